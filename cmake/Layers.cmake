@@ -1,0 +1,32 @@
+# What every user of opforge's headers needs.
+add_library(opforge_headers INTERFACE)
+target_compile_features(opforge_headers INTERFACE cxx_std_20)
+target_include_directories(opforge_headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_link_libraries(opforge_headers INTERFACE
+  absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::span
+  absl::statusor absl::strings absl::str_format)
+
+# Compiles one of our own targets our way.
+function(opforge_set_options target)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
+  # Fused multiply-adds would make results depend on the instruction set.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+    -fno-semantic-interposition
+    $<$<BOOL:${OPFORGE_WARNINGS_AS_ERRORS}>:-Werror>)
+  # g++ 12 sees these where there are none, in InlinedVector and std::string.
+  target_compile_options(${target} PRIVATE
+    "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized;-Wno-restrict>")
+endfunction()
+
+# Makes the calling folder a layer of the library, from every source file under
+# it and any others given, so that a new file needs no entry in a list.
+function(opforge_add_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  add_library(opforge_${name} OBJECT ${sources} ${ARGN})
+  opforge_set_options(opforge_${name})
+  target_link_libraries(opforge_${name} PUBLIC opforge_headers)
+  target_link_libraries(opforge PRIVATE $<BUILD_INTERFACE:opforge_${name}>)
+endfunction()

@@ -1,0 +1,20 @@
+#ifndef OPFORGE_GRAPH_BIND_TYPES_H_
+#define OPFORGE_GRAPH_BIND_TYPES_H_
+
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "graph/node.h"
+#include "graph/value_type.h"
+
+namespace opforge {
+
+// Checks `inputs` (null where left out) against the op's type sets, and sets
+// the element type of each of `outputs` that the spec decides. Unknown types
+// pass. The node's structure must be verified.
+absl::Status BindTypes(const Node& node,
+                       absl::Span<const ValueType* const> inputs,
+                       absl::Span<ValueType> outputs);
+
+}  // namespace opforge
+
+#endif  // OPFORGE_GRAPH_BIND_TYPES_H_

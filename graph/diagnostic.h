@@ -1,0 +1,38 @@
+#ifndef OPFORGE_GRAPH_DIAGNOSTIC_H_
+#define OPFORGE_GRAPH_DIAGNOSTIC_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "graph/source_location.h"
+
+namespace opforge {
+
+// One finding about a graph. Its strings hold names from the model as they are,
+// so whatever shows them escapes them.
+struct Diagnostic {
+  enum class Severity : uint8_t { kWarning, kError };
+
+  bool is_error() const { return severity == Severity::kError; }
+  // "node 'lookup' (GatherND): message", and then a line for each note.
+  std::string ToString() const;
+
+  Severity severity = Severity::kError;
+  // Empty, and -1, where it is not about a node.
+  std::string node;
+  std::string op;
+  int node_id = -1;
+  SourceLocation location;
+  std::string message;
+  std::vector<std::string> notes;
+};
+
+// OK if there is no error among them; otherwise InvalidArgument with them all.
+absl::Status ErrorsToStatus(absl::Span<const Diagnostic> diagnostics);
+
+}  // namespace opforge
+
+#endif  // OPFORGE_GRAPH_DIAGNOSTIC_H_

@@ -1,0 +1,182 @@
+#include "graph/dim_table.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "graph/dim_facts.h"
+
+namespace opforge {
+namespace {
+
+constexpr int kMemoBits = 9;
+
+// Python's keywords, and the functions that dims use.
+constexpr std::array kReservedWords = {
+    "False",  "None",   "True",     "and",      "as",       "assert", "async",
+    "await",  "break",  "class",    "continue", "def",      "del",    "elif",
+    "else",   "except", "for",      "finally",  "from",     "global", "if",
+    "import", "in",     "is",       "lambda",   "nonlocal", "not",    "or",
+    "pass",   "raise",  "try",      "return",   "while",    "with",   "yield",
+    "min",    "max",    "broadcast"};
+
+bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
+
+std::string ToIdentifier(absl::string_view name) {
+  std::string identifier(name);
+  std::replace_if(identifier.begin(), identifier.end(),
+                  std::not_fn(IsWordCharacter), '_');
+  return IsDimIdentifier(identifier) ? identifier : "dim_" + identifier;
+}
+
+}  // namespace
+
+bool IsDimIdentifier(absl::string_view text) {
+  return !text.empty() && !absl::ascii_isdigit(text[0]) &&
+         std::all_of(text.begin(), text.end(), IsWordCharacter) &&
+         std::find(kReservedWords.begin(), kReservedWords.end(), text) ==
+             kReservedWords.end();
+}
+
+DimTable::DimTable() = default;
+DimTable::~DimTable() = default;
+
+DimExpr& DimTable::NewExpr(DimExpr::Kind kind) {
+  DimExpr& expr = *exprs_.emplace_back(std::make_unique<DimExpr>());
+  expr.table = this;
+  expr.kind = kind;
+  expr.id = static_cast<int>(exprs_.size());
+  return expr;
+}
+
+DimExpr& DimTable::NewSymbol(std::string name) {
+  DimExpr& symbol = NewExpr(DimExpr::Kind::kSymbol);
+  symbol.symbol_bits = uint64_t{1} << (symbols_.size() % 64);
+  symbol.identifier = ToIdentifier(name);
+  while (identifiers_.contains(symbol.identifier)) {
+    absl::StrAppend(&symbol.identifier, "_", symbol.id);
+  }
+  symbol.name = std::move(name);
+  identifiers_.insert(symbol.identifier);
+  symbols_[symbol.name] = &symbol;
+  return symbol;
+}
+
+Dim DimTable::Symbol(absl::string_view name) {
+  if (const Dim found = FindSymbol(name); found.is_symbolic()) return found;
+  DimExpr& symbol = NewSymbol(std::string(name));
+  symbol.nature.lower = 0;
+  return Dim::FromExpr(&symbol);
+}
+
+Dim DimTable::FindSymbol(absl::string_view name) const {
+  const auto found = symbols_.find(name);
+  return found == symbols_.end() ? Dim::Unknown()
+                                 : Dim::FromExpr(found->second);
+}
+
+Dim DimTable::InventSymbol(absl::string_view stem, Interval nature,
+                           int loop_depth) {
+  const std::string prefix = ToIdentifier(absl::StrCat(stem, "_"));
+  int& count = stem_counts_[prefix];
+  std::string name;
+  do {
+    name = absl::StrCat(prefix, count++);
+  } while (identifiers_.contains(name));
+  DimExpr& symbol = NewSymbol(std::move(name));
+  symbol.invented = true;
+  symbol.nature = nature;
+  symbol.loop_depth = loop_depth;
+  return Dim::FromExpr(&symbol);
+}
+
+Dim DimTable::Intern(DimExpr::Kind kind, absl::Span<const Dim> operands) {
+  if (const auto found = interned_.find(Key(kind, operands));
+      found != interned_.end()) {
+    const Dim dim = Dim::FromExpr(found->second);
+    return found->second->facts.replacement.is_unknown() ? dim : Resolve(dim);
+  }
+  int size = 1;
+  for (const Dim operand : operands) {
+    if (operand.is_unknown()) return Dim::Unknown();
+    if (operand.is_symbolic()) size += operand.expr()->size;
+  }
+  if (size > kMaxExprSize) return Dim::Unknown();
+
+  DimExpr& expr = NewExpr(kind);
+  expr.size = size;
+  expr.operands.assign(operands.begin(), operands.end());
+  for (const Dim operand : operands) {
+    if (!operand.is_symbolic()) continue;
+    expr.invented |= operand.expr()->invented;
+    expr.symbol_bits |= operand.expr()->symbol_bits;
+    expr.loop_depth = std::max(expr.loop_depth, operand.expr()->loop_depth);
+  }
+  interned_.emplace(Key(kind, expr.operands), &expr);
+  return Dim::FromExpr(&expr);
+}
+
+DimTable::Memo& DimTable::MemoFor(int operation, Dim a, Dim b) {
+  if (memos_.empty()) memos_.resize(size_t{1} << kMemoBits);
+  // By id, so that what is evicted does not depend on addresses.
+  const auto key = [](Dim dim) -> uint64_t {
+    return dim.is_symbolic() ? ~dim.expr()->id : dim.word();
+  };
+  constexpr uint64_t kMix = 0x9e3779b97f4a7c15;
+  const uint64_t hash = ((key(a) * kMix + key(b)) * kMix + operation) * kMix;
+  return memos_[hash >> (64 - kMemoBits)];
+}
+
+Dim DimTable::ResolveAnew(const DimExpr& expr) {
+  // Set first, in case a replacement simplifies back to what it replaced.
+  const Dim self = Dim::FromExpr(&expr);
+  expr.resolved_epoch = epoch_;
+  expr.resolved = self;
+  if (trail_.empty()) return self;
+
+  Dim result = self;
+  if (!expr.facts.replacement.is_unknown()) {
+    result = Resolve(expr.facts.replacement);
+  } else if (expr.kind != DimExpr::Kind::kSymbol) {
+    result = Rebuild(expr, [this](Dim operand) { return Resolve(operand); });
+  }
+  if (result.is_unknown()) return self;
+  if (result.is_symbolic() && expr.kind != DimExpr::Kind::kFraction) {
+    const Interval bounds = BoundsOf(result);
+    if (bounds.lower == bounds.upper) result = bounds.lower;
+  }
+  return expr.resolved = result;
+}
+
+void DimTable::Assume(const Condition& condition) {
+  const Condition resolved = {condition.relation, Resolve(condition.left),
+                              Resolve(condition.right)};
+  if (resolved.left.is_unknown() || resolved.right.is_unknown()) return;
+  if (!assumed_.insert(resolved).second) return;
+  trail_.push_back({nullptr, {}, resolved});
+  ++epoch_;
+  LearnFrom(resolved);
+}
+
+DimExpr::Facts& DimTable::EditFacts(const DimExpr& expr, bool news) {
+  trail_.push_back({&expr, expr.facts, {}});
+  expr.bounds_epoch = -1;
+  if (news) ++epoch_;
+  return expr.facts;
+}
+
+void DimTable::Rollback(size_t checkpoint) {
+  if (trail_.size() <= checkpoint) return;
+  ++epoch_;
+  for (; trail_.size() > checkpoint; trail_.pop_back()) {
+    const Change& change = trail_.back();
+    if (change.expr != nullptr) {
+      change.expr->facts = change.before;
+    } else {
+      assumed_.erase(change.condition);
+    }
+  }
+}
+
+}  // namespace opforge

@@ -1,0 +1,128 @@
+#ifndef OPFORGE_GRAPH_DIM_TABLE_H_
+#define OPFORGE_GRAPH_DIM_TABLE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "graph/condition.h"
+#include "graph/dim.h"
+#include "graph/dim_expr.h"
+
+namespace opforge {
+
+// Owns a graph's symbols and expressions, and the facts learned about them.
+// Arithmetic on a symbolic Dim writes to its table, so only one thread may do
+// that at a time; printing one only reads.
+class DimTable {
+ public:
+  // An expression with more nodes than this is unknown instead.
+  static constexpr int kMaxExprSize = 256;
+
+  DimTable();
+  // Expressions point back at it.
+  DimTable(const DimTable&) = delete;
+  DimTable& operator=(const DimTable&) = delete;
+  ~DimTable();
+
+  // --- Symbols.
+
+  // The size of that name, made on first use. Any text will do as a name.
+  Dim Symbol(absl::string_view name);
+  // Unknown if there is none.
+  Dim FindSymbol(absl::string_view name) const;
+  // A symbol like no other, named `stem` and a number.
+  Dim InventSymbol(absl::string_view stem, Interval nature = {.lower = 0},
+                   int loop_depth = 0);
+
+  // --- Facts.
+
+  // Takes `condition` to hold from now on. Prove() must not refute it.
+  void Assume(const Condition& condition);
+  // The simplest form of `dim` under the facts.
+  Dim Resolve(Dim dim) {
+    if (!dim.is_symbolic()) return dim;
+    const DimExpr& expr = *dim.expr();
+    return expr.resolved_epoch == epoch_ ? expr.resolved : ResolveAnew(expr);
+  }
+  // Changes whenever the facts do.
+  int64_t epoch() const { return epoch_; }
+
+  // Rollback forgets all that was learned since the Checkpoint; 0 is the start.
+  size_t Checkpoint() const { return trail_.size(); }
+  void Rollback(size_t checkpoint);
+
+  // --- For the arithmetic in this folder.
+
+  // `operands` are canonical already.
+  Dim Intern(DimExpr::Kind kind, absl::Span<const Dim> operands);
+  // The facts of `expr`, to be changed. A change that follows from what is
+  // known already is not `news`, and keeps the caches.
+  DimExpr::Facts& EditFacts(const DimExpr& expr, bool news = true);
+  bool WasAssumed(const Condition& condition) const {
+    return assumed_.contains(condition);
+  }
+
+  // Real models repeat a few operations in every layer, so results are cached.
+  struct Memo {
+    int64_t epoch = -1;
+    int operation = 0;
+    Dim a;
+    Dim b;
+    Dim result;
+  };
+  template <typename Compute>
+  Dim Memoized(int operation, Dim a, Dim b, Compute compute) {
+    Memo& memo = MemoFor(operation, a, b);
+    if (memo.epoch != epoch_ || memo.operation != operation || memo.a != a ||
+        memo.b != b) {
+      memo = Memo{epoch_, operation, a, b, compute(a, b)};
+    }
+    return memo.result;
+  }
+
+  // Limits the work that one question about bounds may start.
+  struct Budget {
+    int depth = 0;
+    int steps = 0;
+  };
+  Budget& budget() { return budget_; }
+
+ private:
+  struct Change {
+    // Null for a condition.
+    const DimExpr* expr;
+    DimExpr::Facts before;
+    Condition condition;
+  };
+  using Key = std::pair<DimExpr::Kind, absl::Span<const Dim>>;
+
+  DimExpr& NewExpr(DimExpr::Kind kind);
+  DimExpr& NewSymbol(std::string name);
+  Memo& MemoFor(int operation, Dim a, Dim b);
+  Dim ResolveAnew(const DimExpr& expr);
+
+  std::vector<std::unique_ptr<DimExpr>> exprs_;
+  absl::flat_hash_map<Key, const DimExpr*> interned_;
+  absl::flat_hash_map<absl::string_view, const DimExpr*> symbols_;
+  absl::flat_hash_set<absl::string_view> identifiers_;
+  absl::flat_hash_map<std::string, int> stem_counts_;
+  absl::flat_hash_set<Condition> assumed_;
+  std::vector<Change> trail_;
+  std::vector<Memo> memos_;
+  int64_t epoch_ = 0;
+  Budget budget_;
+};
+
+// Whether Python would take `text` as the name of a size.
+bool IsDimIdentifier(absl::string_view text);
+
+}  // namespace opforge
+
+#endif  // OPFORGE_GRAPH_DIM_TABLE_H_

@@ -1,0 +1,48 @@
+#ifndef OPFORGE_GRAPH_EVALUATE_H_
+#define OPFORGE_GRAPH_EVALUATE_H_
+
+#include <functional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "graph/dense_tensor.h"
+#include "graph/kernel.h"
+#include "graph/node.h"
+#include "graph/value_type.h"
+
+namespace opforge {
+
+// Says which kernels may be chosen. An empty filter allows all.
+using KernelFilter = std::function<bool(const Kernel&)>;
+
+// The best kernel for a verified node of these types, or null.
+const Kernel* SelectKernel(const Node& node,
+                           absl::Span<const ValueType* const> inputs,
+                           absl::Span<const ValueType> outputs,
+                           const KernelFilter& filter = {});
+
+// Runs `kernel` where the shape rule has given `output_types` for these very
+// inputs, and checks that it produced them.
+absl::Status RunKernel(const Node& node, const Kernel& kernel,
+                       absl::Span<const Tensor* const> inputs,
+                       absl::Span<const ValueType> output_types,
+                       absl::Span<Tensor> outputs,
+                       const KernelResources& resources = {});
+
+// Runs the shape rule on `inputs`, and then `kernel`. `inputs` have the element
+// types that the node was verified with, and `output_dtypes` are those that it
+// was found to give. The message leaves naming the node to the caller.
+absl::Status EvaluateNode(const Node& node, const Kernel& kernel,
+                          absl::Span<const Tensor* const> inputs,
+                          absl::Span<const DataType> output_dtypes,
+                          absl::Span<Tensor> outputs,
+                          const KernelResources& resources = {});
+
+// "data is float32[2, 3], indices is int64[4, 3]".
+std::string DescribeInputs(const Node& node,
+                           absl::Span<const ValueType* const> inputs);
+
+}  // namespace opforge
+
+#endif  // OPFORGE_GRAPH_EVALUATE_H_

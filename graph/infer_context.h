@@ -1,0 +1,155 @@
+#ifndef OPFORGE_GRAPH_INFER_CONTEXT_H_
+#define OPFORGE_GRAPH_INFER_CONTEXT_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "graph/attr_value.h"
+#include "graph/condition.h"
+#include "graph/dense_tensor.h"
+#include "graph/dim.h"
+#include "graph/node.h"
+#include "graph/op.h"
+#include "graph/op_domain.h"
+#include "graph/shape.h"
+#include "graph/status.h"
+#include "graph/value_type.h"
+
+namespace opforge {
+
+class Reasoner;
+
+// All that a shape rule sees. One rule serves inference, where dims are
+// symbolic and ranks may be unknown, and a Session, where all is concrete.
+//
+// Arity, types and attribute kinds are verified before a rule runs, and outputs
+// start with the element types that the spec gives them and no shape. A rule
+// must be sound: it leaves unknown what it cannot prove. Inputs and outputs go
+// by flat position.
+class InferContext {
+ public:
+  // `inputs` and `constants` have an entry for each input of the node, null
+  // where it is left out or its elements are not known. `reasoner` is null
+  // where every dim is concrete.
+  InferContext(const Node& node, absl::Span<const ValueType* const> inputs,
+               absl::Span<const Tensor* const> constants,
+               absl::Span<ValueType> outputs, Reasoner* reasoner = nullptr)
+      : node_(node),
+        inputs_(inputs),
+        constants_(constants),
+        outputs_(outputs),
+        reasoner_(reasoner) {}
+
+  const Node& node() const { return node_; }
+  int version() const { return node_.op().version; }
+  const AttrValue& attr(absl::string_view name) const {
+    return node_.attr(name);
+  }
+
+  // --- Inputs.
+
+  int num_inputs() const { return static_cast<int>(inputs_.size()); }
+  bool has_input(int index) const {
+    return index < num_inputs() && inputs_[index] != nullptr;
+  }
+  // Only where has_input().
+  const ValueType& input(int index) const { return *inputs_[index]; }
+  const Shape& shape(int index) const { return inputs_[index]->shape; }
+
+  // The input's elements if all are known, or null.
+  const Tensor* constant(int index) const {
+    return index < num_inputs() ? constants_[index] : nullptr;
+  }
+  // The elements of a small input, flattened: constants, expressions, or
+  // symbols that stand for what only a run can tell. A bool is 0 or 1, and a
+  // float that is not a whole number is unknown. Nothing if the input is left
+  // out, or its size is unknown or too large to track.
+  std::optional<Dims> values(int index) const;
+  // The same, if all are constants.
+  std::optional<Sizes> constant_values(int index) const;
+  // Of a scalar or one-element input. Fails the node if it has another size.
+  Dim scalar(int index);
+
+  // --- Outputs.
+
+  int num_outputs() const { return static_cast<int>(outputs_.size()); }
+  bool has_output(int index) const { return node_.output(index) != nullptr; }
+  // Only below num_outputs().
+  ValueType& output(int index) { return outputs_[index]; }
+  // Does nothing past num_outputs(), where optional outputs are left out.
+  void SetShape(int index, Shape shape) {
+    if (index < num_outputs()) outputs_[index].shape = std::move(shape);
+  }
+  // A size that depends on the data, from 0 to `at_most`. It is one symbol
+  // wherever the rule uses it. In a Session it is unknown, and the kernel
+  // sizes the output.
+  Dim NewSize(Dim at_most = Dim::Unknown());
+
+  // --- Facts. One that is refuted fails the node, with `rule` as the reason,
+  // though the calls go on returning. One that cannot be decided becomes a
+  // condition of the graph. `rule` is a string that outlives the graph, worded
+  // like "the inner dims must agree".
+
+  void Require(const Condition& condition, const char* rule);
+  // Requires that they are equal, and gives the better known of the two.
+  Dim Unify(Dim a, Dim b, const char* rule);
+  Shape Unify(const Shape& a, const Shape& b, const char* rule);
+  // Requires that they broadcast, as NumPy does, and gives the result.
+  Dim Broadcast(Dim a, Dim b);
+  Shape Broadcast(const Shape& a, const Shape& b);
+  // Requires that `from` broadcasts to `to`, leaving it as it is.
+  void RequireBroadcastsTo(const Shape& from, const Shape& to,
+                           const char* rule);
+
+  // The shape of an input that must have `rank`; unknown dims if it has none.
+  absl::StatusOr<Shape> ShapeOfRank(int index, int rank) const;
+
+  // The first refuted fact.
+  const absl::Status& status() const { return status_; }
+  // For value rules and control flow; see graph/reasoner.h.
+  Reasoner* reasoner() const { return reasoner_; }
+
+ private:
+  void Fail(absl::Status status) { status_.Update(std::move(status)); }
+
+  const Node& node_;
+  absl::Span<const ValueType* const> inputs_;
+  absl::Span<const Tensor* const> constants_;
+  absl::Span<ValueType> outputs_;
+  Reasoner* reasoner_;
+  absl::Status status_;
+};
+
+// Runs the op's shape rules, and checks that the sizes they give are valid.
+absl::Status ApplyShapeRules(InferContext& context);
+
+// From [-rank, rank) to [0, rank), or an error that names `what`.
+absl::StatusOr<int> NormalizeAxis(int64_t axis, int rank,
+                                  absl::string_view what = "axis");
+
+// What the two macros below expand to.
+struct RuleRegistrar {
+  enum class Kind : uint8_t { kShape, kValue };
+  RuleRegistrar(const OpDomain& domain, const char* op, Kind kind, Rule rule);
+};
+
+}  // namespace opforge
+
+// Registers `absl::Status rule(InferContext&)` for an op in the domain of the
+// enclosing namespace. If the op has an equation too, that runs first.
+#define REG_SHAPE_RULE(op, ...) OPFORGE_REG_RULE(op, kShape, __VA_ARGS__)
+// The same, for a rule that gives symbolic elements; see graph/reasoner.h.
+#define REG_VALUE_RULE(op, ...) OPFORGE_REG_RULE(op, kValue, __VA_ARGS__)
+
+#define OPFORGE_REG_RULE(op, kind, ...)                              \
+  static const ::opforge::RuleRegistrar OPFORGE_CONCAT(kOpforgeRule, \
+                                                       __COUNTER__)( \
+      kOpforgeDomain, #op, ::opforge::RuleRegistrar::Kind::kind, __VA_ARGS__)
+
+#endif  // OPFORGE_GRAPH_INFER_CONTEXT_H_

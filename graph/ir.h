@@ -1,0 +1,173 @@
+#ifndef OPFORGE_GRAPH_IR_H_
+#define OPFORGE_GRAPH_IR_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "graph/attr_value.h"
+#include "graph/dense_tensor.h"
+#include "graph/node.h"
+#include "graph/op.h"
+#include "graph/source_location.h"
+#include "graph/value.h"
+#include "graph/value_type.h"
+
+namespace opforge {
+
+class DimTable;
+class Registry;
+struct Function;
+
+// Subgraphs and function calls nest no deeper than this.
+inline constexpr int kMaxNesting = 64;
+
+// Nodes, and the values that flow between them. A subgraph's nodes may use the
+// values of the graphs around it.
+//
+// Edits keep use lists right and check nothing else: verification and inference
+// report what is wrong. Many threads may read a graph that none is editing;
+// inference counts as an edit.
+class Graph {
+ public:
+  // Uses Registry::Global().
+  explicit Graph(std::string name = "");
+  Graph(std::string name, const Registry& registry);
+  // Nodes and values point back at it.
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph();
+
+  const std::string& name() const { return name_; }
+  void set_name(std::string name) { name_ = std::move(name); }
+
+  // --- Shared by a graph, its subgraphs and its functions.
+
+  const Registry& registry() const;
+  // Owns the symbols.
+  DimTable& dim_table() const;
+  // Every Value::id() and Node::id() is below these.
+  int value_id_limit() const;
+  int node_id_limit() const;
+  // Grows with every edit; see Node::revision().
+  int64_t revision() const;
+
+  // Defines an op by a graph. The body starts empty, and has its own opsets.
+  Function& AddFunction(std::string domain, std::string name);
+  const Function* FindFunction(absl::string_view domain,
+                               absl::string_view name) const;
+  absl::Span<const std::unique_ptr<Function>> functions() const;
+
+  // A graph that shares all this and belongs to no node. It starts with this
+  // graph's opsets, and must not outlive it.
+  std::unique_ptr<Graph> NewDetachedGraph(std::string name) const;
+
+  // --- Ops.
+
+  // The version of each domain, shared with subgraphs. Set it before adding
+  // nodes; a domain that has none is at its newest.
+  void SetOpset(absl::string_view domain, int version);
+  const std::map<std::string, int>& opsets() const;
+
+  // The op at this graph's version of `domain`, or a stand-in for one that the
+  // registry lacks.
+  const Op& FindOp(absl::string_view domain, absl::string_view name);
+
+  // --- Values.
+
+  // An empty name is replaced with a generated one.
+  Value* AddInput(std::string name, ValueType type);
+  Value* AddConstant(std::string name, Tensor tensor);
+  // A constant whose elements are read only when something needs them.
+  Value* AddConstant(std::string name, ValueType type, TensorLoader load);
+  // A value that nothing defines yet. AddNode or MarkInput can define it.
+  Value* AddValue(std::string name);
+  // Makes `value` the next input. If it is a constant, that is its default.
+  void MarkInput(Value* value);
+  void AddOutput(Value* value);
+
+  absl::Span<Value* const> inputs() const { return inputs_; }
+  absl::Span<Value* const> outputs() const { return outputs_; }
+  // In order of creation.
+  absl::Span<const std::unique_ptr<Value>> values() const { return values_; }
+  // By a scan. Null if there is none.
+  Value* FindValue(absl::string_view name) const;
+
+  // Points every node input and graph output that is `from` at `to`.
+  static void ReplaceAllUses(Value* from, Value* to);
+
+  // --- Nodes.
+
+  // Inputs and outputs are in declared order, with dynamic ports expanded in
+  // place and null for an optional one that is left out. `outputs` are values
+  // of this graph that nothing defines yet.
+  Node* AddNode(const Op& op, absl::Span<Value* const> inputs,
+                absl::Span<Value* const> outputs, std::string name = "",
+                SourceLocation location = SourceLocation::Current());
+  // Looks up the op and makes `num_outputs` values for it.
+  Node* AddNode(absl::string_view domain, absl::string_view op_name,
+                absl::Span<Value* const> inputs,
+                std::vector<Attribute> attrs = {}, int num_outputs = 1,
+                SourceLocation location = SourceLocation::Current());
+  // Deletes them in one pass. Their outputs stay, undefined.
+  void RemoveNodes(absl::Span<Node* const> nodes);
+
+  // In order of creation.
+  absl::Span<const std::unique_ptr<Node>> nodes() const { return nodes_; }
+  // By a scan. Null if there is none.
+  Node* FindNode(absl::string_view name) const;
+
+  // The node that holds this subgraph, or null.
+  Node* parent() const { return parent_; }
+  // How many graphs enclose it.
+  int depth() const { return depth_; }
+
+  // See Node::foreign_fields().
+  const std::string& foreign_fields() const { return foreign_fields_; }
+  void set_foreign_fields(std::string bytes) {
+    foreign_fields_ = std::move(bytes);
+  }
+
+ private:
+  friend class Node;
+  friend class Value;
+  struct Shared;
+  struct Opsets;
+
+  Graph(std::string name, const Graph& relative, Node* parent);
+  // Counts an edit, here and in the nodes around, and gives its revision.
+  int64_t Touch();
+  void ReplaceOutput(Value* from, Value* to);
+
+  std::unique_ptr<Shared> owned_shared_;
+  Shared* shared_;
+  std::shared_ptr<Opsets> opsets_;
+  std::string name_;
+  Node* parent_ = nullptr;
+  int depth_ = 0;
+  std::vector<Value*> inputs_;
+  std::vector<Value*> outputs_;
+  std::vector<std::unique_ptr<Value>> values_;
+  std::vector<std::unique_ptr<Node>> nodes_;
+  std::string foreign_fields_;
+};
+
+// An op that a model defines by a graph.
+struct Function {
+  std::string domain;
+  std::string name;
+  // With their defaults; an empty value where there is none.
+  std::vector<Attribute> attrs;
+  std::unique_ptr<Graph> body;
+};
+
+}  // namespace opforge
+
+#endif  // OPFORGE_GRAPH_IR_H_

@@ -1,0 +1,70 @@
+#ifndef OPFORGE_GRAPH_REASONER_H_
+#define OPFORGE_GRAPH_REASONER_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "graph/condition.h"
+#include "graph/dense_tensor.h"
+#include "graph/dim.h"
+#include "graph/value_type.h"
+
+namespace opforge {
+
+class DimTable;
+class Graph;
+
+// Inference follows the elements of tensors up to this size.
+inline constexpr int64_t kMaxTrackedElements = 1024;
+
+// What inference knows of a value.
+struct Knowledge {
+  ValueType type;
+  // The elements, or no tensor.
+  Tensor elements;
+  // If so, `elements` is an int64 tensor of Dim words, whatever the type.
+  bool symbolic = false;
+};
+
+// The inference engine as a rule sees it, for the node at hand.
+class Reasoner {
+ public:
+  virtual ~Reasoner() = default;
+
+  virtual DimTable& dim_table() = 0;
+  // Records a condition that is neither proved nor refuted, and learns from it.
+  virtual void Require(const Condition& condition, const char* rule) = 0;
+  virtual Dim NewSize(Dim at_most) = 0;
+
+  // --- For value rules, which run once the outputs have small static shapes.
+
+  virtual const Knowledge& Input(int index) = 0;
+  // Of an input that is not constant. With `invent`, a small integer tensor
+  // gets a symbol for each element that is not known.
+  virtual std::optional<Dims> Elements(int index, bool invent) = 0;
+  // Flattened. In a float tensor, an element may be a fraction.
+  virtual void SetElements(int output, absl::Span<const Dim> elements) = 0;
+
+  // --- For control flow.
+
+  enum class Visit : uint8_t {
+    kCertain,  // It runs once: its facts and faults are the node's.
+    kBranch,   // It may run once: what is learned stays inside.
+    kLoop,     // It may run many times, with other sizes in each.
+    kTrial,    // As kLoop, but nothing is reported.
+  };
+  // Infers a subgraph of the node, and gives its outputs; nothing if it has a
+  // fault. Unknown dims of `inputs` get symbols, which are written back.
+  virtual std::optional<std::vector<Knowledge>> InferSubgraph(
+      Graph& graph, absl::Span<Knowledge> inputs, Visit visit) = 0;
+  // Whether `dim` may change between iterations of this node's subgraphs.
+  virtual bool VariesInLoop(Dim dim) = 0;
+  // Gives an output's type and elements at once.
+  virtual void SetOutput(int output, const Knowledge& knowledge) = 0;
+};
+
+}  // namespace opforge
+
+#endif  // OPFORGE_GRAPH_REASONER_H_

@@ -1,0 +1,22 @@
+#ifndef OPFORGE_OPS_PROTO_DOMAINS_H_
+#define OPFORGE_OPS_PROTO_DOMAINS_H_
+
+#include "graph/op.h"
+#include "graph/op_domain.h"
+
+// Declarations, rules and kernels inside one of these namespaces are built in.
+
+namespace opforge::onnx {
+inline constexpr OpDomain kOpforgeDomain{kOnnxDomain, 27, Layer::kBuiltin};
+}  // namespace opforge::onnx
+
+namespace opforge::onnx_ml {
+inline constexpr OpDomain kOpforgeDomain{kOnnxMlDomain, 5, Layer::kBuiltin};
+}  // namespace opforge::onnx_ml
+
+// Not `ge`, which would be ambiguous after `using namespace opforge`.
+namespace opforge::ge_ops {
+inline constexpr OpDomain kOpforgeDomain{kGeDomain, 0, Layer::kBuiltin};
+}  // namespace opforge::ge_ops
+
+#endif  // OPFORGE_OPS_PROTO_DOMAINS_H_

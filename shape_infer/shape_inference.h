@@ -1,0 +1,70 @@
+#ifndef OPFORGE_SHAPE_INFER_SHAPE_INFERENCE_H_
+#define OPFORGE_SHAPE_INFER_SHAPE_INFERENCE_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "graph/condition.h"
+#include "graph/diagnostic.h"
+#include "graph/ir.h"
+
+namespace opforge {
+
+struct InferenceOptions {
+  // Sizes for symbols of the graph's inputs. A name that is none is an error.
+  std::map<std::string, int64_t> dims;
+  // Whether an input's default counts as a constant, as it does when a model is
+  // checked. A Session, which may be fed another tensor, turns this off.
+  bool trust_input_defaults = true;
+};
+
+// Something that a node needs of the sizes and that could not be proved.
+struct Requirement {
+  Condition condition;
+  const Node* node;
+  // Why: "the inner dims must agree".
+  const char* rule;
+};
+
+struct InferenceReport {
+  // OK unless a diagnostic is an error.
+  absl::Status status() const { return ErrorsToStatus(diagnostics); }
+
+  // Every independent fault, in graph order.
+  std::vector<Diagnostic> diagnostics;
+  // In graph order, without exact repeats. SummarizeRequirements, in
+  // shape_infer/run_conditions.h, words them for people.
+  std::vector<Requirement> requirements;
+  // How many nodes this run had to look at.
+  int64_t nodes_inferred = 0;
+};
+
+// Verifies a graph and sets Value::type() throughout it.
+class ShapeInference {
+ public:
+  // `graph` outlives this. A graph has one inference at a time: a newer one
+  // makes an older one start afresh.
+  explicit ShapeInference(Graph& graph, InferenceOptions options = {});
+  ~ShapeInference();
+
+  // After an edit, another call infers only what depends on the edit. The
+  // report is of the whole graph either way.
+  InferenceReport Run();
+
+ private:
+  class Engine;
+  std::unique_ptr<Engine> engine_;
+};
+
+inline InferenceReport InferShapes(Graph& graph,
+                                   InferenceOptions options = {}) {
+  return ShapeInference(graph, std::move(options)).Run();
+}
+
+}  // namespace opforge
+
+#endif  // OPFORGE_SHAPE_INFER_SHAPE_INFERENCE_H_

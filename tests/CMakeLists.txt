@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cc)
+add_library(opforge_test_support STATIC ${support})
+opforge_set_options(opforge_test_support)
+# Tests spend their time compiling, not running.
+target_compile_options(opforge_test_support PUBLIC -O0)
+target_link_libraries(opforge_test_support PUBLIC
+  opforge::opforge GTest::gmock GTest::gmock_main rapidcheck)
+
+# One program for each folder, from every source file in it.
+file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true
+  RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+foreach(folder IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(NOT sources OR folder STREQUAL "support")
+    continue()
+  endif()
+  add_executable(${folder}_test ${sources})
+  opforge_set_options(${folder}_test)
+  target_link_libraries(${folder}_test PRIVATE opforge_test_support)
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+endforeach()
