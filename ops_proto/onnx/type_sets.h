@@ -11,6 +11,27 @@ inline constexpr TypeSet kUnsignedTypes = {DT_UINT8, DT_UINT16, DT_UINT32,
                                            DT_UINT64};
 inline constexpr TypeSet kIntegerTypes = kSignedTypes | kUnsignedTypes;
 inline constexpr TypeSet kIeeeFloatTypes = {DT_FLOAT16, DT_FLOAT, DT_DOUBLE};
+inline constexpr TypeSet kComplexTypes = {DT_COMPLEX64, DT_COMPLEX128};
+inline constexpr TypeSet kByteTypes = {DT_INT8, DT_UINT8};
+inline constexpr TypeSet kWideIntegerTypes = {DT_INT32, DT_INT64, DT_UINT32,
+                                              DT_UINT64};
+inline constexpr TypeSet kFloat8Types = {DT_FLOAT8_E4M3FN, DT_FLOAT8_E4M3FNUZ,
+                                         DT_FLOAT8_E5M2, DT_FLOAT8_E5M2FNUZ};
+inline constexpr TypeSet kInt4Types = {DT_INT4, DT_UINT4};
+inline constexpr TypeSet kInt2Types = {DT_INT2, DT_UINT2};
+// What ONNX had before bfloat16, and all that most sequences can hold.
+inline constexpr TypeSet kClassicTypes = kIntegerTypes | kIeeeFloatTypes |
+                                         kComplexTypes |
+                                         TypeSet{DT_BOOL, DT_STRING};
+inline constexpr TypeSet kSequenceTypes = kClassicTypes.As(Form::kSequence);
+// Optional tensors and optional sequences.
+inline constexpr TypeSet kOptionalTypes =
+    kClassicTypes.As(Form::kOptional) |
+    kClassicTypes.As(Form::kOptionalSequence);
+
+inline TensorType Since(int version, const TensorType& types) {
+  return types.Since(version);
+}
 
 // The IEEE floats, and bfloat16 from the version where the op gained it.
 inline TensorType FloatTypes(int bfloat16_since = 13) {
@@ -23,8 +44,25 @@ inline TensorType NumberTypes(int bfloat16_since = 13) {
 
 // Numbers, bool, string and complex: all but the quantized types.
 inline TensorType TensorTypes(int bfloat16_since = 13) {
-  return NumberTypes(bfloat16_since) |
-         TypeSet{DT_BOOL, DT_STRING, DT_COMPLEX64, DT_COMPLEX128};
+  return kClassicTypes | Since(bfloat16_since, {DT_BF16});
+}
+
+// The 32- and 64-bit integers and the floats, which reductions take.
+inline TensorType WideNumberTypes(int bfloat16_since = 13) {
+  return kWideIntegerTypes | FloatTypes(bfloat16_since);
+}
+
+// The types of 8 bits and fewer that quantization brought, each from the
+// version where the ops that only move data gained it.
+inline TensorType QuantizedTypes(int float8_since = 19) {
+  return Since(float8_since, kFloat8Types) | Since(21, kInt4Types) |
+         Since(23, {DT_FLOAT4_E2M1}) | Since(24, {DT_FLOAT8_E8M0}) |
+         Since(25, kInt2Types);
+}
+
+inline TensorType AllTensorTypes(int float8_since = 19,
+                                 int bfloat16_since = 13) {
+  return TensorTypes(bfloat16_since) | QuantizedTypes(float8_since);
 }
 
 }  // namespace opforge::onnx
