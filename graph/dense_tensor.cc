@@ -110,6 +110,18 @@ absl::StatusOr<Tensor> Tensor::View(DataType dtype,
   return tensor;
 }
 
+absl::StatusOr<Tensor> Tensor::MutableView(DataType dtype,
+                                           absl::Span<const int64_t> dims,
+                                           void* elements,
+                                           std::shared_ptr<const void> owner) {
+  // A count of its own, which tells how many tensors share the elements.
+  auto counted = std::make_shared<decltype(owner)>(std::move(owner));
+  OPFORGE_ASSIGN_OR_RETURN(Tensor tensor,
+                           View(dtype, dims, elements, std::move(counted)));
+  tensor.is_view_ = false;
+  return tensor;
+}
+
 absl::StatusOr<Tensor> Tensor::Reshaped(absl::Span<const int64_t> dims) const {
   Tensor tensor = *this;
   OPFORGE_RETURN_IF_ERROR(tensor.Describe(dtype_, dims));

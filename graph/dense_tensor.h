@@ -41,6 +41,12 @@ class Tensor {
                                      const void* elements,
                                      std::shared_ptr<const void> owner = {});
 
+  // The same, over elements that may be written, so that a Session can take
+  // them as a donated input or a supplied output.
+  static absl::StatusOr<Tensor> MutableView(
+      DataType dtype, absl::Span<const int64_t> dims, void* elements,
+      std::shared_ptr<const void> owner = {});
+
   // The same elements under other dims, which must hold as many.
   absl::StatusOr<Tensor> Reshaped(absl::Span<const int64_t> dims) const;
   // A copy that shares nothing.
@@ -56,7 +62,9 @@ class Tensor {
   size_t num_bytes() const;
   ValueType type() const { return {dtype_, Shape::OfSizes(dims_)}; }
 
-  // Whether it may be written: no view, and no other tensor shares it.
+  // Whether View() made it.
+  bool is_read_only() const { return is_view_; }
+  // Whether it may be written: not read-only, and no other tensor shares it.
   bool is_exclusive() const { return !is_view_ && owner_.use_count() == 1; }
   // Keeps the elements alive.
   const std::shared_ptr<const void>& owner() const { return owner_; }
@@ -66,7 +74,7 @@ class Tensor {
   const T* data() const {
     return static_cast<const T*>(data_);
   }
-  // Only while is_exclusive().
+  // Only while is_exclusive(), or for an output that KernelContext gave.
   template <typename T = std::byte>
   T* mutable_data() {
     return static_cast<T*>(const_cast<void*>(data_));

@@ -15,10 +15,35 @@ absl::StatusOr<Tensor*> KernelContext::Allocate(int index) {
 
 absl::StatusOr<Tensor*> KernelContext::Allocate(
     int index, absl::Span<const int64_t> dims) {
+  const Tensor* buffer = resources_.output_buffers.empty()
+                             ? nullptr
+                             : resources_.output_buffers[index];
+  if (buffer != nullptr && buffer->dtype() == output_types_[index].dtype &&
+      buffer->dims() == dims) {
+    outputs_[index] = *buffer;
+    return &outputs_[index];
+  }
   OPFORGE_ASSIGN_OR_RETURN(
       outputs_[index],
       Tensor::Allocate(output_types_[index].dtype, dims, allocator()));
   return &outputs_[index];
+}
+
+Tensor* KernelContext::ReuseInput(int input_index, int output_index) {
+  const absl::Span<bool> spare = resources_.spare_inputs;
+  if (spare.empty() || !spare[input_index]) return nullptr;
+  const Tensor& source = input(input_index);
+  const ValueType& type = output_types_[output_index];
+  if (!source.is_exclusive() || source.dtype() != type.dtype ||
+      !type.shape.is_static() ||
+      type.shape.NumElements() != source.num_elements()) {
+    return nullptr;
+  }
+  absl::StatusOr<Tensor> reshaped = source.Reshaped(type.shape.ToSizes());
+  if (!reshaped.ok()) return nullptr;
+  spare[input_index] = false;
+  outputs_[output_index] = *std::move(reshaped);
+  return &outputs_[output_index];
 }
 
 Kernel::Kernel(std::string name, Function run)
@@ -41,6 +66,11 @@ Kernel& Kernel::Priority(int value) {
 
 Kernel& Kernel::Moves(std::initializer_list<const char*> ports) {
   moved_ports.assign(ports.begin(), ports.end());
+  return *this;
+}
+
+Kernel& Kernel::Stateful() {
+  stateful = true;
   return *this;
 }
 

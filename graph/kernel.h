@@ -27,6 +27,11 @@ namespace opforge {
 struct KernelResources {
   Allocator* allocator = &Allocator::Default();
   ThreadPool* threads = &ThreadPool::Inline();
+  // Empty, or for each input whether nothing reads it after this node.
+  // KernelContext::ReuseInput clears the flag of one that it gives away.
+  absl::Span<bool> spare_inputs;
+  // Empty, or for each output null or memory that Allocate uses if it fits.
+  absl::Span<const Tensor* const> output_buffers;
 };
 
 // All that a kernel sees. The op's spec and shape rule have accepted the inputs
@@ -67,6 +72,12 @@ class KernelContext {
   absl::StatusOr<Tensor*> Allocate(int index);
   // The same, where the shape depends on the data.
   absl::StatusOr<Tensor*> Allocate(int index, absl::Span<const int64_t> dims);
+  // Makes an input's buffer, with its elements, an output of the rule's shape,
+  // for the kernel to update in place. input() goes on showing that buffer.
+  // Null unless the input may be overwritten and has the output's type and
+  // size. Check the data before the first write: a failure must leave it as it
+  // was.
+  Tensor* ReuseInput(int input_index, int output_index);
   // Gives an output that exists already, such as an input reshaped.
   void SetOutput(int index, Tensor tensor) {
     outputs_[index] = std::move(tensor);
@@ -102,6 +113,9 @@ struct Kernel {
   // outputs, or writes zeros, and takes int64 there. Inference then runs it on
   // symbolic elements.
   Kernel& Moves(std::initializer_list<const char*> ports);
+  // It has side effects, or equal inputs may give different outputs, so it is
+  // never run ahead of time on constants.
+  Kernel& Stateful();
 
   std::string name;
   Function run;
@@ -109,6 +123,7 @@ struct Kernel {
   Predicate predicate;
   int priority = 0;
   std::vector<std::string> moved_ports;
+  bool stateful = false;
 };
 
 // What REG_KERNEL expands to.
