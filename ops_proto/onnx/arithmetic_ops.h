@@ -1,0 +1,222 @@
+#ifndef OPFORGE_OPS_PROTO_ONNX_ARITHMETIC_OPS_H_
+#define OPFORGE_OPS_PROTO_ONNX_ARITHMETIC_OPS_H_
+
+// Exact elementwise arithmetic and casts. Inputs broadcast as in NumPy.
+
+#include "graph/operator_reg.h"
+#include "ops_proto/domains.h"
+#include "ops_proto/onnx/type_sets.h"
+
+namespace opforge::onnx {
+
+inline TensorType ArithmeticTypes() {
+  return WideNumberTypes() | Since(14, kIntegerTypes);
+}
+
+inline TensorType ExtremumTypes() {
+  return FloatTypes() | Since(12, kIntegerTypes);
+}
+
+inline TensorType CastTypes() {
+  return NumberTypes() | TypeSet{DT_BOOL} | Since(9, {DT_STRING}) |
+         QuantizedTypes();
+}
+
+REG_OP(Add)
+    .SINCE(7)
+    .DOC("Adds `A` and `B`. Integers wrap around.")
+    .INPUT(A, "T")
+    .INPUT(B, "T")
+    .OUTPUT(C, "T")
+    .DATATYPE(T, ArithmeticTypes())
+    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .EXAMPLE("A=[[1], [2]], B=[10, 20] -> C=[[11, 21], [12, 22]]")
+    .OP_END_FACTORY_REG(Add);
+
+REG_OP(Sub)
+    .SINCE(7)
+    .DOC("Subtracts `B` from `A`. Integers wrap around.")
+    .INPUT(A, "T")
+    .INPUT(B, "T")
+    .OUTPUT(C, "T")
+    .DATATYPE(T, ArithmeticTypes())
+    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .EXAMPLE("A=[5, 3], B=4 -> C=[1, -1]")
+    .OP_END_FACTORY_REG(Sub);
+
+REG_OP(Mul)
+    .SINCE(7)
+    .DOC("Multiplies `A` by `B`. Integers wrap around.")
+    .INPUT(A, "T")
+    .INPUT(B, "T")
+    .OUTPUT(C, "T")
+    .DATATYPE(T, ArithmeticTypes())
+    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .EXAMPLE("A=[2, -3], B=4 -> C=[8, -12]")
+    .OP_END_FACTORY_REG(Mul);
+
+REG_OP(Div)
+    .SINCE(7)
+    .DOC(
+        "Divides `A` by `B`. An integer quotient is rounded toward zero, and "
+        "an integer divisor of 0 is an error.")
+    .INPUT(A, "T")
+    .INPUT(B, "T")
+    .OUTPUT(C, "T")
+    .DATATYPE(T, ArithmeticTypes())
+    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .EXAMPLE("A=[7, -7], B=2 -> C=[3, -3]")
+    .OP_END_FACTORY_REG(Div);
+
+REG_OP(Mod)
+    .SINCE(10)
+    .DOC(
+        "Gives the remainder of `A` divided by `B`. It has the sign of `B`, or "
+        "with `fmod`, which floats require, that of `A`. An integer divisor of "
+        "0 is an error.")
+    .INPUT(A, "T")
+    .INPUT(B, "T")
+    .OUTPUT(C, "T")
+    .DATATYPE(T, NumberTypes())
+    .ATTR(fmod, Int, 0)
+    .ALLOWED(int64_t{0}, int64_t{1})
+    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .EXAMPLE("A=[7, -7], B=3 -> C=[1, 2]")
+    .EXAMPLE("A=[7, -7], B=3, fmod=1 -> C=[1, -1]")
+    .OP_END_FACTORY_REG(Mod);
+
+REG_OP(Neg)
+    .SINCE(6)
+    .DOC("Flips the sign of each element. The lowest integer stays as it is.")
+    .INPUT(X, "T")
+    .OUTPUT(Y, "T")
+    .DATATYPE(T, kSignedTypes | FloatTypes())
+    .SHAPE("X[*s] -> Y[*s]")
+    .EXAMPLE("X=[2, -3] -> Y=[-2, 3]")
+    .OP_END_FACTORY_REG(Neg);
+
+REG_OP(Abs)
+    .SINCE(6)
+    .DOC("Drops the sign of each element. The lowest integer stays as it is.")
+    .INPUT(X, "T")
+    .OUTPUT(Y, "T")
+    .DATATYPE(T, NumberTypes())
+    .SHAPE("X[*s] -> Y[*s]")
+    .EXAMPLE("X=[2, -3] -> Y=[2, 3]")
+    .OP_END_FACTORY_REG(Abs);
+
+REG_OP(Floor)
+    .SINCE(6)
+    .DOC("Rounds each element down to a whole number.")
+    .INPUT(X, "T")
+    .OUTPUT(Y, "T")
+    .DATATYPE(T, FloatTypes())
+    .SHAPE("X[*s] -> Y[*s]")
+    .EXAMPLE("X=[1.5, -1.5] -> Y=[1.0, -2.0]")
+    .OP_END_FACTORY_REG(Floor);
+
+REG_OP(Ceil)
+    .SINCE(6)
+    .DOC("Rounds each element up to a whole number.")
+    .INPUT(X, "T")
+    .OUTPUT(Y, "T")
+    .DATATYPE(T, FloatTypes())
+    .SHAPE("X[*s] -> Y[*s]")
+    .EXAMPLE("X=[1.5, -1.5] -> Y=[2.0, -1.0]")
+    .OP_END_FACTORY_REG(Ceil);
+
+REG_OP(Min)
+    .SINCE(6)
+    .DOC(
+        "Takes the least of its inputs at each position, or NaN if any is NaN.")
+    .DYNAMIC_INPUT(data_0, "T")
+    .AT_LEAST(1)
+    .OUTPUT(min, "T")
+    .DATATYPE(T, ExtremumTypes())
+    .SHAPE("data_0[*s] -> min[*s]")
+    .REMOVED_IN(8)
+    .SHAPE("data_0[~s] -> min[*s]")
+    .ADDED_IN(8)
+    .EXAMPLE("data_0=[[1, 4], [2, 3]] -> min=[1, 3]")
+    .OP_END_FACTORY_REG(Min);
+
+REG_OP(Max)
+    .SINCE(6)
+    .DOC(
+        "Takes the greatest of its inputs at each position, or NaN if any is "
+        "NaN.")
+    .DYNAMIC_INPUT(data_0, "T")
+    .AT_LEAST(1)
+    .OUTPUT(max, "T")
+    .DATATYPE(T, ExtremumTypes())
+    .SHAPE("data_0[*s] -> max[*s]")
+    .REMOVED_IN(8)
+    .SHAPE("data_0[~s] -> max[*s]")
+    .ADDED_IN(8)
+    .EXAMPLE("data_0=[[1, 4], [2, 3]] -> max=[2, 4]")
+    .OP_END_FACTORY_REG(Max);
+
+REG_OP(Clip)
+    .SINCE(6)
+    .DOC(
+        "Raises each element to at least `min`, and then lowers it to at most "
+        "`max`. Each bound is one number, and may be left out.")
+    .INPUT(input, "T")
+    .OPTIONAL_INPUT(min, "T")
+    .ADDED_IN(11)
+    .OPTIONAL_INPUT(max, "T")
+    .ADDED_IN(11)
+    .OUTPUT(output, "T")
+    .DATATYPE(T, ExtremumTypes())
+    .ATTR(min, Float, -3.402823466e+38F)
+    .REMOVED_IN(11)
+    .ATTR(max, Float, 3.402823466e+38F)
+    .REMOVED_IN(11)
+    .SHAPE("input[*s] -> output[*s]")
+    .EXAMPLE("input=[-5, 1, 5], min=0, max=2 -> output=[0, 1, 2]")
+    .OP_END_FACTORY_REG(Clip);
+
+REG_OP(Cast)
+    .SINCE(6)
+    .DOC(
+        "Converts each element to the type `to`. A float becomes an integer by "
+        "rounding toward zero and saturating, and NaN becomes 0. An integer "
+        "keeps its low bits. `saturate` and `round_mode` concern 8-bit floats "
+        "only.")
+    .INPUT(input, "T1")
+    .OUTPUT(output, "T2")
+    .DATATYPE(T1, CastTypes())
+    .DATATYPE(T2, CastTypes())
+    .FROM_ATTR(to)
+    .REQUIRED_ATTR(to, Type)
+    .ATTR(saturate, Int, 1)
+    .ADDED_IN(19)
+    .ATTR(round_mode, String, "up")
+    .ADDED_IN(24)
+    .ALLOWED("up", "down", "nearest")
+    .SHAPE("input[*s] -> output[*s]")
+    .EXAMPLE("input=[1.7, -1.7], to='int64' -> output=[1, -1]")
+    .OP_END_FACTORY_REG(Cast);
+
+REG_OP(CastLike)
+    .SINCE(15)
+    .DOC(
+        "Casts `input` to the element type of `target_type`, whose elements "
+        "are not read.")
+    .INPUT(input, "T1")
+    .INPUT(target_type, "T2")
+    .OUTPUT(output, "T2")
+    .DATATYPE(T1, CastTypes())
+    .DATATYPE(T2, CastTypes())
+    .ATTR(saturate, Int, 1)
+    .ADDED_IN(19)
+    .ATTR(round_mode, String, "up")
+    .ADDED_IN(24)
+    .ALLOWED("up", "down", "nearest")
+    .SHAPE("input[*s] -> output[*s]")
+    .EXAMPLE("input=[1, 2], target_type=0.5 -> output=[1.0, 2.0]")
+    .OP_END_FACTORY_REG(CastLike);
+
+}  // namespace opforge::onnx
+
+#endif  // OPFORGE_OPS_PROTO_ONNX_ARITHMETIC_OPS_H_

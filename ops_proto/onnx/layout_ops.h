@@ -1,0 +1,255 @@
+#ifndef OPFORGE_OPS_PROTO_ONNX_LAYOUT_OPS_H_
+#define OPFORGE_OPS_PROTO_ONNX_LAYOUT_OPS_H_
+
+// Ops that rearrange, repeat or select elements, and compute nothing.
+
+#include "graph/operator_reg.h"
+#include "ops_proto/domains.h"
+#include "ops_proto/onnx/type_sets.h"
+
+namespace opforge::onnx {
+
+REG_OP(Identity)
+    .SINCE(1)
+    .DOC("Passes on a tensor, a sequence or an optional as it is.")
+    .INPUT(input, "V")
+    .OUTPUT(output, "V")
+    .DATATYPE(V, AllTensorTypes() | Since(14, kSequenceTypes) |
+                     Since(16, kOptionalTypes))
+    .EXAMPLE("input=[1, 2] -> output=[1, 2]")
+    .OP_END_FACTORY_REG(Identity);
+
+REG_OP(Reshape)
+    .SINCE(5)
+    .DOC(
+        "Gives the elements of `data` the dims in `shape`. One of them may be "
+        "-1, which stands for what is left over. A 0 keeps the dim that `data` "
+        "has in that place, unless `allowzero` is set.")
+    .INPUT(data, "T")
+    .INPUT(shape, TensorType({DT_INT64}))
+    .OUTPUT(reshaped, "T")
+    .DATATYPE(T, AllTensorTypes())
+    .ATTR(allowzero, Int, 0)
+    .ADDED_IN(14)
+    .EXAMPLE(
+        "data=[1, 2, 3, 4, 5, 6], shape=[-1, 3] -> reshaped=[[1, 2, 3], [4, 5, "
+        "6]]")
+    .OP_END_FACTORY_REG(Reshape);
+
+REG_OP(Flatten)
+    .SINCE(1)
+    .DOC(
+        "Makes a matrix: the dims before `axis` become its rows, and the rest "
+        "its columns.")
+    .INPUT(input, "T")
+    .OUTPUT(output, "T")
+    .DATATYPE(T, kIeeeFloatTypes | Since(9, AllTensorTypes(21)))
+    .ATTR(axis, Int, 1)
+    .SHAPE("input[*rows(axis), *columns] -> output[prod(rows), prod(columns)]")
+    .EXAMPLE("input=[[[1, 2], [3, 4]]] -> output=[[1, 2, 3, 4]]")
+    .OP_END_FACTORY_REG(Flatten);
+
+REG_OP(Squeeze)
+    .SINCE(1)
+    .DOC(
+        "Drops the dims at `axes`, each of which must be 1. With no axes, it "
+        "drops every dim that is 1.")
+    .INPUT(data, "T")
+    .OPTIONAL_INPUT(axes, TensorType({DT_INT64}))
+    .ADDED_IN(13)
+    .OUTPUT(squeezed, "T")
+    .DATATYPE(T, AllTensorTypes(21))
+    .OPTIONAL_ATTR(axes, ListInt)
+    .REMOVED_IN(13)
+    .EXAMPLE("data=[[[1], [2]]], axes=[-1] -> squeezed=[[1, 2]]")
+    .OP_END_FACTORY_REG(Squeeze);
+
+REG_OP(Unsqueeze)
+    .SINCE(1)
+    .DOC("Inserts dims of 1 at `axes`, which are positions in the output.")
+    .INPUT(data, "T")
+    .INPUT(axes, TensorType({DT_INT64}))
+    .ADDED_IN(13)
+    .OUTPUT(expanded, "T")
+    .DATATYPE(T, AllTensorTypes(21))
+    .REQUIRED_ATTR(axes, ListInt)
+    .REMOVED_IN(13)
+    .EXAMPLE("data=[1, 2], axes=[0, -1] -> expanded=[[[1], [2]]]")
+    .OP_END_FACTORY_REG(Unsqueeze);
+
+REG_OP(Concat)
+    .SINCE(4)
+    .DOC("Joins `inputs` end to end along `axis`.")
+    .DYNAMIC_INPUT(inputs, "T")
+    .AT_LEAST(1)
+    .OUTPUT(concat_result, "T")
+    .DATATYPE(T, TensorTypes())
+    .REQUIRED_ATTR(axis, Int)
+    .SHAPE(
+        "inputs[*outer(axis), +n, *inner] -> concat_result[*outer, n, *inner]")
+    .EXAMPLE("inputs=[[1, 2], [3]], axis=0 -> concat_result=[1, 2, 3]")
+    .OP_END_FACTORY_REG(Concat);
+
+REG_OP(Split)
+    .SINCE(2)
+    .DOC(
+        "Cuts `input` along `axis` into parts of the sizes in `split`, or else "
+        "into equal parts. With `num_outputs`, the last part may be shorter.")
+    .INPUT(input, "T")
+    .OPTIONAL_INPUT(split, TensorType({DT_INT64}))
+    .ADDED_IN(13)
+    .DYNAMIC_OUTPUT(outputs, "T")
+    .AT_LEAST(1)
+    .DATATYPE(T, TensorTypes())
+    .ATTR(axis, Int, 0)
+    .OPTIONAL_ATTR(split, ListInt)
+    .REMOVED_IN(13)
+    .OPTIONAL_ATTR(num_outputs, Int)
+    .ADDED_IN(18)
+    .EXAMPLE(
+        "input=[1, 2, 3, 4, 5], num_outputs=2 -> outputs=[[1, 2, 3], [4, 5]]")
+    .OP_END_FACTORY_REG(Split);
+
+REG_OP(Slice)
+    .SINCE(1)
+    .DOC(
+        "Keeps `start:end:step` of each of `axes`, which default to the first "
+        "few. A negative bound counts from the end, and one that is out of "
+        "range is clamped.")
+    .INPUT(data, "T")
+    .INPUT(starts, "Tind")
+    .ADDED_IN(10)
+    .INPUT(ends, "Tind")
+    .ADDED_IN(10)
+    .OPTIONAL_INPUT(axes, "Tind")
+    .ADDED_IN(10)
+    .OPTIONAL_INPUT(steps, "Tind")
+    .ADDED_IN(10)
+    .OUTPUT(output, "T")
+    .DATATYPE(T, TensorTypes())
+    .DATATYPE(Tind, kIndexTypes)
+    .REQUIRED_ATTR(starts, ListInt)
+    .REMOVED_IN(10)
+    .REQUIRED_ATTR(ends, ListInt)
+    .REMOVED_IN(10)
+    .OPTIONAL_ATTR(axes, ListInt)
+    .REMOVED_IN(10)
+    .EXAMPLE(
+        "data=[1, 2, 3, 4, 5], starts=[-1], ends=[0], axes=[0], steps=[-2] -> "
+        "output=[5, 3]")
+    .OP_END_FACTORY_REG(Slice);
+
+REG_OP(Transpose)
+    .SINCE(1)
+    .DOC(
+        "Reorders the dims: dim `i` of the output is dim `perm[i]` of `data`. "
+        "With no `perm`, it reverses them.")
+    .INPUT(data, "T")
+    .OUTPUT(transposed, "T")
+    .DATATYPE(T, AllTensorTypes(21))
+    .OPTIONAL_ATTR(perm, ListInt)
+    .EXAMPLE(
+        "data=[[1, 2, 3], [4, 5, 6]] -> transposed=[[1, 4], [2, 5], [3, 6]]")
+    .OP_END_FACTORY_REG(Transpose);
+
+REG_OP(Expand)
+    .SINCE(8)
+    .DOC(
+        "Broadcasts `input` against `shape`. A 1 on either side takes the "
+        "other's size.")
+    .INPUT(input, "T")
+    .INPUT(shape, TensorType({DT_INT64}))
+    .OUTPUT(output, "T")
+    .DATATYPE(T, TensorTypes())
+    .SHAPE("input[~s], shape=[~s] -> output[*s]")
+    .EXAMPLE("input=[[1], [2]], shape=[1, 3] -> output=[[1, 1, 1], [2, 2, 2]]")
+    .OP_END_FACTORY_REG(Expand);
+
+REG_OP(Tile)
+    .SINCE(6)
+    .DOC("Lays `repeats[i]` copies of `input` side by side along each dim `i`.")
+    .INPUT(input, "T")
+    .INPUT(repeats, TensorType({DT_INT64}))
+    .OUTPUT(output, "T")
+    .DATATYPE(T, TensorTypes())
+    .EXAMPLE(
+        "input=[[1, 2]], repeats=[2, 2] -> output=[[1, 2, 1, 2], [1, 2, 1, 2]]")
+    .OP_END_FACTORY_REG(Tile);
+
+// "wrap" came in version 19, but exporters write it at 18 and runtimes take it.
+REG_OP(Pad)
+    .SINCE(2)
+    .DOC(
+        "Adds elements at both ends of each of `axes`, or of every dim. `pads` "
+        "lists how many go before each, and then how many go after; a negative "
+        "count first removes that many. `mode` fills them with a constant "
+        "(zero by default), the mirror image, the nearest element or the "
+        "opposite end.")
+    .INPUT(data, "T")
+    .INPUT(pads, TensorType({DT_INT64}))
+    .ADDED_IN(11)
+    .OPTIONAL_INPUT(constant_value, "T")
+    .ADDED_IN(11)
+    .OPTIONAL_INPUT(axes, "Tind")
+    .ADDED_IN(18)
+    .OUTPUT(output, "T")
+    .DATATYPE(T, kIeeeFloatTypes | Since(11, kIntegerTypes) |
+                     Since(13, AllTensorTypes(21)))
+    .DATATYPE(Tind, kIndexTypes)
+    .ATTR(mode, String, "constant")
+    .ALLOWED("constant", "reflect", "edge", "wrap")
+    .REQUIRED_ATTR(pads, ListInt)
+    .REMOVED_IN(11)
+    .ATTR(value, Float, 0.0F)
+    .REMOVED_IN(11)
+    .EXAMPLE("data=[1, 2, 3], pads=[2, -1] -> output=[0, 0, 1, 2]")
+    .EXAMPLE(
+        "data=[1, 2, 3], pads=[2, 1], mode='reflect' -> output=[3, 2, 1, 2, 3, "
+        "2]")
+    .OP_END_FACTORY_REG(Pad);
+
+REG_OP(Where)
+    .SINCE(9)
+    .DOC(
+        "Takes each element from `X` where `condition` holds, and else from "
+        "`Y`.")
+    .INPUT(condition, TensorType({DT_BOOL}))
+    .INPUT(X, "T")
+    .INPUT(Y, "T")
+    .OUTPUT(output, "T")
+    .DATATYPE(T, TensorTypes(16))
+    .SHAPE("condition[~s], X[~s], Y[~s] -> output[*s]")
+    .EXAMPLE("condition=[True, False], X=[1, 2], Y=9 -> output=[1, 9]")
+    .OP_END_FACTORY_REG(Where);
+
+REG_OP(NonZero)
+    .SINCE(9)
+    .DOC(
+        "Lists where `X` is not zero, false or empty, in row-major order. Each "
+        "column of `Y` holds one element's coordinates.")
+    .INPUT(X, "T")
+    .OUTPUT(Y, TensorType({DT_INT64}))
+    .DATATYPE(T, TensorTypes())
+    .SHAPE("X[*s] -> Y[len(s), ?(prod(s))]")
+    .EXAMPLE("X=[[0, 5], [7, 8]] -> Y=[[0, 1, 1], [1, 0, 1]]")
+    .OP_END_FACTORY_REG(NonZero);
+
+REG_OP(Compress)
+    .SINCE(9)
+    .DOC(
+        "Keeps the slices along `axis` whose entry in `condition` is true; "
+        "those past its end are dropped. With no `axis`, `input` is flattened "
+        "first.")
+    .INPUT(input, "T")
+    .INPUT(condition, TensorType({DT_BOOL}))
+    .OUTPUT(output, "T")
+    .DATATYPE(T, kClassicTypes)
+    .OPTIONAL_ATTR(axis, Int)
+    .EXAMPLE(
+        "input=[[1, 2], [3, 4], [5, 6]], condition=[False, True], axis=0 -> "
+        "output=[[3, 4]]")
+    .OP_END_FACTORY_REG(Compress);
+
+}  // namespace opforge::onnx
+
+#endif  // OPFORGE_OPS_PROTO_ONNX_LAYOUT_OPS_H_

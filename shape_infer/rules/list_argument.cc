@@ -1,0 +1,65 @@
+#include "shape_infer/rules/list_argument.h"
+
+#include <limits>
+#include <utility>
+
+#include "graph/reasoner.h"
+
+namespace opforge::onnx {
+namespace {
+
+// A Dim cannot hold a band of hugely negative numbers. As a slice's bound they
+// all mean the same, and anywhere else they are refused.
+Dim ListItem(int64_t value) {
+  return Dim(value).is_constant() ? value : std::numeric_limits<int64_t>::min();
+}
+
+}  // namespace
+
+std::optional<Sizes> ListArgument::Constants() const {
+  if (!has_length) return std::nullopt;
+  Sizes constants;
+  for (const Dim item : items) {
+    if (!item.is_constant()) return std::nullopt;
+    constants.push_back(item.value());
+  }
+  return constants;
+}
+
+absl::StatusOr<ListArgument> ReadList(const InferContext& context, int index,
+                                      const char* name, bool may_be_scalar) {
+  ListArgument list;
+  if (!context.has_input(index)) {
+    const AttrValue& attr = context.attr(name);
+    list.given = attr.has_value();
+    for (const int64_t item : attr.AsListInt())
+      list.items.push_back(ListItem(item));
+    return list;
+  }
+  const Shape& shape = context.shape(index);
+  if (shape.has_rank() && shape.rank() != 1 &&
+      !(may_be_scalar && shape.rank() == 0)) {
+    return Invalid(name, " must have rank 1, but has rank ", shape.rank());
+  }
+  list.given = true;
+  if (const Tensor* tensor = context.constant(index)) {
+    for (int64_t i = 0; i < tensor->num_elements(); ++i) {
+      list.items.push_back(ListItem(tensor->IntAt(i)));
+    }
+  } else if (std::optional<Dims> items = context.values(index)) {
+    list.items = *std::move(items);
+  } else {
+    const Dim length = shape.NumElements();
+    list.has_length =
+        length.is_constant() && length.value() <= kMaxTrackedElements;
+    if (list.has_length) list.items.resize(length.value());
+  }
+  return list;
+}
+
+void RequireOneElement(InferContext& context, int index, const char* rule) {
+  if (!context.has_input(index)) return;
+  context.Require(Equal(context.shape(index).NumElements(), 1), rule);
+}
+
+}  // namespace opforge::onnx

@@ -1,0 +1,39 @@
+#ifndef OPFORGE_SHAPE_INFER_RULES_LIST_ARGUMENT_H_
+#define OPFORGE_SHAPE_INFER_RULES_LIST_ARGUMENT_H_
+
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "graph/dim.h"
+#include "graph/infer_context.h"
+#include "graph/shape.h"
+
+namespace opforge::onnx {
+
+// A list of integers that an op takes as a vector input, or that its older
+// versions take as an attribute.
+struct ListArgument {
+  int size() const { return static_cast<int>(items.size()); }
+  // Whether it is known to be left out or to have no items.
+  bool is_empty() const { return has_length && items.empty(); }
+  // The items, if all are constants.
+  std::optional<Sizes> Constants() const;
+
+  bool given = false;
+  // If not, there are no `items`.
+  bool has_length = true;
+  Dims items;
+};
+
+// Reads input `index`, or else the attribute `name`. Fails if the input is no
+// vector, nor a scalar that `may_be_scalar`.
+absl::StatusOr<ListArgument> ReadList(const InferContext& context, int index,
+                                      const char* name,
+                                      bool may_be_scalar = false);
+
+// Requires that an input, if it is given, has one element.
+void RequireOneElement(InferContext& context, int index, const char* rule);
+
+}  // namespace opforge::onnx
+
+#endif  // OPFORGE_SHAPE_INFER_RULES_LIST_ARGUMENT_H_
