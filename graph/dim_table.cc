@@ -52,7 +52,7 @@ DimExpr& DimTable::NewExpr(DimExpr::Kind kind) {
 
 DimExpr& DimTable::NewSymbol(std::string name) {
   DimExpr& symbol = NewExpr(DimExpr::Kind::kSymbol);
-  symbol.symbol_bits = uint64_t{1} << (symbols_.size() % 64);
+  symbol.symbol_bits = uint64_t{1} << (symbol.id % 64);
   symbol.identifier = ToIdentifier(name);
   while (identifiers_.contains(symbol.identifier)) {
     absl::StrAppend(&symbol.identifier, "_", symbol.id);
@@ -76,15 +76,41 @@ Dim DimTable::FindSymbol(absl::string_view name) const {
                                  : Dim::FromExpr(found->second);
 }
 
-Dim DimTable::InventSymbol(absl::string_view stem, Interval nature,
-                           int loop_depth) {
+DimExpr& DimTable::NewNumberedSymbol(absl::string_view stem) {
   const std::string prefix = ToIdentifier(absl::StrCat(stem, "_"));
   int& count = stem_counts_[prefix];
   std::string name;
   do {
     name = absl::StrCat(prefix, count++);
   } while (identifiers_.contains(name));
-  DimExpr& symbol = NewSymbol(std::move(name));
+  return NewSymbol(std::move(name));
+}
+
+Dim DimTable::NameInputDim(absl::string_view stem) {
+  DimExpr& symbol = NewNumberedSymbol(stem);
+  symbol.nature.lower = 0;
+  return Dim::FromExpr(&symbol);
+}
+
+void DimTable::ReclaimNames(absl::Span<const Dim> in_use) {
+  absl::flat_hash_set<const DimExpr*> kept;
+  for (const Dim dim : in_use) {
+    ForEachSymbol(dim, [&](const DimExpr& symbol) { kept.insert(&symbol); });
+  }
+  stem_counts_.clear();
+  absl::erase_if(symbols_, [&](const auto& entry) {
+    const auto [name, symbol] = entry;
+    const size_t last = name.find_last_not_of("0123456789");
+    const bool numbered = last < name.size() - 1 && name[last] == '_';
+    if (!numbered || kept.contains(symbol)) return false;
+    identifiers_.erase(symbol->identifier);
+    return true;
+  });
+}
+
+Dim DimTable::InventSymbol(absl::string_view stem, Interval nature,
+                           int loop_depth) {
+  DimExpr& symbol = NewNumberedSymbol(stem);
   symbol.invented = true;
   symbol.nature = nature;
   symbol.loop_depth = loop_depth;

@@ -41,6 +41,12 @@ class DimTable {
   Dim InventSymbol(absl::string_view stem, Interval nature = {.lower = 0},
                    int loop_depth = 0);
 
+  // The same, for a dim that a graph input leaves unnamed.
+  Dim NameInputDim(absl::string_view stem);
+  // Lets InventSymbol give out names such as "nonzero_0" again, unless `in_use`
+  // mentions them, so that a model annotated twice reads the same.
+  void ReclaimNames(absl::Span<const Dim> in_use);
+
   // --- Facts.
 
   // Takes `condition` to hold from now on. Prove() must not refute it.
@@ -105,6 +111,7 @@ class DimTable {
 
   DimExpr& NewExpr(DimExpr::Kind kind);
   DimExpr& NewSymbol(std::string name);
+  DimExpr& NewNumberedSymbol(absl::string_view stem);
   Memo& MemoFor(int operation, Dim a, Dim b);
   Dim ResolveAnew(const DimExpr& expr);
 

@@ -66,6 +66,11 @@ Kernel& Kernel::Priority(int value) {
 
 Kernel& Kernel::Moves(std::initializer_list<const char*> ports) {
   moved_ports.assign(ports.begin(), ports.end());
+  return Pure();
+}
+
+Kernel& Kernel::Pure() {
+  pure = true;
   return *this;
 }
 
@@ -76,7 +81,9 @@ Kernel& Kernel::Stateful() {
 
 KernelRegistrar::KernelRegistrar(const OpDomain& domain, const char* op,
                                  const Kernel& kernel) {
-  Registry::Of(domain.layer).AddKernel(domain.name, op, kernel);
+  Kernel copy = kernel;
+  copy.pure |= domain.layer == Layer::kBuiltin;
+  Registry::Of(domain.layer).AddKernel(domain.name, op, std::move(copy));
 }
 
 }  // namespace opforge

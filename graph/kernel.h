@@ -109,6 +109,9 @@ struct Kernel {
   Kernel& Types(const char* port, const TypeSet& types);
   Kernel& When(Predicate condition);
   Kernel& Priority(int value);
+  // Promises that its outputs depend on its inputs alone, so that it may run
+  // ahead of time on constants. Built-in kernels all are.
+  Kernel& Pure();
   // Promises that it only copies elements from these input ports to its
   // outputs, or writes zeros, and takes int64 there. Inference then runs it on
   // symbolic elements.
@@ -122,6 +125,7 @@ struct Kernel {
   std::vector<std::pair<std::string, TypeSet>> port_types;
   Predicate predicate;
   int priority = 0;
+  bool pure = false;
   std::vector<std::string> moved_ports;
   bool stateful = false;
 };
