@@ -1,0 +1,22 @@
+#ifndef OPFORGE_SHAPE_INFER_EXPLAIN_H_
+#define OPFORGE_SHAPE_INFER_EXPLAIN_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "graph/dim_table.h"
+#include "graph/node.h"
+#include "shape_infer/knowledge.h"
+
+namespace opforge {
+
+// For a node whose rule failed with `fault`: a line for each input dim or
+// element that takes part in it, saying where that came from.
+std::vector<std::string> ExplainFault(const Node& node,
+                                      const absl::Status& fault,
+                                      ValueStates& states, DimTable& table);
+
+}  // namespace opforge
+
+#endif  // OPFORGE_SHAPE_INFER_EXPLAIN_H_

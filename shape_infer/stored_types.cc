@@ -1,0 +1,84 @@
+#include "shape_infer/stored_types.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "graph/condition.h"
+
+namespace opforge {
+namespace {
+
+// Where inference found less than the model stores, the stored type stays in
+// the model, though nothing is concluded from it.
+void FillFromStored(const ValueType& stored, ValueType& type) {
+  if (!type.has_dtype()) {
+    type.form = stored.form;
+    type.dtype = stored.dtype;
+  }
+  if (!type.shape.has_rank() && type.form == stored.form) {
+    type.shape = stored.shape;
+    for (Dim& dim : type.shape.dims()) {
+      if (!dim.is_constant()) dim = Dim::Unknown();
+    }
+  }
+}
+
+}  // namespace
+
+bool Contradicts(const ValueType& stored, const ValueType& inferred) {
+  if (stored.has_dtype() && inferred.has_dtype() &&
+      (stored.dtype != inferred.dtype || stored.form != inferred.form)) {
+    return true;
+  }
+  if (!stored.shape.has_rank() || !inferred.shape.has_rank()) return false;
+  const Dims& a = stored.shape.dims();
+  const Dims& b = inferred.shape.dims();
+  return !std::equal(a.begin(), a.end(), b.begin(), b.end(), [](Dim x, Dim y) {
+    // A number where the size follows the inputs was true of one input only.
+    const bool frozen = x.is_constant() && y.is_symbolic() && !y.expr()->invented;
+    return x == y || (!frozen && Prove(Equal(x, y)) != Truth::kNo);
+  });
+}
+
+std::string DescribeStaleType(const Value& value, const ValueType& inferred) {
+  return absl::StrCat("the stored type of '", value.name(), "', ",
+                      value.declared_type()->ToString(), ", is replaced with ",
+                      inferred.ToString());
+}
+
+void PublishTypes(const Graph& graph, ValueStates& states, DimTable& table) {
+  for (const auto& value : graph.values()) {
+    if (value->is_input() && graph.parent() == nullptr) continue;
+    ValueType type = MapDims(states[*value].knowledge.type,
+                             [&](Dim dim) { return table.Resolve(dim); });
+    if (value->declared_type() != nullptr) {
+      FillFromStored(*value->declared_type(), type);
+    }
+    value->set_type(std::move(type));
+  }
+}
+
+void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
+                      Dims in_use) {
+  for (const Value* output : graph.outputs()) {
+    const Shape& inferred = states[*output].knowledge.type.shape;
+    const ValueType* stored = output->declared_type();
+    if (stored == nullptr || stored->shape.rank() != inferred.rank()) continue;
+    for (int axis = 0; axis < inferred.rank(); ++axis) {
+      const Dim ours = table.Resolve(inferred[axis]);
+      const Dim theirs = stored->shape[axis];
+      if (!IsKind(ours, DimExpr::Kind::kSymbol) || !ours.expr()->invented ||
+          !IsKind(theirs, DimExpr::Kind::kSymbol) ||
+          !IsDimIdentifier(theirs.expr()->name) ||
+          table.FindSymbol(theirs.expr()->name) != theirs ||
+          std::any_of(in_use.begin(), in_use.end(),
+                      [&](Dim dim) { return Mentions(dim, theirs); })) {
+        continue;
+      }
+      in_use.push_back(theirs);
+      table.Assume(Equal(ours, theirs));
+    }
+  }
+}
+
+}  // namespace opforge

@@ -1,0 +1,31 @@
+#ifndef OPFORGE_SHAPE_INFER_STORED_TYPES_H_
+#define OPFORGE_SHAPE_INFER_STORED_TYPES_H_
+
+// Inferred types beside those that a model stores.
+
+#include <string>
+
+#include "graph/dim_table.h"
+#include "graph/ir.h"
+#include "shape_infer/knowledge.h"
+
+namespace opforge {
+
+// Whether the two cannot both be right.
+bool Contradicts(const ValueType& stored, const ValueType& inferred);
+
+std::string DescribeStaleType(const Value& value, const ValueType& inferred);
+
+// Sets Value::type() throughout `graph`, but not in its subgraphs, under the
+// facts as they stand. Leaves a top-level graph's inputs alone.
+void PublishTypes(const Graph& graph, ValueStates& states, DimTable& table);
+
+// Where the author named a size of a graph output that depends on the data,
+// such as "detections", makes that the name of inference's symbol for it.
+// `in_use` are the dims whose names mean something else already.
+void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
+                      Dims in_use);
+
+}  // namespace opforge
+
+#endif  // OPFORGE_SHAPE_INFER_STORED_TYPES_H_

@@ -1,0 +1,174 @@
+#include "shape_infer/walker.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "graph/status.h"
+#include "graph/topological_order.h"
+#include "graph/verify.h"
+#include "shape_infer/node_reasoner.h"
+#include "shape_infer/stored_types.h"
+
+namespace opforge {
+
+void Walker::InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols) {
+  earlier_symbols_ = earlier_symbols;
+  const bool had_budget = nested_visits_ <= kMaxNestedVisits;
+  InferNode(node);
+  if (had_budget && nested_visits_ > kMaxNestedVisits) {
+    Report(Diagnostic::Severity::kError, &node,
+           absl::StrCat("loops and function calls expand to more than the "
+                        "limit of ", kMaxNestedVisits, " nodes"));
+  }
+}
+
+void Walker::InferNode(Node& node) { NodeReasoner(*this, node).Infer(); }
+
+void Walker::SeedValue(const Value& value) {
+  Knowledge knowledge;
+  if (value.is_constant()) knowledge.type = value.constant_type();
+  if (const Tensor* tensor = value.loaded_constant();
+      tensor != nullptr && tensor->num_elements() <= kMaxTrackedElements) {
+    knowledge.elements = *tensor;
+  }
+  Store(value, std::move(knowledge));
+}
+
+void Walker::Store(const Value& value, Knowledge knowledge) {
+  ValueState& state = states_[value];
+  if (state.set_in_run == 0 || !SameKnowledge(state.knowledge, knowledge)) {
+    state.changed_in_run = run_;
+    state.knowledge = std::move(knowledge);
+  }
+  state.set_in_run = run_;
+  state.loop_depth = loop_depth_;
+}
+
+void Walker::Report(Diagnostic::Severity severity, const Node* node,
+                    std::string message, std::vector<std::string> notes) {
+  // A function's nodes exist only during the call, so it is the call's fault.
+  for (auto call = calls_.rbegin(); call != calls_.rend(); ++call) {
+    if (node != nullptr) {
+      notes.push_back(absl::StrCat("at ", node->Describe(), " in function '",
+                                   (*call)->op().name, "'"));
+    }
+    node = *call;
+  }
+  Diagnostic& diagnostic = findings_.diagnostics.emplace_back();
+  diagnostic.severity = severity;
+  diagnostic.message = std::move(message);
+  diagnostic.notes = std::move(notes);
+  if (node == nullptr) return;
+  diagnostic.node = node->name();
+  diagnostic.op = node->op().QualifiedName();
+  diagnostic.node_id = node->id();
+  diagnostic.location = node->location();
+  for (const Graph* graph = &node->graph(); graph->parent() != nullptr;
+       graph = &graph->parent()->graph()) {
+    diagnostic.notes.push_back(absl::StrCat(
+        "in subgraph '", graph->name(), "' of ", graph->parent()->Describe()));
+  }
+}
+
+Dim Walker::NewSymbol(const Node& node, int loop_depth) {
+  Dim symbol;
+  if (!earlier_symbols_.empty()) {
+    symbol = earlier_symbols_.front();
+    earlier_symbols_.remove_prefix(1);
+  }
+  if (symbol.is_unknown() || symbol.expr()->loop_depth != loop_depth) {
+    symbol = table_.InventSymbol(absl::AsciiStrToLower(node.op().name),
+                                 {.lower = 0}, loop_depth);
+  }
+  findings_.symbols.push_back(symbol);
+  return symbol;
+}
+
+void Walker::NameUnknownDims(const Node& node, ValueType& type) {
+  // The tensors of a sequence may differ where its shape is unknown.
+  if (type.form == Form::kSequence && type.length.is_unknown()) {
+    type.length = NewSymbol(node, loop_depth_);
+  }
+  if (!type.is_tensor()) return;
+  for (Dim& dim : type.shape.dims()) {
+    if (dim.is_unknown()) dim = NewSymbol(node, loop_depth_);
+  }
+}
+
+void Walker::AddFact(const Condition& condition, const Node& node,
+                     const char* rule) {
+  findings_.facts.push_back(
+      {condition, calls_.empty() ? &node : calls_.front(), rule});
+  table_.Assume(condition);
+}
+
+absl::Status Walker::WalkGraph(Graph& graph, absl::Span<Knowledge> inputs) {
+  if (nesting_ > kMaxNesting) {
+    return Invalid("subgraphs and function calls nest more than ", kMaxNesting,
+                   " deep");
+  }
+  const absl::Span<Value* const> parameters = graph.inputs();
+  // Old models list a subgraph's constants among its inputs.
+  if (parameters.size() < inputs.size() ||
+      !std::all_of(parameters.begin() + inputs.size(), parameters.end(),
+                   [](const Value* value) { return value->is_constant(); })) {
+    return Invalid("subgraph '", graph.name(), "' has ", parameters.size(),
+                   " input(s), but is given ", inputs.size());
+  }
+  for (const auto& value : graph.values()) {
+    if (value->producer() == nullptr) SeedValue(*value);
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) Store(*parameters[i], inputs[i]);
+  OPFORGE_ASSIGN_OR_RETURN(const std::vector<Node*> order,
+                           TopologicalOrder(graph));
+  for (Node* node : order) {
+    if (++nested_visits_ > kMaxNestedVisits) return absl::OkStatus();
+    InferNode(*node);
+  }
+  return VerifyOutputsDefined(graph);
+}
+
+std::optional<std::vector<Knowledge>> Walker::InferGraph(
+    Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
+    absl::Span<const Condition> given) {
+  const size_t checkpoint = table_.Checkpoint();
+  const size_t num_facts = findings_.facts.size();
+  std::vector<Diagnostic>& diagnostics = findings_.diagnostics;
+  const auto num_diagnostics = static_cast<ptrdiff_t>(diagnostics.size());
+  const auto warned_ops =
+      visit == Visit::kTrial ? warned_ops_ : absl::flat_hash_set<const Op*>();
+  for (const Condition& condition : given) {
+    if (Prove(condition) == Truth::kUnknown) table_.Assume(condition);
+  }
+
+  ++nesting_;
+  if (const absl::Status status = WalkGraph(graph, inputs); !status.ok()) {
+    Report(Diagnostic::Severity::kError, graph.parent(),
+           std::string(status.message()));
+  }
+  --nesting_;
+
+  std::optional<std::vector<Knowledge>> outputs;
+  if (nested_visits_ <= kMaxNestedVisits &&
+      std::none_of(diagnostics.begin() + num_diagnostics, diagnostics.end(),
+                   std::mem_fn(&Diagnostic::is_error))) {
+    outputs.emplace();
+    for (const Value* value : graph.outputs()) {
+      outputs->push_back(Resolved(states_[*value].knowledge, table_));
+    }
+  }
+  for (Knowledge& input : inputs) input = Resolved(input, table_);
+  if (visit == Visit::kTrial) {
+    diagnostics.erase(diagnostics.begin() + num_diagnostics, diagnostics.end());
+    warned_ops_ = warned_ops;
+  } else if (calls_.empty()) {
+    PublishTypes(graph, states_, table_);
+  }
+  if (visit != Visit::kCertain) {
+    table_.Rollback(checkpoint);
+    findings_.facts.resize(num_facts);
+  }
+  return outputs;
+}
+
+}  // namespace opforge
