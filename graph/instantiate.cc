@@ -64,14 +64,15 @@ class BodyCopier {
   AttrValue Dereference(const AttrValue& value) const {
     if (value.kind() != AttrKind::kReference) return value;
     const Attribute* attr = FindAttribute(call_.attrs(), value.AsString());
-    if (attr == nullptr) attr = FindAttribute(function_.attrs, value.AsString());
+    if (attr == nullptr)
+      attr = FindAttribute(function_.attrs, value.AsString());
     return attr == nullptr ? AttrValue() : attr->value;
   }
 
   void CopyNode(const Node& node, Graph& to) {
-    Node& copy = *to.AddNode(node.op(), CopiesOf(node.inputs()),
-                             CopiesOf(node.outputs()), node.name(),
-                             node.location());
+    Node& copy =
+        *to.AddNode(node.op(), CopiesOf(node.inputs()),
+                    CopiesOf(node.outputs()), node.name(), node.location());
     for (const Attribute& attr : node.attrs()) {
       const AttrValue value = Dereference(attr.value);
       if (value.has_value()) copy.SetAttr(attr.name, value);

@@ -67,8 +67,10 @@ class Reasoner {
   // fault. `given` holds inside it. Unknown dims of `inputs` get symbols, and
   // `inputs` are written back as the subgraph knew them.
   virtual std::optional<std::vector<Knowledge>> InferSubgraph(
-      Graph& graph, absl::Span<Knowledge> inputs, Visit visit, absl::Span<const Condition> given) = 0;
-  // Turns the faults that this node's subgraphs have shown so far into warnings.
+      Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
+      absl::Span<const Condition> given) = 0;
+  // Turns the faults that this node's subgraphs have shown so far into
+  // warnings.
   virtual void ExcuseFaults() = 0;
   // A size that may change with each iteration of this node's subgraph.
   virtual Dim NewLoopSize() = 0;

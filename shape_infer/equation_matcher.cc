@@ -164,9 +164,11 @@ class EquationMatcher {
       const Shape& bound = runs_[item.slot].dims;
       const Dim count = run.count ? Evaluate(*run.count) : Dim::Unknown();
       if (count.is_constant()) {
-        absl::StrAppend(&given, ", where ", item.text, " counts ", count.value());
+        absl::StrAppend(&given, ", where ", item.text, " counts ",
+                        count.value());
       } else if (bound.has_rank()) {
-        absl::StrAppend(&given, ", where ", item.text, " is ", bound.ToString());
+        absl::StrAppend(&given, ", where ", item.text, " is ",
+                        bound.ToString());
       }
     }
     return Invalid(context_.node().InputName(operand.index),
@@ -269,10 +271,11 @@ class EquationMatcher {
       if (!formula || context_.reasoner() == nullptr) continue;
       const Dim count = Evaluate(*formula);
       Shape& dims = runs_[i].dims;
-      if (dims.has_rank() && count.is_symbolic() && BoundsOf(count).lower >= 0) {
+      if (dims.has_rank() && count.is_symbolic() &&
+          BoundsOf(count).lower >= 0) {
         context_.Unify(count, dims.rank(), "a count of dims must fit the rank");
-      } else if (!dims.has_rank() && count.is_constant() && count.value() >= 0 &&
-                 count.value() <= kMaxRank) {
+      } else if (!dims.has_rank() && count.is_constant() &&
+                 count.value() >= 0 && count.value() <= kMaxRank) {
         dims = Shape::OfRank(static_cast<int>(count.value()));
       }
     }
@@ -292,7 +295,8 @@ class EquationMatcher {
                  run.dims.has_rank() && !run.lost) {
         for (const Dim dim : run.dims.dims()) dims.push_back(dim);
       } else if (pattern.same_as >= 0) {
-        return context_.shape(context_.node().InputRange(pattern.same_as).begin);
+        return context_.shape(
+            context_.node().InputRange(pattern.same_as).begin);
       } else {
         return {};
       }

@@ -85,13 +85,14 @@ class EquationParser {
                                absl::string_view text) {
     Name name = {.text = std::string(text)};
     if (function == "len" || function == "prod") {
-      name.kind = function == "len" ? Name::Kind::kLength : Name::Kind::kProduct;
+      name.kind =
+          function == "len" ? Name::Kind::kLength : Name::Kind::kProduct;
       name.run = RunSlot(text);
     } else if (!function.empty()) {
       return Invalid("unknown function '", function, "'");
     } else if (const AttrSpec* attr = FindAttr(text);
-               attr != nullptr &&
-               (attr->kind == AttrKind::kInt || attr->kind == AttrKind::kBool)) {
+               attr != nullptr && (attr->kind == AttrKind::kInt ||
+                                   attr->kind == AttrKind::kBool)) {
       name.kind = Name::Kind::kAttr;
     }
     std::vector<Name>& names = equation_.names;
@@ -217,7 +218,8 @@ class EquationParser {
       return Invalid("expected a comparison at '", text_, "'");
     }
     OPFORGE_ASSIGN_OR_RETURN(constraint.right, ParseFormula());
-    constraint.rule = absl::StrCat(TextSince(start), " must hold in ", Inputs());
+    constraint.rule =
+        absl::StrCat(TextSince(start), " must hold in ", Inputs());
     return absl::OkStatus();
   }
 
@@ -231,7 +233,8 @@ class EquationParser {
                             const Pattern* except = nullptr) const {
     for (const Pattern& pattern : equation_.inputs) {
       for (const Item& item : pattern.items) {
-        if (&pattern != except && item.slot == slot && item.is_run() == is_run) {
+        if (&pattern != except && item.slot == slot &&
+            item.is_run() == is_run) {
           return &pattern;
         }
       }
@@ -287,13 +290,12 @@ class EquationParser {
 
   static bool SameItems(const Pattern& input, const Pattern& output) {
     return !input.of_elements &&
-           std::equal(input.items.begin(), input.items.end(),
-                      output.items.begin(), output.items.end(),
-                      [](const Item& a, const Item& b) {
-                        return a.slot >= 0 && a.slot == b.slot &&
-                               a.kind == b.kind && a.flag.empty() &&
-                               b.flag.empty();
-                      });
+           std::equal(
+               input.items.begin(), input.items.end(), output.items.begin(),
+               output.items.end(), [](const Item& a, const Item& b) {
+                 return a.slot >= 0 && a.slot == b.slot && a.kind == b.kind &&
+                        a.flag.empty() && b.flag.empty();
+               });
   }
 
   void Link() {
@@ -325,10 +327,9 @@ class EquationParser {
 absl::StatusOr<Rule> CompileEquation(const Op& op) {
   OPFORGE_ASSIGN_OR_RETURN(Equation parsed, ParseEquation(op));
   // Shared, so that the reasons inside stay where they are.
-  return Rule([equation = std::make_shared<Equation>(std::move(parsed))](
-                  InferContext& context) {
-    return ApplyEquation(*equation, context);
-  });
+  return Rule(
+      [equation = std::make_shared<Equation>(std::move(parsed))](
+          InferContext& context) { return ApplyEquation(*equation, context); });
 }
 
 [[maybe_unused]] const bool kCompilerIsSet = [] {

@@ -98,7 +98,8 @@ class Experiment final : public Reasoner {
   }
   void SetExtremes(int, Dim, Dim) override {}
   std::optional<std::vector<Knowledge>> InferSubgraph(
-      Graph&, absl::Span<Knowledge>, Visit, absl::Span<const Condition>) override {
+      Graph&, absl::Span<Knowledge>, Visit,
+      absl::Span<const Condition>) override {
     return std::nullopt;
   }
   void ExcuseFaults() override {}
@@ -119,7 +120,8 @@ class Experiment final : public Reasoner {
     }
     outputs_.assign(node_.num_outputs(), Knowledge());
     std::vector<ValueType> results(node_.num_outputs());
-    InferContext context(node_, types, constants, absl::MakeSpan(results), this);
+    InferContext context(node_, types, constants, absl::MakeSpan(results),
+                         this);
     OPFORGE_RETURN_IF_ERROR(BindTypes(node_, types, absl::MakeSpan(results)));
     OPFORGE_RETURN_IF_ERROR(ApplyShapeRules(context));
     std::vector<Knowledge*> wanted;
@@ -147,7 +149,8 @@ std::optional<Spot> FindFeeder(Experiment& experiment, Spot output) {
     const bool ran = experiment.Run(spot).ok();
     const bool feeds = ran && experiment.OutputAt(output) != value;
     // Equal dims that are unified or broadcast each make up for the other.
-    const bool twin = candidate == value && spot.is_element == output.is_element;
+    const bool twin =
+        candidate == value && spot.is_element == output.is_element;
     // Hiding a dim of a shape tensor hides its elements too, which says little.
     const bool same_kind = spot.is_element == output.is_element;
     const int score = feeds && candidate == value ? 8
@@ -172,8 +175,8 @@ std::string DescribeOrigin(const Value& value, Spot spot) {
     return absl::StrCat(producer->Describe());
   }
   const bool is_input = value.is_input() && !value.is_constant();
-  return absl::StrCat(DescribeSpot(spot), " of ", is_input ? "input" : "constant",
-                      " '", value.name(), "'");
+  return absl::StrCat(DescribeSpot(spot), " of ",
+                      is_input ? "input" : "constant", " '", value.name(), "'");
 }
 
 // "dim 0 of constant 'w', through node 'pool' (MaxPool)".
@@ -199,11 +202,13 @@ std::string TraceBack(const Value* value, Spot spot, ValueStates& states,
   }
   std::string text = DescribeOrigin(*value, spot);
   if (changes.empty()) return text;
-  const size_t hidden = changes.size() - std::min(changes.size(), kMaxChangesShown);
+  const size_t hidden =
+      changes.size() - std::min(changes.size(), kMaxChangesShown);
   changes.resize(changes.size() - hidden);
-  return absl::StrCat(text, ", changed by ",
-                      hidden > 0 ? absl::StrCat(hidden, " node(s), then ") : "",
-                      absl::StrJoin(changes.rbegin(), changes.rend(), ", then "));
+  return absl::StrCat(
+      text, ", changed by ",
+      hidden > 0 ? absl::StrCat(hidden, " node(s), then ") : "",
+      absl::StrJoin(changes.rbegin(), changes.rend(), ", then "));
 }
 
 }  // namespace
@@ -218,15 +223,16 @@ std::vector<std::string> ExplainFault(const Node& node,
   for (const Spot spot : experiment.InputSpots()) {
     if (notes.size() == kMaxCulprits) break;
     const Knowledge& input = experiment.Input(spot.index);
-    const bool is_list = input.elements.has_value() && input.type.shape.rank() <= 1;
+    const bool is_list =
+        input.elements.has_value() && input.type.shape.rank() <= 1;
     if ((is_list && !spot.is_element && IsInteger(input.type.dtype)) ||
         experiment.Run(spot) == again) {
       continue;
     }
-    notes.push_back(absl::StrCat(
-        DescribeSpot(spot), " of ", node.InputName(spot.index), ", ",
-        experiment.InputAt(spot).ToString(), ", comes from ",
-        TraceBack(node.input(spot.index), spot, states, table)));
+    notes.push_back(
+        absl::StrCat(DescribeSpot(spot), " of ", node.InputName(spot.index),
+                     ", ", experiment.InputAt(spot).ToString(), ", comes from ",
+                     TraceBack(node.input(spot.index), spot, states, table)));
   }
   return notes;
 }

@@ -30,17 +30,18 @@ absl::StatusOr<bool> Outcome(const absl::Status& status) {
 
 absl::StatusOr<bool> FoldConstants(const FoldRequest& request,
                                    absl::Span<Knowledge* const> outputs) {
-  const Kernel* kernel =
-      SelectKernel(request.context.node(), request.input_types, request.output_types,
-                   [](const Kernel& candidate) { return candidate.pure; });
+  const Kernel* kernel = SelectKernel(
+      request.context.node(), request.input_types, request.output_types,
+      [](const Kernel& candidate) { return candidate.pure; });
   if (kernel == nullptr) return false;
   Tensors results(outputs.size());
   const absl::Status status =
-      RunKernel(request.context.node(), *kernel, request.constants, request.output_types,
-                absl::MakeSpan(results));
+      RunKernel(request.context.node(), *kernel, request.constants,
+                request.output_types, absl::MakeSpan(results));
   for (size_t i = 0; status.ok() && i < outputs.size(); ++i) {
     if (outputs[i] == nullptr) continue;
-    if (!outputs[i]->type.shape.is_static()) outputs[i]->type = results[i].type();
+    if (!outputs[i]->type.shape.is_static())
+      outputs[i]->type = results[i].type();
     if (results[i].num_elements() <= kMaxTrackedElements) {
       outputs[i]->elements = std::move(results[i]);
     }
@@ -56,13 +57,15 @@ bool IsWords(const Tensor* tensor) {
                      [](Dim word) { return word.is_constant(); });
 }
 
-// The input as Dim words, kept in `storage` if need be; null if it is too large.
+// The input as Dim words, kept in `storage` if need be; null if it is too
+// large.
 const Tensor* InputAsWords(const FoldRequest& request, int index,
                            Tensor& storage) {
   if (IsWords(request.constants[index])) return request.constants[index];
   const Knowledge& input = request.context.reasoner()->Input(index);
   if (input.symbolic) return &input.elements;
-  const std::optional<Dims> elements = request.context.reasoner()->Elements(index, true);
+  const std::optional<Dims> elements =
+      request.context.reasoner()->Elements(index, true);
   if (!elements) return nullptr;
   storage = Tensor::Copy(DT_INT64, input.type.shape.ToSizes(), elements->data(),
                          elements->size() * sizeof(Dim))
@@ -129,7 +132,8 @@ absl::StatusOr<bool> FoldElements(const FoldRequest& request,
 
 }  // namespace
 
-absl::Status InferElements(const FoldRequest& request, absl::Span<Knowledge* const> outputs) {
+absl::Status InferElements(const FoldRequest& request,
+                           absl::Span<Knowledge* const> outputs) {
   OPFORGE_ASSIGN_OR_RETURN(const bool folded, FoldElements(request, outputs));
   const Rule& value_rule = request.context.node().op().value_rule;
   if (folded || !value_rule) return absl::OkStatus();

@@ -19,8 +19,8 @@ struct FoldRequest {
 
 // Works out the elements of small outputs: by running a kernel on constants, or
 // on symbolic elements if it only moves them, or else by the op's value rule.
-// An error is the model's, such as an index out of range. An output that is left
-// out is null.
+// An error is the model's, such as an index out of range. An output that is
+// left out is null.
 absl::Status InferElements(const FoldRequest& request,
                            absl::Span<Knowledge* const> outputs);
 

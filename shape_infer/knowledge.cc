@@ -23,7 +23,8 @@ Dim FloatAsDim(double value, DimTable& table) {
       (value == 0 && std::signbit(value))) {
     return Dim::Unknown();
   }
-  return MakeFraction(static_cast<int64_t>(scaled), 1 << kMaxFractionBits, table);
+  return MakeFraction(static_cast<int64_t>(scaled), 1 << kMaxFractionBits,
+                      table);
 }
 
 // Exact, or nothing.
@@ -73,7 +74,8 @@ void ValueStates::Grow(size_t id) {
   }
 }
 
-void ForEachDim(const Knowledge& knowledge, absl::FunctionRef<void(Dim)> visit) {
+void ForEachDim(const Knowledge& knowledge,
+                absl::FunctionRef<void(Dim)> visit) {
   const ValueType& type = knowledge.type;
   for (const Dim dim : type.shape.dims()) visit(dim);
   for (const Dim dim : SymbolicElements(knowledge)) visit(dim);
@@ -109,7 +111,8 @@ Knowledge MapDims(const Knowledge& knowledge, absl::FunctionRef<Dim(Dim)> map) {
     return result;
   }
   Dims elements;
-  for (const Dim dim : SymbolicElements(knowledge)) elements.push_back(map(dim));
+  for (const Dim dim : SymbolicElements(knowledge))
+    elements.push_back(map(dim));
   StoreElements(elements, result);
   return result;
 }
@@ -150,7 +153,8 @@ std::optional<int64_t> TrackedCount(const ValueType& type) {
   return count;
 }
 
-std::optional<Dims> ElementsAsDims(const Knowledge& knowledge, DimTable& table) {
+std::optional<Dims> ElementsAsDims(const Knowledge& knowledge,
+                                   DimTable& table) {
   const Tensor& tensor = knowledge.elements;
   if (knowledge.symbolic) {
     const absl::Span<const Dim> elements = SymbolicElements(knowledge);

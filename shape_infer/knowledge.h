@@ -59,8 +59,8 @@ bool SameKnowledge(const Knowledge& a, const Knowledge& b);
 // The count of a static tensor shape that is small enough to track.
 std::optional<int64_t> TrackedCount(const ValueType& type);
 
-// The elements as Dims, with floats as fractions or unknown. Nothing if they are
-// not known, or are not numbers.
+// The elements as Dims, with floats as fractions or unknown. Nothing if they
+// are not known, or are not numbers.
 std::optional<Dims> ElementsAsDims(const Knowledge& knowledge, DimTable& table);
 
 // Sets the elements: as an ordinary tensor if all are constants that fit the

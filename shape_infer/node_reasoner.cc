@@ -104,7 +104,8 @@ absl::Status NodeReasoner::InferDeclared() {
   for (int i = 0; i < node_.num_outputs(); ++i) {
     wanted.push_back(node_.output(i) != nullptr ? &outputs_[i] : nullptr);
   }
-  return InferElements({context, input_types_, constants_, output_types_}, wanted);
+  return InferElements({context, input_types_, constants_, output_types_},
+                       wanted);
 }
 
 void NodeReasoner::SettleOutputs() {
@@ -196,9 +197,9 @@ void NodeReasoner::InventElements(int index) {
   Knowledge& knowledge = state.knowledge;
   const DataType dtype = knowledge.type.dtype;
   const std::optional<int64_t> count = TrackedCount(knowledge.type);
-  if (constants_[index] != nullptr || (dtype != DT_INT64 && dtype != DT_INT32) ||
-      !count || *count > kMaxInventedElements ||
-      knowledge.type.shape.rank() > 1) {
+  if (constants_[index] != nullptr ||
+      (dtype != DT_INT64 && dtype != DT_INT32) || !count ||
+      *count > kMaxInventedElements || knowledge.type.shape.rank() > 1) {
     return;
   }
   Dims elements = ElementsAsDims(knowledge, dim_table()).value_or(Dims(*count));
@@ -259,8 +260,9 @@ void NodeReasoner::ExcuseFaults() {
   for (size_t i = first_diagnostic_; i < diagnostics.size(); ++i) {
     if (!diagnostics[i].is_error()) continue;
     diagnostics[i].severity = Severity::kWarning;
-    diagnostics[i].notes.push_back(absl::StrCat(
-        "this matters only at sizes where ", node_.Describe(), " takes this branch"));
+    diagnostics[i].notes.push_back(
+        absl::StrCat("this matters only at sizes where ", node_.Describe(),
+                     " takes this branch"));
   }
 }
 

@@ -39,8 +39,8 @@ struct NodeRecord {
 template <typename T>
 absl::Span<const T> Part(const std::vector<T>& all, const NodeRecord& record,
                          size_t Mark::*kind) {
-  return absl::MakeConstSpan(all).subspan(record.begin.*kind,
-                                          record.end.*kind - record.begin.*kind);
+  return absl::MakeConstSpan(all).subspan(
+      record.begin.*kind, record.end.*kind - record.begin.*kind);
 }
 
 uint64_t SymbolBits(Dim dim) {
@@ -77,12 +77,14 @@ void CollectTrustedDims(const Graph& graph, Dims& dims) {
 }  // namespace
 
 // Runs the Walker over the top-level nodes, and spares it those that no edit
-// has reached. Facts are learned afresh in every run, so that those of an edited
-// node are gone; a spared node only repeats its own.
+// has reached. Facts are learned afresh in every run, so that those of an
+// edited node are gone; a spared node only repeats its own.
 class ShapeInference::Engine {
  public:
   Engine(Graph& graph, InferenceOptions options)
-      : graph_(graph), table_(graph.dim_table()), options_(std::move(options)) {}
+      : graph_(graph),
+        table_(graph.dim_table()),
+        options_(std::move(options)) {}
 
   InferenceReport Run() {
     ++run_;
@@ -103,7 +105,8 @@ class ShapeInference::Engine {
     }
     const absl::Status status =
         order.ok() ? VerifyOutputsDefined(graph_) : order.status();
-    if (!status.ok()) walker.Report(kError, nullptr, std::string(status.message()));
+    if (!status.ok())
+      walker.Report(kError, nullptr, std::string(status.message()));
 
     report.diagnostics = findings_.diagnostics;
     std::copy_if(findings_.facts.begin(), findings_.facts.end(),
@@ -171,10 +174,10 @@ class ShapeInference::Engine {
     if (found.is_unknown()) {
       std::sort(names.begin(), names.end());
       names.erase(std::unique(names.begin(), names.end()), names.end());
-      walker.Report(kError, nullptr,
-                    absl::StrCat("the inputs have no dim named '", name,
-                                 "'; they have: ",
-                                 names.empty() ? "none" : absl::StrJoin(names, ", ")));
+      walker.Report(
+          kError, nullptr,
+          absl::StrCat("the inputs have no dim named '", name, "'; they have: ",
+                       names.empty() ? "none" : absl::StrJoin(names, ", ")));
     } else if (Prove(Equal(found, size)) == Truth::kNo) {
       walker.Report(kError, nullptr,
                     absl::StrCat("dim '", name, "' cannot be ", size));
@@ -194,7 +197,8 @@ class ShapeInference::Engine {
       const bool infer = before.run == 0 || IsAffected(*node, before);
       if (infer) {
         ++num_inferred;
-        walker.InferTopLevel(*node, Part(earlier_.symbols, before, &Mark::symbols));
+        walker.InferTopLevel(*node,
+                             Part(earlier_.symbols, before, &Mark::symbols));
       } else {
         Repeat(before);
       }
@@ -226,7 +230,8 @@ class ShapeInference::Engine {
                     })) {
       doubted_ |= SymbolBits(old_facts) | SymbolBits(new_facts);
     }
-    if ((SymbolBits(new_facts) & doubted_) != 0) doubted_ |= SymbolBits(new_facts);
+    if ((SymbolBits(new_facts) & doubted_) != 0)
+      doubted_ |= SymbolBits(new_facts);
     while (spread_ != doubted_) {
       spread_ = doubted_;
       for (const Requirement& fact : findings_.facts) {
@@ -278,11 +283,10 @@ class ShapeInference::Engine {
                              table_.Resolve(fact.condition.left),
                              table_.Resolve(fact.condition.right)};
       if (fact.rule == nullptr || Prove(now) != Truth::kNo) continue;
-      walker.Report(
-          kError, fact.node,
-          absl::StrCat(fact.rule, ", so ", fact.condition.ToString(),
-                       ", but later nodes need sizes that make that ",
-                       now.ToString()));
+      walker.Report(kError, fact.node,
+                    absl::StrCat(fact.rule, ", so ", fact.condition.ToString(),
+                                 ", but later nodes need sizes that make that ",
+                                 now.ToString()));
       return;
     }
   }

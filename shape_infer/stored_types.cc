@@ -35,7 +35,8 @@ bool Contradicts(const ValueType& stored, const ValueType& inferred) {
   const Dims& b = inferred.shape.dims();
   return !std::equal(a.begin(), a.end(), b.begin(), b.end(), [](Dim x, Dim y) {
     // A number where the size follows the inputs was true of one input only.
-    const bool frozen = x.is_constant() && y.is_symbolic() && !y.expr()->invented;
+    const bool frozen =
+        x.is_constant() && y.is_symbolic() && !y.expr()->invented;
     return x == y || (!frozen && Prove(Equal(x, y)) != Truth::kNo);
   });
 }

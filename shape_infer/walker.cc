@@ -18,7 +18,8 @@ void Walker::InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols) {
   if (had_budget && nested_visits_ > kMaxNestedVisits) {
     Report(Diagnostic::Severity::kError, &node,
            absl::StrCat("loops and function calls expand to more than the "
-                        "limit of ", kMaxNestedVisits, " nodes"));
+                        "limit of ",
+                        kMaxNestedVisits, " nodes"));
   }
 }
 

@@ -46,9 +46,9 @@ Inferred InferCase(const NodeCase& spec) {
   for (const std::string& text : spec.inputs) {
     inputs.push_back(AddTestInput(graph, text));
   }
-  const Node* node =
-      graph.AddNode(spec.domain, spec.op, inputs,
-                    {spec.attrs.begin(), spec.attrs.end()}, spec.num_outputs, {});
+  const Node* node = graph.AddNode(spec.domain, spec.op, inputs,
+                                   {spec.attrs.begin(), spec.attrs.end()},
+                                   spec.num_outputs, {});
   const InferenceReport report = InferShapes(graph);
   Inferred result = {.error = std::string(report.status().message())};
   result.types = report.status().ok()
@@ -88,8 +88,8 @@ Value* AddTestInput(Graph& graph, const std::string& text) {
   if (parts.second.empty()) return graph.AddInput("", type);
   if (type.dtype == DT_FLOAT && parts.second.find('.') != std::string::npos) {
     std::vector<float> elements;
-    for (const absl::string_view number :
-         absl::StrSplit(parts.second, absl::ByAnyChar("[], "), absl::SkipEmpty())) {
+    for (const absl::string_view number : absl::StrSplit(
+             parts.second, absl::ByAnyChar("[], "), absl::SkipEmpty())) {
       EXPECT_TRUE(absl::SimpleAtof(number, &elements.emplace_back())) << text;
     }
     return graph.AddConstant("", Floats(type.shape.ToSizes(), elements));
