@@ -7,7 +7,7 @@
 // Declarations, rules and kernels inside one of these namespaces are built in.
 
 namespace opforge::onnx {
-inline constexpr OpDomain kOpforgeDomain{kOnnxDomain, 27, Layer::kBuiltin};
+inline constexpr OpDomain kOpforgeDomain{kOnnxDomain, 29, Layer::kBuiltin};
 }  // namespace opforge::onnx
 
 namespace opforge::onnx_ml {

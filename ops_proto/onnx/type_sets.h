@@ -11,12 +11,15 @@ inline constexpr TypeSet kUnsignedTypes = {DT_UINT8, DT_UINT16, DT_UINT32,
                                            DT_UINT64};
 inline constexpr TypeSet kIntegerTypes = kSignedTypes | kUnsignedTypes;
 inline constexpr TypeSet kIeeeFloatTypes = {DT_FLOAT16, DT_FLOAT, DT_DOUBLE};
+// The floats that language models run in.
+inline constexpr TypeSet kModelFloatTypes = {DT_FLOAT16, DT_BF16, DT_FLOAT};
 inline constexpr TypeSet kComplexTypes = {DT_COMPLEX64, DT_COMPLEX128};
 inline constexpr TypeSet kByteTypes = {DT_INT8, DT_UINT8};
 inline constexpr TypeSet kWideIntegerTypes = {DT_INT32, DT_INT64, DT_UINT32,
                                               DT_UINT64};
 inline constexpr TypeSet kFloat8Types = {DT_FLOAT8_E4M3FN, DT_FLOAT8_E4M3FNUZ,
                                          DT_FLOAT8_E5M2, DT_FLOAT8_E5M2FNUZ};
+inline constexpr TypeSet kFloat6Types = {DT_FLOAT6_E2M3, DT_FLOAT6_E3M2};
 inline constexpr TypeSet kInt4Types = {DT_INT4, DT_UINT4};
 inline constexpr TypeSet kInt2Types = {DT_INT2, DT_UINT2};
 // What ONNX had before bfloat16, and all that most sequences can hold.

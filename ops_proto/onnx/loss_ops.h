@@ -1,0 +1,45 @@
+#ifndef OPFORGE_OPS_PROTO_ONNX_LOSS_OPS_H_
+#define OPFORGE_OPS_PROTO_ONNX_LOSS_OPS_H_
+
+#include "graph/operator_reg.h"
+#include "ops_proto/domains.h"
+#include "ops_proto/onnx/type_sets.h"
+
+namespace opforge::onnx {
+
+REG_OP(NegativeLogLikelihoodLoss)
+    .SINCE(12)
+    .DOC(
+        "Minus the weighted log-probability in `input` [batch, classes, ...] "
+        "of each `target` class. It is a scalar unless `reduction` is none.")
+    .INPUT(input, "T")
+    .INPUT(target, "Tind")
+    .OPTIONAL_INPUT(weight, "T")
+    .OUTPUT(loss, "T")
+    .DATATYPE(T, FloatTypes(22))
+    .DATATYPE(Tind, kIndexTypes)
+    .OPTIONAL_ATTR(ignore_index, Int)
+    .ATTR(reduction, String, "mean")
+    .ALLOWED("none", "sum", "mean")
+    .OP_END_FACTORY_REG(NegativeLogLikelihoodLoss);
+
+REG_OP(SoftmaxCrossEntropyLoss)
+    .SINCE(12)
+    .DOC(
+        "LogSoftmax over the classes, which gives `log_prob`, and then "
+        "NegativeLogLikelihoodLoss.")
+    .INPUT(scores, "T")
+    .INPUT(labels, "Tind")
+    .OPTIONAL_INPUT(weights, "T")
+    .OUTPUT(output, "T")
+    .OPTIONAL_OUTPUT(log_prob, "T")
+    .DATATYPE(T, FloatTypes())
+    .DATATYPE(Tind, kIndexTypes)
+    .OPTIONAL_ATTR(ignore_index, Int)
+    .ATTR(reduction, String, "mean")
+    .ALLOWED("none", "sum", "mean")
+    .OP_END_FACTORY_REG(SoftmaxCrossEntropyLoss);
+
+}  // namespace opforge::onnx
+
+#endif  // OPFORGE_OPS_PROTO_ONNX_LOSS_OPS_H_

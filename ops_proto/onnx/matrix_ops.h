@@ -1,0 +1,112 @@
+#ifndef OPFORGE_OPS_PROTO_ONNX_MATRIX_OPS_H_
+#define OPFORGE_OPS_PROTO_ONNX_MATRIX_OPS_H_
+
+#include "graph/operator_reg.h"
+#include "ops_proto/domains.h"
+#include "ops_proto/onnx/type_sets.h"
+
+namespace opforge::onnx {
+
+REG_OP(MatMul)
+    .SINCE(1)
+    .DOC(
+        "Multiplies stacks of matrices, as `numpy.matmul` does: the leading "
+        "dims broadcast, and a vector counts as a row of `A` or a column of "
+        "`B`.")
+    .INPUT(A, "T")
+    .INPUT(B, "T")
+    .OUTPUT(Y, "T")
+    .DATATYPE(T, FloatTypes() | Since(9, kWideIntegerTypes))
+    .OP_END_FACTORY_REG(MatMul);
+
+REG_OP(Gemm)
+    .SINCE(1)
+    .DOC(
+        "`alpha * A @ B + beta * C`, where `A` and `B` may be transposed first "
+        "and `C` broadcasts to the product. From version 29, `A` has any rank "
+        "above 0.")
+    .INPUT(A, "T")
+    .INPUT(B, "T")
+    .OPTIONAL_INPUT(C, "T")
+    .REQUIRED_BEFORE(11)
+    .OUTPUT(Y, "T")
+    .DATATYPE(T, FloatTypes() | Since(9, kWideIntegerTypes))
+    .ATTR(alpha, Float, 1)
+    .ATTR(beta, Float, 1)
+    .ATTR(transA, Int, 0)
+    .ATTR(transB, Int, 0)
+    .ATTR(broadcast, Int, 0)
+    .REMOVED_IN(7)
+    .OP_END_FACTORY_REG(Gemm);
+
+REG_OP(GroupedMatMul)
+    .SINCE(29)
+    .DOC(
+        "Multiplies each row of `input` by the matrices of `weights` that its "
+        "row of `group_indices` picks, as a mixture of experts does.")
+    .INPUT(input, "T")
+    .INPUT(weights, "T")
+    .INPUT(group_indices, "Tind")
+    .OPTIONAL_INPUT(bias, "T")
+    .OUTPUT(output, "T")
+    .DATATYPE(T, FloatTypes())
+    .DATATYPE(Tind, kIndexTypes)
+    .ATTR(transB, Int, 0)
+    .SHAPE(
+        "input[m, k], weights[groups, n if transB, k, n if not transB], "
+        "group_indices[m, picks], bias[groups, n] -> output[m, picks, n]")
+    .OP_END_FACTORY_REG(GroupedMatMul);
+
+REG_OP(Einsum)
+    .SINCE(12)
+    .DOC(
+        "Multiplies the inputs and sums over the labels that `equation` leaves "
+        "out of the result, as `numpy.einsum` does.")
+    .DYNAMIC_INPUT(Inputs, "T")
+    .AT_LEAST(1)
+    .OUTPUT(Output, "T")
+    .DATATYPE(T, NumberTypes(28))
+    .REQUIRED_ATTR(equation, String)
+    .OP_END_FACTORY_REG(Einsum);
+
+REG_OP(Det)
+    .SINCE(11)
+    .DOC("The determinant of each square matrix in a stack.")
+    .INPUT(X, "T")
+    .OUTPUT(Y, "T")
+    .DATATYPE(T, FloatTypes(22))
+    .SHAPE("X[*batch, n, n] -> Y[*batch]")
+    .OP_END_FACTORY_REG(Det);
+
+REG_OP(EyeLike)
+    .SINCE(9)
+    .DOC(
+        "A matrix as large as `input`, with ones on diagonal `k` and zeros "
+        "elsewhere.")
+    .INPUT(input, "T1")
+    .OUTPUT(output, "T2")
+    .DATATYPE(T1, NumberTypes(22) | TypeSet{DT_BOOL})
+    .DATATYPE(T2, NumberTypes(22) | TypeSet{DT_BOOL})
+    .FROM_ATTR(dtype)
+    .OR_LIKE(T1)
+    .OPTIONAL_ATTR(dtype, Type)
+    .ATTR(k, Int, 0)
+    .SHAPE("input[m, n] -> output[m, n]")
+    .OP_END_FACTORY_REG(EyeLike);
+
+REG_OP(Trilu)
+    .SINCE(14)
+    .DOC(
+        "Keeps the upper or lower triangle of each matrix, from diagonal `k`, "
+        "and zeroes the rest.")
+    .INPUT(input, "T")
+    .OPTIONAL_INPUT(k, TensorType({DT_INT64}))
+    .OUTPUT(output, "T")
+    .DATATYPE(T, TensorTypes())
+    .ATTR(upper, Int, 1)
+    .SHAPE("input[*batch, m, n], k=[_] -> output[*batch, m, n]")
+    .OP_END_FACTORY_REG(Trilu);
+
+}  // namespace opforge::onnx
+
+#endif  // OPFORGE_OPS_PROTO_ONNX_MATRIX_OPS_H_

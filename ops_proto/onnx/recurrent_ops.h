@@ -1,0 +1,88 @@
+#ifndef OPFORGE_OPS_PROTO_ONNX_RECURRENT_OPS_H_
+#define OPFORGE_OPS_PROTO_ONNX_RECURRENT_OPS_H_
+
+#include "graph/operator_reg.h"
+#include "ops_proto/domains.h"
+#include "ops_proto/onnx/type_sets.h"
+
+namespace opforge::onnx {
+
+#define OPFORGE_RECURRENT_CLAUSES()                          \
+  INPUT(X, "T")                                              \
+      .INPUT(W, "T")                                         \
+      .INPUT(R, "T")                                         \
+      .OPTIONAL_INPUT(B, "T")                                \
+      .OPTIONAL_INPUT(sequence_lens, TensorType({DT_INT32})) \
+      .OPTIONAL_INPUT(initial_h, "T")                        \
+      .OPTIONAL_OUTPUT(Y, "T")                               \
+      .OPTIONAL_OUTPUT(Y_h, "T")                             \
+      .DATATYPE(T, FloatTypes(22))                           \
+      .OPTIONAL_ATTR(activation_alpha, ListFloat)            \
+      .OPTIONAL_ATTR(activation_beta, ListFloat)             \
+      .OPTIONAL_ATTR(clip, Float)                            \
+      .ATTR(direction, String, "forward")                    \
+      .ALLOWED("forward", "reverse", "bidirectional")        \
+      .OPTIONAL_ATTR(hidden_size, Int)                       \
+      .ATTR(layout, Int, 0)                                  \
+      .ADDED_IN(14)                                          \
+      .ALLOWED(0, 1)                                         \
+      .ATTR(output_sequence, Int, 0)                         \
+      .REMOVED_IN(7)
+
+REG_OP(RNN)
+    .SINCE(1)
+    .DOC(
+        "A plain recurrent layer over `X` [sequence, batch, features]. `Y` "
+        "[sequence, directions, batch, hidden] has every hidden state, and "
+        "`Y_h` the last. With `layout` 1, the batch comes first.")
+    .OPFORGE_RECURRENT_CLAUSES()
+    .ATTR(activations, ListString, {"Tanh", "Tanh"})
+    .OP_END_FACTORY_REG(RNN);
+
+REG_OP(GRU)
+    .SINCE(3)
+    .DOC(
+        "A layer of gated recurrent units, shaped like RNN. Its weights stack "
+        "the update, reset and hidden gates.")
+    .OPFORGE_RECURRENT_CLAUSES()
+    .OPTIONAL_ATTR(activations, ListString)
+    .ATTR(linear_before_reset, Int, 0)
+    .OP_END_FACTORY_REG(GRU);
+
+REG_OP(LSTM)
+    .SINCE(1)
+    .DOC(
+        "A long short-term memory layer, shaped like RNN, with a cell state "
+        "and the peephole weights `P`. Its weights stack the input, output, "
+        "forget and cell gates.")
+    .OPFORGE_RECURRENT_CLAUSES()
+    .OPTIONAL_INPUT(initial_c, "T")
+    .OPTIONAL_INPUT(P, "T")
+    .OPTIONAL_OUTPUT(Y_c, "T")
+    .OPTIONAL_ATTR(activations, ListString)
+    .ATTR(input_forget, Int, 0)
+    .OP_END_FACTORY_REG(LSTM);
+
+#undef OPFORGE_RECURRENT_CLAUSES
+
+REG_OP(ReverseSequence)
+    .SINCE(10)
+    .DOC(
+        "Reverses the first `sequence_lens[i]` steps of batch entry i, and "
+        "copies the rest.")
+    .INPUT(input, "T")
+    .INPUT(sequence_lens, TensorType({DT_INT64}))
+    .OUTPUT(Y, "T")
+    .DATATYPE(T, TensorTypes(28))
+    .ATTR(batch_axis, Int, 1)
+    .ALLOWED(0, 1)
+    .ATTR(time_axis, Int, 0)
+    .ALLOWED(0, 1)
+    .SHAPE(
+        "input[_ if batch_axis, n, _ if not batch_axis, *_], input[*s], "
+        "sequence_lens[n] -> Y[*s] where batch_axis != time_axis")
+    .OP_END_FACTORY_REG(ReverseSequence);
+
+}  // namespace opforge::onnx
+
+#endif  // OPFORGE_OPS_PROTO_ONNX_RECURRENT_OPS_H_

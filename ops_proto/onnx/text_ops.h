@@ -1,0 +1,78 @@
+#ifndef OPFORGE_OPS_PROTO_ONNX_TEXT_OPS_H_
+#define OPFORGE_OPS_PROTO_ONNX_TEXT_OPS_H_
+
+#include "graph/operator_reg.h"
+#include "ops_proto/domains.h"
+#include "ops_proto/onnx/clauses.h"
+#include "ops_proto/onnx/type_sets.h"
+
+namespace opforge::onnx {
+
+REG_OP(RegexFullMatch)
+    .SINCE(20)
+    .DOC(
+        "Marks the strings that `pattern`, in RE2's syntax, matches from start "
+        "to end.")
+    .INPUT(X, TensorType({DT_STRING}))
+    .OUTPUT(Y, TensorType({DT_BOOL}))
+    .OPTIONAL_ATTR(pattern, String)
+    .SHAPE("X[*s] -> Y[*s]")
+    .OP_END_FACTORY_REG(RegexFullMatch);
+
+REG_OP(StringConcat)
+    .SINCE(20)
+    .DOC("Appends each string of `Y` to that of `X`.")
+    .OPFORGE_PAIRWISE(X, Y, Z, TypeSet{DT_STRING})
+    .OP_END_FACTORY_REG(StringConcat);
+
+REG_OP(StringNormalizer)
+    .SINCE(10)
+    .DOC(
+        "Drops the `stopwords` from a list of words, [n] or [1, n], and "
+        "changes the case of the rest. If none is left, it gives one empty "
+        "string.")
+    .INPUT(X, TensorType({DT_STRING}))
+    .OUTPUT(Y, TensorType({DT_STRING}))
+    .ATTR(case_change_action, String, "NONE")
+    .ALLOWED("NONE", "LOWER", "UPPER")
+    .ATTR(is_case_sensitive, Int, 0)
+    .OPTIONAL_ATTR(locale, String)
+    .OPTIONAL_ATTR(stopwords, ListString)
+    .OP_END_FACTORY_REG(StringNormalizer);
+
+REG_OP(StringSplit)
+    .SINCE(20)
+    .DOC(
+        "Cuts each string at `delimiter`, or at white space. `Y` holds the "
+        "pieces, padded with empty strings, and `Z` counts them.")
+    .INPUT(X, TensorType({DT_STRING}))
+    .OUTPUT(Y, TensorType({DT_STRING}))
+    .OUTPUT(Z, TensorType({DT_INT64}))
+    .OPTIONAL_ATTR(delimiter, String)
+    .OPTIONAL_ATTR(maxsplit, Int)
+    .SHAPE("X[*s] -> Y[*s, ?], Z[*s]")
+    .OP_END_FACTORY_REG(StringSplit);
+
+REG_OP(TfIdfVectorizer)
+    .SINCE(9)
+    .DOC(
+        "Counts the n-grams of a pool in each row of tokens, and writes each "
+        "weighted count at its entry of `ngram_indexes`.")
+    .INPUT(X, "T")
+    .OUTPUT(Y, TensorType({DT_FLOAT}))
+    .DATATYPE(T, kIndexTypes | TypeSet{DT_STRING})
+    .REQUIRED_ATTR(max_gram_length, Int)
+    .REQUIRED_ATTR(max_skip_count, Int)
+    .REQUIRED_ATTR(min_gram_length, Int)
+    .REQUIRED_ATTR(mode, String)
+    .ALLOWED("TF", "IDF", "TFIDF")
+    .REQUIRED_ATTR(ngram_counts, ListInt)
+    .REQUIRED_ATTR(ngram_indexes, ListInt)
+    .OPTIONAL_ATTR(pool_int64s, ListInt)
+    .OPTIONAL_ATTR(pool_strings, ListString)
+    .OPTIONAL_ATTR(weights, ListFloat)
+    .OP_END_FACTORY_REG(TfIdfVectorizer);
+
+}  // namespace opforge::onnx
+
+#endif  // OPFORGE_OPS_PROTO_ONNX_TEXT_OPS_H_

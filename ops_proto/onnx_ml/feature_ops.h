@@ -1,0 +1,197 @@
+#ifndef OPFORGE_OPS_PROTO_ONNX_ML_FEATURE_OPS_H_
+#define OPFORGE_OPS_PROTO_ONNX_ML_FEATURE_OPS_H_
+
+#include "graph/operator_reg.h"
+#include "ops_proto/domains.h"
+#include "ops_proto/onnx_ml/type_sets.h"
+
+namespace opforge::onnx_ml {
+
+// Ops that prepare features for a model, or label its results.
+
+REG_OP(ArrayFeatureExtractor)
+    .SINCE(1)
+    .DOC(
+        "Picks the columns `Y` from the last dim of `X`. A vector counts as "
+        "one row.")
+    .INPUT(X, "T")
+    .INPUT(Y, TensorType({DT_INT64}))
+    .OUTPUT(Z, "T")
+    .DATATYPE(T, kFeatureTypes | kLabelTypes)
+    .OP_END_FACTORY_REG(ArrayFeatureExtractor);
+
+REG_OP(Binarizer)
+    .SINCE(1)
+    .DOC("Gives 1 for the elements above `threshold`, and 0 for the rest.")
+    .INPUT(X, "T")
+    .OUTPUT(Y, "T")
+    .DATATYPE(T, kFeatureTypes)
+    .ATTR(threshold, Float, 0)
+    .SHAPE("X[*s] -> Y[*s]")
+    .OP_END_FACTORY_REG(Binarizer);
+
+REG_OP(CastMap)
+    .SINCE(1)
+    .DOC(
+        "Writes a map's values as one row, in key order (DENSE) or each at its "
+        "key among `max_map` places (SPARSE).")
+    .INPUT(X, "T1")
+    .OUTPUT(Y, "T2")
+    .DATATYPE(T1, TypeSet{DT_FLOAT, DT_STRING}.As(Form::kInt64Map))
+    .DATATYPE(T2, kLabelTypes | TypeSet{DT_FLOAT})
+    .ATTR(cast_to, String, "TO_FLOAT")
+    .ALLOWED("TO_FLOAT", "TO_STRING", "TO_INT64")
+    .ATTR(map_form, String, "DENSE")
+    .ALLOWED("DENSE", "SPARSE")
+    .ATTR(max_map, Int, 1)
+    .OP_END_FACTORY_REG(CastMap);
+
+REG_OP(CategoryMapper)
+    .SINCE(1)
+    .DOC("Translates strings to integers or back, by two parallel lists.")
+    .INPUT(X, "T1")
+    .OUTPUT(Y, "T2")
+    .DATATYPE(T1, kLabelTypes)
+    .DATATYPE(T2, kLabelTypes)
+    .OPTIONAL_ATTR(cats_int64s, ListInt)
+    .OPTIONAL_ATTR(cats_strings, ListString)
+    .ATTR(default_int64, Int, -1)
+    .ATTR(default_string, String, "_Unused")
+    .SHAPE("X[*s] -> Y[*s]")
+    .OP_END_FACTORY_REG(CategoryMapper);
+
+REG_OP(DictVectorizer)
+    .SINCE(1)
+    .DOC(
+        "Writes a map's values as one row, with a column for each key of the "
+        "vocabulary.")
+    .INPUT(X, "T1")
+    .OUTPUT(Y, "T2")
+    .DATATYPE(T1,
+              TypeSet{DT_FLOAT, DT_DOUBLE, DT_STRING}.As(Form::kInt64Map) |
+                  TypeSet{DT_FLOAT, DT_DOUBLE, DT_INT64}.As(Form::kStringMap))
+    .DATATYPE(T2, kLabelTypes | TypeSet{DT_FLOAT, DT_DOUBLE})
+    .OPTIONAL_ATTR(int64_vocabulary, ListInt)
+    .OPTIONAL_ATTR(string_vocabulary, ListString)
+    .OP_END_FACTORY_REG(DictVectorizer);
+
+REG_OP(FeatureVectorizer)
+    .SINCE(1)
+    .DOC(
+        "Joins the inputs' rows, each cut or padded to its entry of "
+        "`inputdimensions`.")
+    .DYNAMIC_INPUT(X, "T1")
+    .AT_LEAST(1)
+    .OUTPUT(Y, TensorType({DT_FLOAT}))
+    .DATATYPE(T1, kFeatureTypes)
+    .OPTIONAL_ATTR(inputdimensions, ListInt)
+    .OP_END_FACTORY_REG(FeatureVectorizer);
+
+REG_OP(Imputer)
+    .SINCE(1)
+    .DOC(
+        "Replaces the value that marks missing data, with one value or with "
+        "one for each feature.")
+    .INPUT(X, "T")
+    .OUTPUT(Y, "T")
+    .DATATYPE(T, kFeatureTypes)
+    .OPTIONAL_ATTR(imputed_value_floats, ListFloat)
+    .OPTIONAL_ATTR(imputed_value_int64s, ListInt)
+    .ATTR(replaced_value_float, Float, 0)
+    .ATTR(replaced_value_int64, Int, 0)
+    .SHAPE("X[*s] -> Y[*s]")
+    .OP_END_FACTORY_REG(Imputer);
+
+inline TensorType EncodedLabelTypes() {
+  return kLabelTypes | TensorType(DT_FLOAT).Since(2) |
+         TensorType({DT_DOUBLE, DT_INT16, DT_INT32}).Since(4);
+}
+
+REG_OP(LabelEncoder)
+    .SINCE(1)
+    .DOC(
+        "Looks each element up among the keys, and gives its value or the "
+        "default. Version 1 maps between `classes_strings` and their "
+        "positions.")
+    .INPUT(X, "T1")
+    .OUTPUT(Y, "T2")
+    .DATATYPE(T1, EncodedLabelTypes())
+    .DATATYPE(T2, EncodedLabelTypes())
+    .OPTIONAL_ATTR(classes_strings, ListString)
+    .REMOVED_IN(2)
+    .ATTR(default_float, Float, -0.0F)
+    .ADDED_IN(2)
+    .ATTR(default_int64, Int, -1)
+    .ATTR(default_string, String, "_Unused")
+    .OPTIONAL_ATTR(default_tensor, Tensor)
+    .ADDED_IN(4)
+    .OPTIONAL_ATTR(keys_floats, ListFloat)
+    .ADDED_IN(2)
+    .OPTIONAL_ATTR(keys_int64s, ListInt)
+    .ADDED_IN(2)
+    .OPTIONAL_ATTR(keys_strings, ListString)
+    .ADDED_IN(2)
+    .OPTIONAL_ATTR(keys_tensor, Tensor)
+    .ADDED_IN(4)
+    .OPTIONAL_ATTR(values_floats, ListFloat)
+    .ADDED_IN(2)
+    .OPTIONAL_ATTR(values_int64s, ListInt)
+    .ADDED_IN(2)
+    .OPTIONAL_ATTR(values_strings, ListString)
+    .ADDED_IN(2)
+    .OPTIONAL_ATTR(values_tensor, Tensor)
+    .ADDED_IN(4)
+    .SHAPE("X[*s] -> Y[*s]")
+    .OP_END_FACTORY_REG(LabelEncoder);
+
+REG_OP(Normalizer)
+    .SINCE(1)
+    .DOC("Divides each row by its maximum, its L1 norm or its L2 norm.")
+    .INPUT(X, "T")
+    .OUTPUT(Y, TensorType({DT_FLOAT}))
+    .DATATYPE(T, kFeatureTypes)
+    .ATTR(norm, String, "MAX")
+    .ALLOWED("MAX", "L1", "L2")
+    .SHAPE("X[*s] -> Y[*s] where len(s) <= 2")
+    .OP_END_FACTORY_REG(Normalizer);
+
+REG_OP(OneHotEncoder)
+    .SINCE(1)
+    .DOC(
+        "Adds a last dim with a place for each category, holding 1 at the "
+        "element's own.")
+    .INPUT(X, "T")
+    .OUTPUT(Y, TensorType({DT_FLOAT}))
+    .DATATYPE(T, kFeatureTypes | kLabelTypes)
+    .OPTIONAL_ATTR(cats_int64s, ListInt)
+    .OPTIONAL_ATTR(cats_strings, ListString)
+    .ATTR(zeros, Int, 1)
+    .OP_END_FACTORY_REG(OneHotEncoder);
+
+REG_OP(Scaler)
+    .SINCE(1)
+    .DOC(
+        "`(X - offset) * scale`, with one pair for all features or one for "
+        "each.")
+    .INPUT(X, "T")
+    .OUTPUT(Y, TensorType({DT_FLOAT}))
+    .DATATYPE(T, kFeatureTypes)
+    .OPTIONAL_ATTR(offset, ListFloat)
+    .OPTIONAL_ATTR(scale, ListFloat)
+    .SHAPE("X[*s] -> Y[*s]")
+    .OP_END_FACTORY_REG(Scaler);
+
+REG_OP(ZipMap)
+    .SINCE(1)
+    .DOC("Turns each row of scores into a map from class label to score.")
+    .INPUT(X, TensorType({DT_FLOAT}))
+    .OUTPUT(Z, "T")
+    .DATATYPE(T, TypeSet{DT_FLOAT}.As(Form::kInt64MapSequence) |
+                     TypeSet{DT_FLOAT}.As(Form::kStringMapSequence))
+    .OPTIONAL_ATTR(classlabels_int64s, ListInt)
+    .OPTIONAL_ATTR(classlabels_strings, ListString)
+    .OP_END_FACTORY_REG(ZipMap);
+
+}  // namespace opforge::onnx_ml
+
+#endif  // OPFORGE_OPS_PROTO_ONNX_ML_FEATURE_OPS_H_

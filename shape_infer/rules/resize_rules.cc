@@ -1,0 +1,228 @@
+// Shape rules of the ops that change an image's size.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graph/infer_context.h"
+#include "ops_proto/domains.h"
+#include "ops_proto/onnx/axes.h"
+#include "shape_infer/rules/operands.h"
+
+namespace opforge::onnx {
+namespace {
+
+// A scale n/d, with d a power of two, multiplies exactly in float32 while
+// size*n is below 2^24. Scales with a larger odd n get no expression.
+constexpr double kMaxScaleNumerator = 1024;
+constexpr int64_t kMaxScaleDenominator = int64_t{1} << 16;
+
+Dim TruncatedSize(float size) {
+  return size >= 0 && size < 0x1p62F ? Dim(static_cast<int64_t>(size))
+                                     : Dim::Overflow();
+}
+
+// floor(size * scale), in float32 as ONNX Runtime has it. `scale` is positive.
+Dim ScaledSize(Dim size, float scale) {
+  if (scale == 1) return size;
+  if (size.is_constant())
+    return TruncatedSize(static_cast<float>(size.value()) * scale);
+  for (int64_t denominator = 1; denominator <= kMaxScaleDenominator;
+       denominator *= 2) {
+    const double numerator =
+        static_cast<double>(scale) * static_cast<double>(denominator);
+    if (numerator > kMaxScaleNumerator) break;
+    if (numerator == std::floor(numerator)) {
+      return FloorDiv(size * static_cast<int64_t>(numerator), denominator);
+    }
+  }
+  return Dim::Unknown();
+}
+
+// The attribute `axes`, or else all of them.
+absl::StatusOr<AxisList> ResizedAxes(const InferContext& context, int rank) {
+  const std::vector<int64_t>& listed = context.attr("axes").AsListInt();
+  if (!listed.empty()) return NormalizeAxes(listed, rank);
+  AxisList axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+// The shape of the first input. Without `axes`, the length of the vector at
+// `list_index` tells its rank too.
+Shape ShapeBeforeResizing(const InferContext& context, int list_index) {
+  const Shape& shape = context.shape(0);
+  if (shape.has_rank() || !context.attr("axes").AsListInt().empty())
+    return shape;
+  const Dim rank = context.has_input(list_index)
+                       ? context.shape(list_index).NumElements()
+                       : std::ssize(context.attr("scales").AsListFloat());
+  return rank.is_constant() && rank.value() <= kMaxRank
+             ? Shape::OfRank(static_cast<int>(rank.value()))
+             : shape;
+}
+
+// The input at `index`, which has an entry for each of `axes`.
+Dims EntryForEachAxis(InferContext& context, int index, const AxisList& axes,
+                      const char* rule) {
+  RequireShape(context, index, {std::ssize(axes)}, rule);
+  Dims entries = context.values(index).value_or(Dims());
+  entries.resize(axes.size());
+  return entries;
+}
+
+absl::Status ApplyScales(InferContext& context, int index, const AxisList& axes,
+                         Shape& shape) {
+  constexpr char kRule[] = "there must be a scale for each axis";
+  if (context.has_input(index) && context.constant(index) == nullptr) {
+    // Those that are known are whole numbers.
+    const Dims scales = EntryForEachAxis(context, index, axes, kRule);
+    for (size_t i = 0; i < axes.size(); ++i) {
+      context.Require(LessEqual(1, scales[i]), "a scale must be positive");
+      shape[axes[i]] = shape[axes[i]] * scales[i];
+    }
+    return absl::OkStatus();
+  }
+  const absl::Span<const float> scales =
+      context.has_input(index)
+          ? context.constant(index)->elements<float>()
+          : absl::MakeConstSpan(context.attr("scales").AsListFloat());
+  if (scales.size() != axes.size())
+    return Invalid(kRule, ", but ", scales.size(), " != ", axes.size());
+  const bool only_enlarges = context.node().op().name == "Upsample";
+  for (size_t i = 0; i < axes.size(); ++i) {
+    if (!std::isfinite(scales[i]) ||
+        (only_enlarges ? scales[i] < 1 : scales[i] <= 0)) {
+      return Invalid("a scale must be finite and ",
+                     only_enlarges ? "at least 1" : "positive", ", but is ",
+                     scales[i]);
+    }
+    shape[axes[i]] = ScaledSize(shape[axes[i]], scales[i]);
+  }
+  return absl::OkStatus();
+}
+
+// ONNX scales the region of interest, and ONNX Runtime the whole input.
+void ForgetCroppedSizes(InferContext& context, const AxisList& axes,
+                        Shape& shape) {
+  if (!context.has_input(1)) return;
+  const std::optional<Dims> roi = context.values(1);
+  const size_t count = axes.size();
+  for (size_t i = 0; i < count; ++i) {
+    if (!roi || roi->size() != 2 * count ||
+        (*roi)[count + i] - (*roi)[i] != 1) {
+      shape[axes[i]] = Dim::Unknown();
+    }
+  }
+}
+
+// Replaces `sizes` with those of the one scale that fits inside them, or that
+// covers them.
+void KeepAspectRatio(const Shape& shape, const AxisList& axes, bool inside,
+                     Dims& sizes) {
+  float scale = inside ? INFINITY : 0;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const Dim old = shape[axes[i]];
+    if (!old.is_constant() || old == 0 || !sizes[i].is_constant()) {
+      return std::fill(sizes.begin(), sizes.end(), Dim::Unknown());
+    }
+    const float ratio =
+        static_cast<float>(sizes[i].value()) / static_cast<float>(old.value());
+    scale = inside ? std::min(scale, ratio) : std::max(scale, ratio);
+  }
+  for (size_t i = 0; i < axes.size(); ++i) {
+    sizes[i] = TruncatedSize(
+        std::round(scale * static_cast<float>(shape[axes[i]].value())));
+  }
+}
+
+void ApplySizes(InferContext& context, int index, const AxisList& axes,
+                Shape& shape) {
+  Dims sizes = EntryForEachAxis(context, index, axes,
+                                "there must be a size for each axis");
+  for (size_t i = 0; i < axes.size(); ++i) {
+    context.Require(LessEqual(0, sizes[i]), "a size must not be negative");
+    if (shape[axes[i]] == 0)
+      context.Require(Equal(sizes[i], 0), "an empty dim cannot be resized");
+  }
+  const std::string& policy =
+      context.attr("keep_aspect_ratio_policy").AsString();
+  if (!policy.empty() && policy != "stretch") {
+    KeepAspectRatio(shape, axes, policy == "not_larger", sizes);
+  }
+  for (size_t i = 0; i < axes.size(); ++i) shape[axes[i]] = sizes[i];
+}
+
+// Upsample, and Resize at version 10.
+absl::Status InferUpsample(InferContext& context) {
+  Shape shape = ShapeBeforeResizing(context, 1);
+  if (!shape.has_rank()) return absl::OkStatus();
+  OPFORGE_ASSIGN_OR_RETURN(const AxisList axes,
+                           ResizedAxes(context, shape.rank()));
+  OPFORGE_RETURN_IF_ERROR(ApplyScales(context, 1, axes, shape));
+  context.SetShape(0, std::move(shape));
+  return absl::OkStatus();
+}
+
+// An empty tensor stands for an input that is left out.
+Truth IsLeftOut(const InferContext& context, int index) {
+  return context.has_input(index)
+             ? Prove(Equal(context.shape(index).NumElements(), 0))
+             : Truth::kYes;
+}
+
+absl::Status InferResize(InferContext& context) {
+  if (context.version() < 11) return InferUpsample(context);
+  const Truth no_scales = IsLeftOut(context, 2);
+  const Truth no_sizes = IsLeftOut(context, 3);
+  if (no_scales == no_sizes) {
+    if (no_sizes != Truth::kUnknown)
+      return Invalid("exactly one of scales and sizes must be given");
+    if (context.shape(0).has_rank())
+      context.SetShape(0, Shape::OfRank(context.shape(0).rank()));
+    return absl::OkStatus();
+  }
+  const bool by_scales = no_sizes == Truth::kYes || no_scales == Truth::kNo;
+  Shape shape = ShapeBeforeResizing(context, by_scales ? 2 : 3);
+  if (!shape.has_rank()) return absl::OkStatus();
+  OPFORGE_ASSIGN_OR_RETURN(const AxisList axes,
+                           ResizedAxes(context, shape.rank()));
+  const bool crops =
+      context.attr("coordinate_transformation_mode").AsString() ==
+      "tf_crop_and_resize";
+  if (crops && IsLeftOut(context, 1) == Truth::kNo) {
+    RequireShape(context, 1, {2 * std::ssize(axes)},
+                 "roi must have a start and an end for each axis");
+  }
+  if (by_scales) {
+    OPFORGE_RETURN_IF_ERROR(ApplyScales(context, 2, axes, shape));
+    if (crops) ForgetCroppedSizes(context, axes, shape);
+  } else {
+    ApplySizes(context, 3, axes, shape);
+  }
+  context.SetShape(0, std::move(shape));
+  return absl::OkStatus();
+}
+
+absl::Status InferCenterCropPad(InferContext& context) {
+  Shape shape = ShapeBeforeResizing(context, 1);
+  if (!shape.has_rank()) return absl::OkStatus();
+  OPFORGE_ASSIGN_OR_RETURN(const AxisList axes,
+                           ResizedAxes(context, shape.rank()));
+  const Dims sizes = EntryForEachAxis(context, 1, axes,
+                                      "shape must have an entry for each axis");
+  for (size_t i = 0; i < axes.size(); ++i) shape[axes[i]] = sizes[i];
+  context.SetShape(0, std::move(shape));
+  return absl::OkStatus();
+}
+
+REG_SHAPE_RULE(Resize, InferResize);
+REG_SHAPE_RULE(Upsample, InferUpsample);
+REG_SHAPE_RULE(CenterCropPad, InferCenterCropPad);
+
+}  // namespace
+}  // namespace opforge::onnx
