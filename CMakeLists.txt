@@ -30,6 +30,7 @@ target_link_options(opforge PRIVATE
 
 add_subdirectory(graph)
 add_subdirectory(ops_proto)
+add_subdirectory(parser)
 add_subdirectory(shape_infer)
 
 if(OPFORGE_BUILD_TESTS)

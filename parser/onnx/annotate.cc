@@ -1,0 +1,222 @@
+#include "parser/onnx/annotate.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "graph/status.h"
+#include "parser/onnx/types.h"
+#include "parser/wire.h"
+
+namespace opforge::onnx_format {
+namespace {
+
+struct TypeHash {
+  size_t operator()(const ValueType* type) const {
+    return absl::HashOf(type->dtype, absl::MakeConstSpan(type->shape.dims()));
+  }
+};
+
+struct SameStoredType {
+  bool operator()(const ValueType* a, const ValueType* b) const {
+    return a->dtype == b->dtype && a->form == b->form && a->shape == b->shape;
+  }
+};
+
+// Serializes types. A model has few different ones, and fewer dims.
+class TypeEncoder {
+ public:
+  // A TypeProto; empty for a type that ONNX cannot hold. `type` outlives this.
+  absl::string_view Encode(const ValueType& type) {
+    const auto [entry, is_new] = types_.try_emplace(&type);
+    if (is_new) entry->second = type.is_tensor() ? OfTensor(type) : Of(type);
+    return entry->second;
+  }
+
+ private:
+  static std::string Of(const ValueType& type) {
+    TypeProto proto;
+    MergeType(type, proto).IgnoreError();
+    return proto.SerializeAsString();
+  }
+
+  // Several times as fast as going through a TypeProto.
+  std::string OfTensor(const ValueType& type) {
+    std::string result;
+    const int number = NumberOfType(type.dtype).value_or(0);
+    if (number == 0) return result;
+    tensor_.clear();
+    wire::AppendInteger(TensorTypeProto::kElemTypeFieldNumber, number, tensor_);
+    if (type.shape.has_rank()) {
+      shape_.clear();
+      for (const Dim dim : type.shape.dims()) shape_ += DimField(dim);
+      wire::AppendBytes(TensorTypeProto::kShapeFieldNumber, shape_, tensor_);
+    }
+    wire::AppendBytes(TypeProto::kTensorTypeFieldNumber, tensor_, result);
+    return result;
+  }
+
+  const std::string& DimField(Dim dim) {
+    std::string& field = dims_[dim];
+    if (field.empty()) {
+      DimProto proto;
+      SetDim(dim, proto);
+      wire::AppendBytes(ShapeProto::kDimFieldNumber, proto.SerializeAsString(),
+                        field);
+    }
+    return field;
+  }
+
+  absl::flat_hash_map<const ValueType*, std::string, TypeHash, SameStoredType>
+      types_;
+  absl::flat_hash_map<Dim, std::string> dims_;
+  std::string tensor_;
+  std::string shape_;
+};
+
+// `message` with field `number` replaced by `fields`, which take its place.
+std::string ReplaceField(absl::string_view message, int number,
+                         absl::string_view fields) {
+  std::string result;
+  for (wire::FieldReader field(message); field.Next();) {
+    if (field.number() >= number) {
+      absl::StrAppend(&result, std::exchange(fields, ""));
+    }
+    if (field.number() != number) absl::StrAppend(&result, field.whole());
+  }
+  absl::StrAppend(&result, fields);
+  return result;
+}
+
+class Annotator {
+ public:
+  Annotator(const Graph& graph, wire::Splice& splice)
+      : splice_(splice), has_info_(graph.value_id_limit()) {}
+
+  absl::Status Annotate(const GraphLayout& layout) {
+    for (const auto* infos : {&layout.value_infos, &layout.outputs}) {
+      for (const StoredInfo& info : *infos) {
+        if (info.value == nullptr) continue;
+        OPFORGE_RETURN_IF_ERROR(Update(info));
+        if (&info.value->graph() == layout.graph) {
+          has_info_[info.value->id()] = true;
+        }
+      }
+    }
+    std::string added;
+    added.reserve(96 * layout.node_outputs.size());
+    for (const Value* value : layout.node_outputs) {
+      if (value != nullptr && !has_info_[value->id()])
+        AppendInfo(*value, added);
+    }
+    splice_.Append(layout.message, std::move(added));
+    return absl::OkStatus();
+  }
+
+  absl::Status BindInput(const StoredInfo& input,
+                         const StoredModel::BoundDims& dims) {
+    OPFORGE_RETURN_IF_ERROR(wire::Parse(input.type, scratch_));
+    TensorTypeProto* tensor = InnerTensor(scratch_);
+    const Shape& shape = input.value->type().shape;
+    if (tensor == nullptr || tensor->shape().dim_size() != shape.rank()) {
+      return absl::OkStatus();
+    }
+    const auto is_bound = [&](absl::string_view name) {
+      return dims.contains(std::string(name));
+    };
+    bool changed = false;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      DimProto& dim = *tensor->mutable_shape()->mutable_dim(axis);
+      const std::vector<absl::string_view> names = NamesInDim(dim.dim_param());
+      if (is_bound(dim.dim_param()) ||
+          std::any_of(names.begin(), names.end(), is_bound)) {
+        SetDim(shape[axis], dim);
+        changed = true;
+      }
+    }
+    if (changed) ReplaceType(input, scratch_.SerializeAsString());
+    return absl::OkStatus();
+  }
+
+ private:
+  void AppendInfo(const Value& value, std::string& out) {
+    const absl::string_view type = encoder_.Encode(value.type());
+    if (type.empty()) return;
+    wire::AppendHeader(
+        GraphProto::kValueInfoFieldNumber,
+        wire::FieldSize(ValueInfoProto::kNameFieldNumber, value.name().size()) +
+            wire::FieldSize(ValueInfoProto::kTypeFieldNumber, type.size()),
+        out);
+    wire::AppendBytes(ValueInfoProto::kNameFieldNumber, value.name(), out);
+    wire::AppendBytes(ValueInfoProto::kTypeFieldNumber, type, out);
+  }
+
+  absl::Status Update(const StoredInfo& info) {
+    const absl::string_view inferred = encoder_.Encode(info.value->type());
+    if (inferred.empty() || inferred == info.type) return absl::OkStatus();
+    OPFORGE_RETURN_IF_ERROR(wire::Parse(info.type, scratch_));
+    OPFORGE_RETURN_IF_ERROR(MergeType(info.value->type(), scratch_));
+    ReplaceType(info, scratch_.SerializeAsString());
+    return absl::OkStatus();
+  }
+
+  void ReplaceType(const StoredInfo& info, absl::string_view type) {
+    std::string field;
+    wire::AppendBytes(ValueInfoProto::kTypeFieldNumber, type, field);
+    splice_.Replace(
+        info.message,
+        ReplaceField(info.message, ValueInfoProto::kTypeFieldNumber, field));
+  }
+
+  wire::Splice& splice_;
+  // By Value::id().
+  std::vector<bool> has_info_;
+  TypeEncoder encoder_;
+  TypeProto scratch_;
+};
+
+absl::Status CopyRange(const ExternalRange& range, ExternalWriter& writer) {
+  std::string block(std::min<uint64_t>(range.size, 1 << 20), '\0');
+  for (uint64_t done = 0; done < range.size; done += block.size()) {
+    block.resize(std::min<uint64_t>(block.size(), range.size - done));
+    OPFORGE_RETURN_IF_ERROR(range.Read(done, block.size(), block.data()));
+    OPFORGE_RETURN_IF_ERROR(writer.Write(block));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status SpliceTypes(const ModelLayout& layout,
+                         const StoredModel::BoundDims& dims,
+                         wire::Splice& splice) {
+  const GraphLayout& main = layout.graphs.front();
+  Annotator annotator(*main.graph, splice);
+  for (const GraphLayout& graph : layout.graphs) {
+    OPFORGE_RETURN_IF_ERROR(annotator.Annotate(graph));
+  }
+  if (dims.empty()) return absl::OkStatus();
+  for (const StoredInfo& input : main.inputs) {
+    OPFORGE_RETURN_IF_ERROR(annotator.BindInput(input, dims));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status MoveExternalData(const ModelLayout& layout, ExternalWriter& writer,
+                              wire::Splice& splice) {
+  for (const ExternalTensor& tensor : layout.external_tensors) {
+    // What is missing here is missing there, under the same name.
+    if (!tensor.range.file.ok()) continue;
+    OPFORGE_ASSIGN_OR_RETURN(const std::string entries,
+                             writer.Begin(tensor.range.size));
+    OPFORGE_RETURN_IF_ERROR(CopyRange(tensor.range, writer));
+    splice.Replace(
+        tensor.message,
+        ReplaceField(tensor.message, TensorProto::kExternalDataFieldNumber,
+                     entries));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace opforge::onnx_format

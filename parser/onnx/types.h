@@ -1,0 +1,64 @@
+#ifndef OPFORGE_PARSER_ONNX_TYPES_H_
+#define OPFORGE_PARSER_ONNX_TYPES_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "graph/dim_table.h"
+#include "graph/value_type.h"
+#include "parser/onnx/schema.pb.h"
+
+namespace opforge::onnx_format {
+
+// 0 is DT_UNDEFINED.
+std::optional<DataType> TypeFromNumber(int64_t number);
+// Fails on a type that ONNX lacks.
+absl::StatusOr<int> NumberOfType(DataType type);
+// Names the numbers that are allowed.
+absl::Status UnknownTypeNumber(int64_t number);
+
+// The names in `text`, if it is an expression over them.
+std::vector<absl::string_view> NamesInDim(absl::string_view text);
+
+// Reads serialized TypeProtos, which outlive it.
+class TypeReader {
+ public:
+  explicit TypeReader(DimTable& dims) : dims_(dims) {}
+
+  // For a newer IR version, whose element types may be valid.
+  void AllowUnknownElements() { allow_unknown_elements_ = true; }
+  // Lets expressions use the symbols that are whole dims of `type`.
+  absl::Status NoteInputSymbols(absl::string_view type);
+
+  absl::StatusOr<ValueType> Read(absl::string_view type);
+
+ private:
+  absl::StatusOr<ValueType> Convert(TypeProto& proto);
+  absl::StatusOr<Dim> ConvertDim(const DimProto& proto);
+  Dim ConvertParam(const std::string& text);
+
+  DimTable& dims_;
+  bool allow_unknown_elements_ = false;
+  TypeProto scratch_;
+  absl::flat_hash_set<std::string> input_symbols_;
+  absl::flat_hash_map<absl::string_view, ValueType> seen_;
+};
+
+// Writes what `type` knows over `proto`, and keeps the rest. Fails on an
+// element type that ONNX lacks.
+absl::Status MergeType(const ValueType& type, TypeProto& proto);
+
+void SetDim(Dim dim, DimProto& proto);
+
+// Of the tensor that `proto` is, or wraps. Null if there is none.
+TensorTypeProto* InnerTensor(TypeProto& proto);
+
+}  // namespace opforge::onnx_format
+
+#endif  // OPFORGE_PARSER_ONNX_TYPES_H_

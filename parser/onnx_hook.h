@@ -1,0 +1,42 @@
+#ifndef OPFORGE_PARSER_ONNX_HOOK_H_
+#define OPFORGE_PARSER_ONNX_HOOK_H_
+
+#include <functional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "graph/node.h"
+#include "graph/op.h"
+#include "graph/status.h"
+#include "graph/type_set.h"
+
+namespace opforge {
+
+// Finishes the import of a node that its spec alone does not explain. It gets
+// the node with its inputs, outputs, attributes and subgraphs as stored, before
+// any verification, and may edit it. An error fails the import.
+using OnnxImportHook = std::function<absl::Status(Node&)>;
+
+// Where ranges overlap, the hook that was added last is used. Thread-safe.
+void AddOnnxImportHook(std::string domain, std::string op,
+                       VersionRange versions, OnnxImportHook hook);
+
+// Empty if there is none for the op at its version.
+OnnxImportHook FindOnnxImportHook(const Op& op);
+
+}  // namespace opforge
+
+// For versions `first` to `last` of the domain, both included:
+//   REG_ONNX_IMPORT_HOOK("com.acme", Zip, 1, 3, SplitZipInputs);
+// With VersionRange::kOpen as `last`, for all later ones too.
+#define REG_ONNX_IMPORT_HOOK(domain, op, first, last, ...)               \
+  [[maybe_unused]] static const bool OPFORGE_CONCAT(kOpforgeHook,        \
+                                                    __COUNTER__) =       \
+      (::opforge::AddOnnxImportHook(                                     \
+           domain, #op,                                                  \
+           {first,                                                       \
+            (last) + ((last) < ::opforge::VersionRange::kOpen ? 1 : 0)}, \
+           __VA_ARGS__),                                                 \
+       true)
+
+#endif  // OPFORGE_PARSER_ONNX_HOOK_H_
