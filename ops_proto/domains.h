@@ -19,4 +19,8 @@ namespace opforge::ge_ops {
 inline constexpr OpDomain kOpforgeDomain{kGeDomain, 0, Layer::kBuiltin};
 }  // namespace opforge::ge_ops
 
+namespace opforge::paddle {
+inline constexpr OpDomain kOpforgeDomain{"paddle", 0, Layer::kBuiltin};
+}  // namespace opforge::paddle
+
 #endif  // OPFORGE_OPS_PROTO_DOMAINS_H_

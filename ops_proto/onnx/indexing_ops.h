@@ -69,6 +69,91 @@ REG_OP(ScatterND)
         " reduction='add' -> output=[21, 2, 43]")
     .OP_END_FACTORY_REG(ScatterND);
 
+REG_OP(GatherElements)
+    .SINCE(11)
+    .DOC(
+        "Picks one element of `data` for each index: the one at the index's "
+        "own position, except along `axis`. Off that axis, `indices` may be "
+        "smaller than `data`.")
+    .INPUT(data, "T")
+    .INPUT(indices, "Tind")
+    .OUTPUT(output, "T")
+    .DATATYPE(T, TensorTypes())
+    .DATATYPE(Tind, kIndexTypes)
+    .ATTR(axis, Int, 0)
+    .SHAPE("indices[*lookups] -> output[*lookups]")
+    .EXAMPLE(
+        "data=[[1, 2], [3, 4]], indices=[[0, 0], [1, 0]], axis=1 -> "
+        "output=[[1, 1], [4, 3]]")
+    .OP_END_FACTORY_REG(GatherElements);
+
+REG_OP(ScatterElements)
+    .SINCE(11)
+    .DOC(
+        "Copies `data`, and writes each update at its own position, except "
+        "along `axis`, where its index says. Updates to one element are "
+        "applied in order, combined by `reduction`.")
+    .INPUT(data, "T")
+    .INPUT(indices, "Tind")
+    .INPUT(updates, "T")
+    .OUTPUT(output, "T")
+    .DATATYPE(T, TensorTypes())
+    .DATATYPE(Tind, kIndexTypes)
+    .ATTR(axis, Int, 0)
+    .ATTR(reduction, String, "none")
+    .ADDED_IN(16)
+    .ALLOWED("none", "add", "mul")
+    .ALLOWED_SINCE(18, "max", "min")
+    .SHAPE(
+        "data[*shape], indices[*lookups], updates[*lookups] -> output[*shape]")
+    .EXAMPLE(
+        "data=[[1, 2, 3]], indices=[[2, 2]], updates=[[10, 20]], axis=1, "
+        "reduction='add' -> output=[[1, 2, 33]]")
+    .OP_END_FACTORY_REG(ScatterElements);
+
+REG_OP(Scatter)
+    .SINCE(9)
+    .DEPRECATED_IN(11, "ScatterElements")
+    .DOC("ScatterElements, with no reduction.")
+    .INPUT(data, "T")
+    .INPUT(indices, "Tind")
+    .INPUT(updates, "T")
+    .OUTPUT(output, "T")
+    .DATATYPE(T, kClassicTypes)
+    .DATATYPE(Tind, kIndexTypes)
+    .ATTR(axis, Int, 0)
+    .SHAPE(
+        "data[*shape], indices[*lookups], updates[*lookups] -> output[*shape]")
+    .EXAMPLE(
+        "data=[1, 2, 3], indices=[2, 0], updates=[10, 20] -> output=[20, 2, "
+        "10]")
+    .OP_END_FACTORY_REG(Scatter);
+
+REG_OP(TensorScatter)
+    .SINCE(24)
+    .DOC(
+        "Updates a key or value cache: writes `update` along `axis`, starting "
+        "for each batch entry at its write index, or at 0. In 'linear' mode it "
+        "must fit from there; in 'circular' mode it wraps around.")
+    .INPUT(past_cache, "T")
+    .INPUT(update, "T")
+    .OPTIONAL_INPUT(write_indices, TensorType({DT_INT64}))
+    .OUTPUT(present_cache, "T")
+    .DATATYPE(T, TensorTypes() | kFloat8Types | kInt4Types |
+                     TypeSet{DT_FLOAT4_E2M1, DT_FLOAT8_E8M0})
+    .ATTR(axis, Int, -2)
+    .ATTR(mode, String, "linear")
+    .ALLOWED("linear", "circular")
+    .SHAPE(
+        "past_cache[*outer(axis), capacity, *inner], update[*outer, length, "
+        "*inner], past_cache[batch, *_], write_indices[batch] -> "
+        "present_cache[*outer, capacity, *inner] where length <= capacity")
+    .EXAMPLE(
+        "past_cache=[[1, 2, 3], [4, 5, 6]], update=[[7, 8], [9, 0]], "
+        "write_indices=[0, 2], axis=1, mode='circular' -> present_cache=[[7, "
+        "8, 3], [0, 5, 9]]")
+    .OP_END_FACTORY_REG(TensorScatter);
+
 }  // namespace opforge::onnx
 
 #endif  // OPFORGE_OPS_PROTO_ONNX_INDEXING_OPS_H_
