@@ -32,6 +32,7 @@ add_subdirectory(graph)
 add_subdirectory(ops_proto)
 add_subdirectory(parser)
 add_subdirectory(shape_infer)
+add_subdirectory(op_impl)
 
 if(OPFORGE_BUILD_TESTS)
   enable_testing()

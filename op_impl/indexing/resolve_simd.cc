@@ -1,0 +1,272 @@
+// Turns index tuples into checked slice numbers.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <limits>
+
+#include "op_impl/indexing/lookups.h"
+#include "op_impl/indexing/simd.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "op_impl/indexing/resolve_simd.cc"
+#include "hwy/foreach_target.h"  // Before highway.h.
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace opforge::indexing::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Words = hn::CappedTag<int64_t, kBlockSlack>;
+using WordVector = hn::Vec<Words>;
+
+// Consecutive tuples, the first of which counts from slice `base`.
+struct TupleRun {
+  int64_t first;
+  int64_t count;
+  int64_t base;
+};
+
+// `kDepth` is -1 where it is not known at compile time.
+template <typename Index, int kDepth>
+HWY_INLINE bool ResolveOneByOne(const Lookups& lookups, const TupleRun& run,
+                                int64_t* HWY_RESTRICT slices) {
+  const int depth = kDepth < 0 ? lookups.depth : kDepth;
+  const int64_t* bounds = lookups.data_dims.data() + lookups.first_axis;
+  const int64_t* strides = lookups.strides.data();
+  const int64_t step = lookups.loops.data()->slice_step;
+  const Index* tuple = lookups.indices->data<Index>() + run.first * depth;
+  bool all_good = true;
+  for (int64_t i = 0; i < run.count; ++i, tuple += depth) {
+    int64_t slice = run.base + i * step;
+    for (int j = 0; j < depth; ++j) {
+      const int64_t entry =
+          ResolveIndex(tuple[j], bounds[j], lookups.policy.wraps);
+      if (HWY_UNLIKELY(entry == kNoSlice)) {
+        slice = kNoSlice;
+        all_good = false;
+        break;
+      }
+      slice += entry * strides[j];
+    }
+    slices[i] = slice;
+  }
+  return all_good;
+}
+
+#if HWY_TARGET != HWY_SCALAR
+
+// Adds one coordinate of several tuples to their `slices`. The sign bits of
+// `faults` are set if it is out of range. The stride and bound fit 32 bits.
+template <typename Vector>
+HWY_INLINE void AddCoordinate(Vector narrow, int64_t bound, int64_t wrap,
+                              int64_t stride, WordVector& slices,
+                              WordVector& faults) {
+  const Words d;
+  const hn::Repartition<uint32_t, Words> halves;
+  WordVector entry;
+  if constexpr (sizeof(hn::TFromV<Vector>) == sizeof(int64_t)) {
+    entry = narrow;
+  } else {
+    entry = hn::PromoteTo(d, narrow);
+  }
+  entry =
+      hn::Add(entry, hn::And(hn::BroadcastSignBit(entry), hn::Set(d, wrap)));
+  faults = hn::Or(faults, hn::Or(entry, hn::Sub(hn::Set(d, bound - 1), entry)));
+  slices = hn::Add(
+      slices,
+      hn::BitCast(d, hn::MulEven(hn::BitCast(halves, entry),
+                                 hn::BitCast(halves, hn::Set(d, stride)))));
+}
+
+// Takes at least one vector's worth. If any tuple is bad, it returns false and
+// the slices mean nothing.
+template <typename Index, int kDepth>
+bool ResolveByVectors(const Lookups& lookups, const TupleRun& run,
+                      int64_t* HWY_RESTRICT slices) {
+  const Words d;
+  const hn::Rebind<Index, Words> di;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  std::array<int64_t, kDepth> bounds;
+  std::array<int64_t, kDepth> strides;
+  std::copy_n(lookups.data_dims.data() + lookups.first_axis, kDepth,
+              bounds.begin());
+  std::copy_n(lookups.strides.data(), kDepth, strides.begin());
+  const int64_t wrap_mask = lookups.policy.wraps ? -1 : 0;
+  const int64_t step = lookups.loops.data()->slice_step;
+  const int64_t base = run.base;
+  const int64_t last = run.count - lanes;
+  const Index* tuples = lookups.indices->data<Index>() + run.first * kDepth;
+
+  const WordVector steps = hn::Mul(hn::Iota(d, 0), hn::Set(d, step));
+  WordVector faults = hn::Zero(d);
+  // The last vector overlaps the one before it.
+  for (int64_t i = 0;; i = std::min(i + lanes, last)) {
+    const Index* tuple = tuples + i * kDepth;
+    hn::Vec<decltype(di)> c0, c1, c2, c3;  // NOLINT(readability-isolate-*)
+    if constexpr (kDepth == 1) c0 = hn::LoadU(di, tuple);
+    if constexpr (kDepth == 2) hn::LoadInterleaved2(di, tuple, c0, c1);
+    if constexpr (kDepth == 3) hn::LoadInterleaved3(di, tuple, c0, c1, c2);
+    if constexpr (kDepth == 4) hn::LoadInterleaved4(di, tuple, c0, c1, c2, c3);
+    WordVector sum = hn::Add(steps, hn::Set(d, base + i * step));
+    const auto add = [&](auto coordinate, int j) HWY_ATTR {
+      AddCoordinate(coordinate, bounds[j], bounds[j] & wrap_mask, strides[j],
+                    sum, faults);
+    };
+    add(c0, 0);
+    if constexpr (kDepth > 1) add(c1, 1);
+    if constexpr (kDepth > 2) add(c2, 2);
+    if constexpr (kDepth > 3) add(c3, 3);
+    hn::StoreU(sum, d, slices + i);
+    if (i == last) break;
+  }
+  return hn::AllFalse(d, hn::Lt(faults, hn::Zero(d)));
+}
+
+#endif  // HWY_TARGET != HWY_SCALAR
+
+template <typename Index, int kDepth>
+HWY_INLINE bool ResolveRun(const Lookups& lookups, const TupleRun& run,
+                           int64_t* slices) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (kDepth > 0) {
+    if (run.count >= static_cast<int64_t>(hn::Lanes(Words())) &&
+        lookups.num_slices <= std::numeric_limits<uint32_t>::max() &&
+        ResolveByVectors<Index, kDepth>(lookups, run, slices)) {
+      return true;
+    }
+  }
+#endif
+  return ResolveOneByOne<Index, kDepth>(lookups, run, slices);
+}
+
+// Follows the first `size` slices with `times` copies, each `step` further on.
+void RepeatRun(int64_t size, int64_t times, int64_t step, int64_t* slices) {
+  for (int64_t i = 0; i < size; ++i) {
+    int64_t slice = slices[i];
+    for (int64_t copy = 1; copy <= times; ++copy) {
+      slices[copy * size + i] = slice += step;
+    }
+  }
+}
+
+template <typename Index, int kDepth>
+bool ResolveLoops(const Lookups& lookups, int64_t begin, int64_t count,
+                  int64_t* slices) {
+  const Lookups::Loop* loops = lookups.loops.data();
+  const size_t num_loops = lookups.loops.size();
+  if (num_loops == 1) {
+    return ResolveRun<Index, kDepth>(
+        lookups, {begin, count, begin * loops->slice_step}, slices);
+  }
+
+  // Where the outer loops stand, and what they add up to.
+  std::array<int64_t, kMaxRank + 1> counters;
+  int64_t base = 0;
+  int64_t tuple = 0;
+  int64_t skipped = begin % loops->size;
+  for (size_t i = 1; i < num_loops; ++i) {
+    begin /= loops[i - 1].size;
+    counters[i] = begin % loops[i].size;
+    base += counters[i] * loops[i].slice_step;
+    tuple += counters[i] * loops[i].tuple_step;
+  }
+  const bool repeats_short_run = loops[1].tuple_step == 0 && loops->size < 16;
+  bool all_good = true;
+  while (count > 0) {
+    int64_t size = std::min(count, loops->size - skipped);
+    all_good &= ResolveRun<Index, kDepth>(
+        lookups, {tuple + skipped, size, base + skipped * loops->slice_step},
+        slices);
+    if (repeats_short_run && size == loops->size && all_good) {
+      const int64_t times =
+          std::min(count / size, loops[1].size - counters[1]) - 1;
+      RepeatRun(size, times, loops[1].slice_step, slices);
+      counters[1] += times;
+      base += times * loops[1].slice_step;
+      size += times * size;
+    }
+    slices += size;
+    count -= size;
+    skipped = 0;
+    for (size_t i = 1; i < num_loops; ++i) {
+      base += loops[i].slice_step;
+      tuple += loops[i].tuple_step;
+      if (++counters[i] < loops[i].size) break;
+      counters[i] = 0;
+      base -= loops[i].size * loops[i].slice_step;
+      tuple -= loops[i].size * loops[i].tuple_step;
+    }
+  }
+  return all_good;
+}
+
+template <typename Index>
+auto ResolverOfDepth(int depth) {
+  switch (depth) {
+    case 1:
+      return ResolveLoops<Index, 1>;
+    case 2:
+      return ResolveLoops<Index, 2>;
+    case 3:
+      return ResolveLoops<Index, 3>;
+    case 4:
+      return ResolveLoops<Index, 4>;
+    default:
+      return ResolveLoops<Index, -1>;
+  }
+}
+
+bool ResolveSlicesHere(const Lookups& lookups, int64_t begin, int64_t count,
+                       int64_t* slices) {
+  const DataType dtype = lookups.indices->dtype();
+  const auto resolve =
+      dtype == DT_INT64   ? ResolverOfDepth<int64_t>(lookups.depth)
+      : dtype == DT_INT32 ? ResolverOfDepth<int32_t>(lookups.depth)
+                          : ResolveLoops<int16_t, -1>;
+  return resolve(lookups, begin, count, slices);
+}
+
+int64_t KeepSlicesHere(int64_t begin, int64_t end, int64_t count,
+                       int64_t* slices, int64_t* kept) {
+  const Words d;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  hn::StoreU(hn::Set(d, kNoSlice), d, slices + count);
+  WordVector positions = hn::Iota(d, 0);
+  int64_t size = 0;
+  for (int64_t i = 0; i < count; i += lanes) {
+    const WordVector some = hn::LoadU(d, slices + i);
+    const auto inside = hn::And(hn::Gt(some, hn::Set(d, begin - 1)),
+                                hn::Lt(some, hn::Set(d, end)));
+    hn::StoreU(hn::Compress(some, inside), d, slices + size);
+    hn::StoreU(hn::Compress(positions, inside), d, kept + size);
+    size += static_cast<int64_t>(hn::CountTrue(d, inside));
+    positions = hn::Add(positions, hn::Set(d, lanes));
+  }
+  return size;
+}
+
+}  // namespace
+}  // namespace opforge::indexing::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace opforge::indexing {
+
+HWY_EXPORT(ResolveSlicesHere);
+HWY_EXPORT(KeepSlicesHere);
+
+bool ResolveSlices(const Lookups& lookups, int64_t begin, int64_t count,
+                   int64_t* slices) {
+  return HWY_DYNAMIC_DISPATCH(ResolveSlicesHere)(lookups, begin, count, slices);
+}
+
+int64_t KeepSlices(int64_t begin, int64_t end, int64_t count, int64_t* slices,
+                   int64_t* kept) {
+  return HWY_DYNAMIC_DISPATCH(KeepSlicesHere)(begin, end, count, slices, kept);
+}
+
+}  // namespace opforge::indexing
+#endif  // HWY_ONCE

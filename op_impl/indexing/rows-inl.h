@@ -1,0 +1,121 @@
+// The loops over a RowBlock, with their prefetching. Included once for each
+// SIMD target, after hwy/highway.h.
+
+#if defined(OPFORGE_OP_IMPL_INDEXING_ROWS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef OPFORGE_OP_IMPL_INDEXING_ROWS_INL_H_
+#undef OPFORGE_OP_IMPL_INDEXING_ROWS_INL_H_
+#else
+#define OPFORGE_OP_IMPL_INDEXING_ROWS_INL_H_
+#endif
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "hwy/highway.h"
+#include "op_impl/indexing/simd.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace opforge::indexing::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr int64_t kLineBytes = 64;
+// Past this much of a row, the processor's own prefetcher has caught on.
+inline constexpr int64_t kMaxPrefetchBytes = 512;
+// About as many cache misses as a core can wait for at once.
+inline constexpr int64_t kLinesAhead = 64;
+// The same, in the rows of a ragged tensor.
+inline constexpr int64_t kRunsAhead = 16;
+
+HWY_INLINE void PrefetchRow(const std::byte* row, int64_t width) {
+  const int64_t last = std::min(width, kMaxPrefetchBytes) - 1;
+  for (int64_t i = 0; i < last; i += kLineBytes) __builtin_prefetch(row + i);
+  __builtin_prefetch(row + last);
+}
+
+// Calls `visit` with each of `count` positions, and `prefetch` with each
+// `ahead` steps earlier.
+template <typename Prefetch, typename Visit>
+HWY_INLINE void Pipeline(int64_t count, int64_t ahead, Prefetch prefetch,
+                         Visit visit) {
+  ahead = std::min(ahead, count);
+  for (int64_t i = 0; i < ahead; ++i) prefetch(i);
+  int64_t i = 0;
+  for (; i + ahead < count; ++i) {
+    prefetch(i + ahead);
+    visit(i);
+  }
+  for (; i < count; ++i) visit(i);
+}
+
+// A `Row` has Apply(from, to, width), and kWidth: the bytes in a row where the
+// compiler may count on that, or else 0. Such rows are also that far apart.
+template <typename Row>
+struct RowGeometry {
+  int64_t width() const { return Row::kWidth > 0 ? Row::kWidth : block.width; }
+  int64_t stride() const {
+    return Row::kWidth > 0 ? Row::kWidth : block.stride;
+  }
+  int64_t rows_ahead() const {
+    return kLinesAhead * kLineBytes /
+           std::clamp(width(), kLineBytes, kMaxPrefetchBytes);
+  }
+  HWY_INLINE void Prefetch(const std::byte* row) const {
+    if constexpr (Row::kWidth > 0 && Row::kWidth <= 8) {
+      __builtin_prefetch(row);
+    } else {
+      PrefetchRow(row, width());
+    }
+  }
+
+  // A copy, which the compiler knows that no row overlaps.
+  RowBlock block;
+};
+
+template <typename Row>
+void GatherLoop(const RowBlock& block) {
+  const RowGeometry<Row> rows = {block};
+  const auto source = [rows](int64_t i) HWY_ATTR {
+    return rows.block.from + rows.block.slices[i] * rows.stride();
+  };
+  const auto copy = [=](int64_t i) HWY_ATTR {
+    Row::Apply(source(i), rows.block.to + i * rows.stride(), rows.width());
+  };
+  if (block.prefetch) {
+    return Pipeline(
+        block.count, rows.rows_ahead(),
+        [=](int64_t i) HWY_ATTR { rows.Prefetch(source(i)); }, copy);
+  }
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < rows.block.count; ++i) copy(i);
+}
+
+template <typename Row>
+void ScatterLoop(const RowBlock& block) {
+  const RowGeometry<Row> rows = {block};
+  const auto target = [rows](int64_t i) HWY_ATTR {
+    return rows.block.to + rows.block.slices[i] * rows.stride();
+  };
+  const auto source = [rows](int64_t i) HWY_ATTR {
+    return rows.block.from + rows.block.sources[i] * rows.stride();
+  };
+  const auto apply = [=](int64_t i) HWY_ATTR {
+    Row::Apply(source(i), target(i), rows.width());
+  };
+  if (block.prefetch) {
+    return Pipeline(
+        block.count, rows.rows_ahead(),
+        [=](int64_t i) HWY_ATTR {
+          rows.Prefetch(target(i));
+          if (rows.width() >= kLineBytes) rows.Prefetch(source(i));
+        },
+        apply);
+  }
+  for (int64_t i = 0; i < rows.block.count; ++i) apply(i);
+}
+
+}  // namespace opforge::indexing::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // OPFORGE_OP_IMPL_INDEXING_ROWS_INL_H_
