@@ -33,6 +33,7 @@ add_subdirectory(ops_proto)
 add_subdirectory(parser)
 add_subdirectory(shape_infer)
 add_subdirectory(op_impl)
+add_subdirectory(runtime)
 
 if(OPFORGE_BUILD_TESTS)
   enable_testing()

@@ -7,12 +7,15 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "graph/allocator.h"
 #include "graph/dense_tensor.h"
 #include "graph/evaluate.h"
 #include "graph/ir.h"
 #include "graph/thread_pool.h"
+#include "runtime/buffer_cache.h"
+#include "runtime/profile.h"
 
 namespace opforge {
 
@@ -20,11 +23,22 @@ struct SessionOptions {
   // 0 means one for each core that the process may use.
   int threads = 0;
   // The most that is kept in freed buffers, for later runs to reuse.
-  size_t cache_bytes = size_t{1} << 30;
+  size_t cache_bytes = BufferCache::kDefaultLimit;
   // A host's own, in place of the two above.
   std::shared_ptr<ThreadPool> thread_pool;
   std::shared_ptr<Allocator> allocator;
   KernelFilter kernel_filter;
+};
+
+struct RunOptions {
+  // Positions of inputs that the run may overwrite, and hand back as outputs. A
+  // scatter into one then costs only its updates.
+  absl::Span<const int> donate;
+  // Empty, or for each output an empty Tensor or the memory that it is to go
+  // in, of its exact type and shape.
+  absl::Span<const Tensor> outputs;
+  // If set, gains an entry for each node that runs.
+  Profile* profile = nullptr;
 };
 
 // A graph, checked and planned once, to be run many times and from many
@@ -39,15 +53,21 @@ class Session {
   ~Session();
 
   const Graph& graph() const;
+  // Positions among the graph's inputs and outputs. The error lists the names.
+  absl::StatusOr<int> FindInput(absl::string_view name) const;
+  absl::StatusOr<int> FindOutput(absl::string_view name) const;
 
   // `inputs` are in the order of graph().inputs(), with an empty Tensor for one
-  // that is to keep its default. They are only read. The outputs, in the order
-  // of graph().outputs(), are the caller's and share memory with nothing.
-  absl::StatusOr<std::vector<Tensor>> Run(
-      absl::Span<const Tensor> inputs) const;
+  // that is to keep its default. The outputs, in the order of
+  // graph().outputs(), are the caller's. But for what `options` lends, inputs
+  // are only read and outputs share memory with nothing. An error leaves the
+  // inputs as they were, unless it says otherwise.
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs,
+                                          const RunOptions& options = {}) const;
   // The same, by name.
   absl::StatusOr<std::map<std::string, Tensor>> RunNamed(
-      const std::map<std::string, Tensor>& inputs) const;
+      const std::map<std::string, Tensor>& inputs,
+      const RunOptions& options = {}) const;
 
   // Frees the buffers that are kept for reuse.
   void ReleaseCache() const;

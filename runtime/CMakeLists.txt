@@ -1,0 +1,3 @@
+find_package(TBB REQUIRED)
+opforge_add_layer(runtime)
+target_link_libraries(opforge_runtime PRIVATE TBB::tbb)

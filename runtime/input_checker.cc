@@ -1,0 +1,101 @@
+#include "runtime/input_checker.h"
+
+#include <algorithm>
+
+#include "graph/dim_expr.h"
+#include "graph/status.h"
+
+namespace opforge {
+
+absl::StatusOr<InputChecker> InputChecker::Create(const Graph& graph) {
+  InputChecker checker;
+  for (const Value* value : graph.inputs()) {
+    const ValueType& type = value->declared_type() != nullptr
+                                ? *value->declared_type()
+                                : value->type();
+    if (!type.has_dtype()) {
+      return Invalid("input '", value->name(), "' has no element type");
+    }
+    if (!type.is_tensor()) {
+      return absl::UnimplementedError(
+          absl::StrCat("input '", value->name(), "' is ", type.ToString(),
+                       ", but a Session takes only tensors"));
+    }
+    const int index = static_cast<int>(checker.inputs_.size());
+    checker.inputs_.push_back({value, type});
+    for (int axis = 0; axis < type.shape.rank(); ++axis) {
+      checker.NoteDim({index, axis});
+    }
+  }
+  return checker;
+}
+
+void InputChecker::NoteDim(Place place) {
+  const Dim dim = Declared(place);
+  if (!dim.is_symbolic()) return;
+  // An expression is interned, so its repeats are found as a symbol's are.
+  const auto [first, is_new] = symbols_.try_emplace(dim.expr(), place);
+  if (!is_new) {
+    repeats_.push_back({place, first->second});
+  } else if (!IsKind(dim, DimExpr::Kind::kSymbol)) {
+    formulas_.push_back(place);
+  }
+}
+
+absl::Status InputChecker::Check(absl::Span<const Tensor> tensors) const {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    OPFORGE_RETURN_IF_ERROR(CheckType(static_cast<int>(i), tensors[i]));
+  }
+  for (const auto& [place, first] : repeats_) {
+    const int64_t size = tensors[first.input].dim(first.axis);
+    if (tensors[place.input].dim(place.axis) != size) {
+      return Invalid(Describe(place.input, tensors[place.input]), ", and ",
+                     Declared(place).ToString(), " is ", size, " in dim ",
+                     first.axis, " of input '",
+                     inputs_[first.input].value->name(), "'");
+    }
+  }
+  for (const Place place : formulas_) {
+    OPFORGE_RETURN_IF_ERROR(CheckFormula(place, tensors));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status InputChecker::CheckType(int index, const Tensor& tensor) const {
+  const ValueType& type = inputs_[index].type;
+  if (!tensor.has_value()) {
+    return Invalid("input '", inputs_[index].value->name(), "' (",
+                   type.ToString(), ") is missing");
+  }
+  const bool shape_fits =
+      !type.shape.has_rank() ||
+      std::equal(tensor.dims().begin(), tensor.dims().end(),
+                 type.shape.dims().begin(), type.shape.dims().end(),
+                 [](int64_t size, Dim dim) {
+                   return dim.value() == size || !dim.is_constant();
+                 });
+  if (tensor.dtype() == type.dtype && shape_fits) return absl::OkStatus();
+  return Invalid(Describe(index, tensor));
+}
+
+absl::Status InputChecker::CheckFormula(
+    Place place, absl::Span<const Tensor> tensors) const {
+  const Dim size = Substitute(Declared(place), [&](const DimExpr& symbol) {
+    const auto found = symbols_.find(&symbol);
+    if (found == symbols_.end()) return Dim::Unknown();
+    return Dim(tensors[found->second.input].dim(found->second.axis));
+  });
+  if (!size.is_constant() || size == tensors[place.input].dim(place.axis)) {
+    return absl::OkStatus();
+  }
+  return Invalid(Describe(place.input, tensors[place.input]), ", and ",
+                 Declared(place).ToString(), " is ", size.value());
+}
+
+std::string InputChecker::Describe(int index, const Tensor& tensor) const {
+  return absl::StrCat("input '", inputs_[index].value->name(), "' is ",
+                      tensor.type().ToString(), ", but the graph takes ",
+                      inputs_[index].type.ToString());
+}
+
+}  // namespace opforge

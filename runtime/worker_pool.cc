@@ -1,0 +1,82 @@
+#include "runtime/worker_pool.h"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+#include "graph/status.h"
+
+namespace opforge {
+namespace {
+
+// A forked child has none of oneTBB's threads, and whatever locks they held.
+std::atomic<bool> workers_started = false;
+std::atomic<bool> workers_lost = false;
+[[maybe_unused]] const int kWorkerForkHandler = pthread_atfork(
+    nullptr, nullptr, [] { workers_lost = workers_started.load(); });
+
+// oneTBB prints a warning when asked for more.
+int ThreadLimit() {
+  const size_t allowed = tbb::global_control::active_value(
+      tbb::global_control::max_allowed_parallelism);
+  return static_cast<int>(
+      std::min<size_t>(allowed, tbb::info::default_concurrency()));
+}
+
+class WorkerPool : public ThreadPool {
+ public:
+  explicit WorkerPool(int threads) : threads_(threads) {}
+  ~WorkerPool() override {
+    if (!workers_lost) delete arena_;
+  }
+
+  int num_threads() const override { return workers_lost ? 1 : threads_; }
+
+  void Run(int num_tasks, absl::FunctionRef<void(int)> task) override {
+    if (num_tasks <= 1 || num_threads() == 1) {
+      Inline().Run(num_tasks, task);
+      return;
+    }
+    std::call_once(start_, [this] {
+      workers_started = true;
+      arena_ = new tbb::task_arena(std::min(threads_, ThreadLimit()));
+    });
+    arena_->execute([&] {
+      if (num_tasks <= threads_) {
+        // A task goes to the same thread each time, where its data may still be
+        // in the cache.
+        tbb::parallel_for(0, num_tasks, task, tbb::static_partitioner());
+      } else {
+        tbb::parallel_for(0, num_tasks, task, tbb::simple_partitioner());
+      }
+    });
+  }
+
+ private:
+  const int threads_;
+  std::once_flag start_;
+  // Owned, but abandoned in a forked child.
+  tbb::task_arena* arena_ = nullptr;
+};
+
+}  // namespace
+
+std::shared_ptr<ThreadPool> MakeWorkerPool(int threads) {
+  if (threads <= 0) threads = workers_lost ? 1 : ThreadLimit();
+  return std::make_shared<WorkerPool>(threads);
+}
+
+absl::Status CheckThreadCount(int threads) {
+  constexpr int kMaxThreads = 1024;
+  if (threads >= 0 && threads <= kMaxThreads) return absl::OkStatus();
+  return Invalid("threads is ", threads, ", but must be from 1 to ",
+                 kMaxThreads, ", or 0 for one for each core");
+}
+
+}  // namespace opforge
