@@ -74,11 +74,6 @@ Kernel& Kernel::Pure() {
   return *this;
 }
 
-Kernel& Kernel::Stateful() {
-  stateful = true;
-  return *this;
-}
-
 KernelRegistrar::KernelRegistrar(const OpDomain& domain, const char* op,
                                  const Kernel& kernel) {
   Kernel copy = kernel;

@@ -116,9 +116,6 @@ struct Kernel {
   // outputs, or writes zeros, and takes int64 there. Inference then runs it on
   // symbolic elements.
   Kernel& Moves(std::initializer_list<const char*> ports);
-  // It has side effects, or equal inputs may give different outputs, so it is
-  // never run ahead of time on constants.
-  Kernel& Stateful();
 
   std::string name;
   Function run;
@@ -127,7 +124,6 @@ struct Kernel {
   int priority = 0;
   bool pure = false;
   std::vector<std::string> moved_ports;
-  bool stateful = false;
 };
 
 // What REG_KERNEL expands to.

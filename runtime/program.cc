@@ -89,13 +89,6 @@ absl::Status RequireKernels(absl::Span<const Step> steps) {
   return absl::UnimplementedError(text);
 }
 
-// Random ops have a seed, whether or not their kernels say that they have
-// state.
-bool IsRepeatable(const Step& step) {
-  return !step.kernel->stateful && step.node->subgraphs().empty() &&
-         step.node->op().FindAttr("seed") == nullptr;
-}
-
 // Takes out the steps that depend only on constants, and gives them.
 std::vector<Step> TakeConstantSteps(const Graph& graph,
                                     std::vector<Step>& steps) {
@@ -110,7 +103,7 @@ std::vector<Step> TakeConstantSteps(const Graph& graph,
   for (Step& step : steps) {
     const absl::Span<Value* const> inputs = step.node->inputs();
     if (std::all_of(inputs.begin(), inputs.end(), is_fixed) &&
-        IsRepeatable(step)) {
+        step.kernel->pure && step.node->subgraphs().empty()) {
       fixed[step.node->id()] = true;
       taken.push_back(step);
     }
