@@ -1,0 +1,126 @@
+// Kernels that make a tensor from attributes, a few numbers or a shape.
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "graph/kernel.h"
+#include "op_impl/plumbing/convert.h"
+#include "op_impl/plumbing/element_types.h"
+#include "op_impl/plumbing/strided_copy.h"
+#include "op_impl/plumbing/vectorized.h"
+#include "ops_proto/domains.h"
+#include "ops_proto/onnx/axes.h"
+
+namespace opforge::onnx::plumbing {
+namespace {
+
+template <typename T>
+absl::Status GiveElements(KernelContext& context,
+                          absl::Span<const T> elements) {
+  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
+  std::copy(elements.begin(), elements.end(), output->mutable_data<T>());
+  return absl::OkStatus();
+}
+
+absl::Status RunConstant(KernelContext& context) {
+  const AttrValue& value = context.node().attrs().front().value;
+  switch (value.kind()) {
+    case AttrKind::kInt:
+      return GiveElements<int64_t>(context, {value.AsInt()});
+    case AttrKind::kFloat:
+      return GiveElements<float>(context, {value.AsFloat()});
+    case AttrKind::kString:
+      return GiveElements<std::string>(context, {value.AsString()});
+    case AttrKind::kListInt:
+      return GiveElements<int64_t>(context, value.AsListInt());
+    case AttrKind::kListFloat:
+      return GiveElements<float>(context, value.AsListFloat());
+    case AttrKind::kListString:
+      return GiveElements<std::string>(context, value.AsListString());
+    default:
+      context.SetOutput(0, value.AsTensor());
+      return absl::OkStatus();
+  }
+}
+
+absl::Status RunShape(KernelContext& context) {
+  const Tensor& input = context.input(0);
+  const AxisRange range = ShapeRange(context.node(), input.rank());
+  return GiveElements(
+      context, input.dims().subspan(range.begin, range.end - range.begin));
+}
+
+absl::Status RunSize(KernelContext& context) {
+  return GiveElements<int64_t>(context, {context.input(0).num_elements()});
+}
+
+absl::Status RunConstantOfShape(KernelContext& context) {
+  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
+  const AttrValue& value = context.attr("value");
+  const std::array<std::byte, sizeof(float)> zero = {};
+  FillWith(output->dtype(),
+           value.has_value() ? value.AsTensor().data() : zero.data(),
+           output->mutable_data(), output->num_elements(), context.threads());
+  return absl::OkStatus();
+}
+
+// Elements `first` and on. Integers wrap on the way to an element that fits.
+// The counter is narrow since vectors convert that to double.
+template <typename Wide>
+void CountUp(Wide start, Wide delta, int64_t first, int count, Wide* elements) {
+  for (int i = 0; i < count; ++i) {
+    elements[i] =
+        start + (static_cast<Wide>(first) + static_cast<Wide>(i)) * delta;
+  }
+}
+
+// Counts in `wide_type`, which is `Wide`, and rounds each element once.
+template <typename Wide>
+void FillRange(Wide start, Wide delta, DataType wide_type, Tensor& output,
+               ThreadPool& threads) {
+  const int width = ElementBytes(output.dtype());
+  ForEachRange(
+      output.num_elements(), threads, width, [&](int64_t begin, int64_t end) {
+        std::array<Wide, kStagedFloats> staged;
+        for (int64_t first = begin; first < end; first += kStagedFloats) {
+          const int count =
+              static_cast<int>(std::min(kStagedFloats, end - first));
+          void* to = output.mutable_data() + first * width;
+          const bool direct = width == sizeof(Wide);
+          Vectorized<CountUp<Wide>>(
+              start, delta, first, count,
+              direct ? static_cast<Wide*>(to) : staged.data());
+          if (!direct)
+            ConvertElements(wide_type, staged.data(), output.dtype(), to,
+                            count);
+        }
+      });
+}
+
+absl::Status RunRange(KernelContext& context) {
+  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
+  const Tensor& start = context.input(0);
+  const Tensor& delta = context.input(2);
+  if (IsFloating(output->dtype())) {
+    FillRange(start.DoubleAt(0), delta.DoubleAt(0), DT_DOUBLE, *output,
+              context.threads());
+  } else {
+    FillRange<uint64_t>(start.IntAt(0), delta.IntAt(0), DT_UINT64, *output,
+                        context.threads());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+REG_KERNEL(Constant, Kernel("share", RunConstant));
+REG_KERNEL(Shape, Kernel("describe", RunShape));
+REG_KERNEL(Size, Kernel("describe", RunSize));
+REG_KERNEL(ConstantOfShape,
+           Kernel("fill", RunConstantOfShape).Types("output", kMovedTypes));
+REG_KERNEL(Range, Kernel("count", RunRange));
+
+}  // namespace opforge::onnx::plumbing

@@ -1,0 +1,103 @@
+#include "op_impl/plumbing/loop_nest.h"
+
+#include <algorithm>
+
+namespace opforge::onnx::plumbing {
+namespace {
+
+// Less memory than this is not worth waking a thread for.
+constexpr int64_t kTaskBytes = int64_t{1} << 20;
+
+void WalkBlocks(const Loop* loops, size_t depth, const Offsets& origin,
+                absl::FunctionRef<void(const Block&)> visit) {
+  if (depth <= 2) {
+    visit({origin, depth == 2 ? loops[0] : Loop(),
+           depth > 0 ? loops[depth - 1] : Loop()});
+    return;
+  }
+  for (int64_t turn = 0; turn < loops->size; ++turn) {
+    WalkBlocks(loops + 1, depth - 1, loops->Advance(origin, turn), visit);
+  }
+}
+
+// The outermost loop that is long enough to share evenly, or else the longest;
+// -1 if every loop stays on one output.
+int LoopToShare(absl::Span<const Loop> nest, int64_t num_threads) {
+  int longest = -1;
+  for (int i = 0; i < static_cast<int>(nest.size()); ++i) {
+    if (nest[i].strides[0] == 0) continue;
+    if (nest[i].size % num_threads == 0 || nest[i].size >= 4 * num_threads)
+      return i;
+    if (longest < 0 || nest[i].size > nest[longest].size) longest = i;
+  }
+  return longest;
+}
+
+}  // namespace
+
+void AddLoop(LoopNest& nest, const Loop& loop) {
+  if (loop.size == 1) return;
+  if (!nest.empty() && nest.back().strides == loop.Advance({}, loop.size)) {
+    nest.back() = {nest.back().size * loop.size, loop.strides};
+  } else {
+    nest.push_back(loop);
+  }
+}
+
+int64_t CountTurns(absl::Span<const Loop> nest) {
+  int64_t turns = 1;
+  for (const Loop& loop : nest) turns *= loop.size;
+  return turns;
+}
+
+void ForEachBlock(absl::Span<const Loop> nest, ThreadPool& threads,
+                  int64_t turn_bytes,
+                  absl::FunctionRef<void(const Block&)> visit) {
+  const int64_t turns = CountTurns(nest);
+  if (turns == 0) return;
+  const int shared = turns * turn_bytes < 2 * kTaskBytes
+                         ? -1
+                         : LoopToShare(nest, threads.num_threads());
+  if (shared < 0) return WalkBlocks(nest.data(), nest.size(), {}, visit);
+  const Loop& loop = nest[shared];
+  ForEachRange(loop.size, threads, turns / loop.size * turn_bytes,
+               [&](int64_t begin, int64_t end) {
+                 LoopNest part(nest.begin(), nest.end());
+                 part[shared].size = end - begin;
+                 WalkBlocks(part.data(), part.size(), loop.Advance({}, begin),
+                            visit);
+               });
+}
+
+void ForEachRange(int64_t count, ThreadPool& threads, int64_t turn_bytes,
+                  absl::FunctionRef<void(int64_t, int64_t)> visit) {
+  if (count == 0) return;
+  const int64_t worthwhile = std::min(count * turn_bytes / kTaskBytes, count);
+  if (worthwhile < 2 || threads.num_threads() < 2) return visit(0, count);
+  const int tasks =
+      static_cast<int>(std::min<int64_t>(worthwhile, threads.num_threads()));
+  const auto start = [&](int task) {
+    return count / tasks * task + std::min<int64_t>(task, count % tasks);
+  };
+  threads.Run(tasks, [&](int task) { visit(start(task), start(task + 1)); });
+}
+
+Sizes DenseStrides(absl::Span<const int64_t> dims, int64_t unit) {
+  Sizes strides(dims.size());
+  for (size_t axis = dims.size(); axis-- > 0; unit *= dims[axis]) {
+    strides[axis] = unit;
+  }
+  return strides;
+}
+
+Sizes BroadcastStrides(absl::Span<const int64_t> dims, int rank, int64_t unit) {
+  Sizes strides(rank, 0);
+  for (size_t back = 1; back <= dims.size(); ++back) {
+    const int64_t dim = dims[dims.size() - back];
+    if (dim != 1) strides[rank - back] = unit;
+    unit *= dim;
+  }
+  return strides;
+}
+
+}  // namespace opforge::onnx::plumbing

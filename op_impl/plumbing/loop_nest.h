@@ -1,0 +1,70 @@
+#ifndef OPFORGE_OP_IMPL_PLUMBING_LOOP_NEST_H_
+#define OPFORGE_OP_IMPL_PLUMBING_LOOP_NEST_H_
+
+// The index space that the strided copy, the broadcast loop and the reductions
+// all walk.
+
+#include <array>
+#include <cstdint>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "graph/shape.h"
+#include "graph/thread_pool.h"
+
+namespace opforge::onnx::plumbing {
+
+inline constexpr int kMaxInputs = 3;
+// One for the output, and then one for each input.
+using Offsets = std::array<int64_t, 1 + kMaxInputs>;
+
+struct Loop {
+  // `from`, after `count` turns of this loop.
+  Offsets Advance(Offsets from, int64_t count) const {
+    for (size_t i = 0; i < from.size(); ++i) from[i] += count * strides[i];
+    return from;
+  }
+
+  int64_t size = 1;
+  Offsets strides = {};
+};
+
+// Outermost first.
+using LoopNest = absl::InlinedVector<Loop, 6>;
+
+// Adds an innermost loop, unless it turns once or continues the last.
+void AddLoop(LoopNest& nest, const Loop& loop);
+int64_t CountTurns(absl::Span<const Loop> nest);
+
+// The two innermost loops, at one turn of the others.
+struct Block {
+  Offsets origin;
+  Loop rows;
+  Loop columns;
+};
+
+// Covers `nest` with blocks. Enough work, at `turn_bytes` of memory a turn, is
+// shared among `threads`; turns with one output offset stay in order on one.
+void ForEachBlock(absl::Span<const Loop> nest, ThreadPool& threads,
+                  int64_t turn_bytes,
+                  absl::FunctionRef<void(const Block&)> visit);
+
+// Covers 0 up to `count` with ranges, in the same way.
+void ForEachRange(int64_t count, ThreadPool& threads, int64_t turn_bytes,
+                  absl::FunctionRef<void(int64_t begin, int64_t end)> visit);
+
+// Of a row-major array whose elements are `unit` apart.
+Sizes DenseStrides(absl::Span<const int64_t> dims, int64_t unit);
+// The same, as seen from a shape of `rank` that it broadcasts to.
+Sizes BroadcastStrides(absl::Span<const int64_t> dims, int rank, int64_t unit);
+
+inline int64_t ProductOf(absl::Span<const int64_t> dims) {
+  int64_t product = 1;
+  for (const int64_t dim : dims) product *= dim;
+  return product;
+}
+
+}  // namespace opforge::onnx::plumbing
+
+#endif  // OPFORGE_OP_IMPL_PLUMBING_LOOP_NEST_H_

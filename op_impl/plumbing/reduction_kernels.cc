@@ -1,0 +1,257 @@
+// Kernels of the Reduce ops and CumSum. The order in which elements combine
+// follows from the shape alone, so threads and instruction sets change no bit.
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "graph/kernel.h"
+#include "op_impl/plumbing/arguments.h"
+#include "op_impl/plumbing/convert.h"
+#include "op_impl/plumbing/element_types.h"
+#include "op_impl/plumbing/operations.h"
+#include "op_impl/plumbing/strided_copy.h"
+#include "op_impl/plumbing/vectorized.h"
+#include "ops_proto/domains.h"
+#include "ops_proto/onnx/axes.h"
+
+namespace opforge::onnx::plumbing {
+namespace {
+
+// A longer run is folded in pieces of this many elements, and then their
+// results are. That keeps rounding errors small, and gives threads their parts.
+constexpr int64_t kPieceSize = 8192;
+
+// Leaves the fold of `kCount` lanes in the first.
+template <typename Operation, int kCount, typename T>
+void FoldLanes(T* lanes) {
+  if constexpr (kCount > 1) {
+    for (int i = 0; i < kCount / 2; ++i)
+      lanes[i] = Operation::Of(lanes[i], lanes[i + kCount / 2]);
+    FoldLanes<Operation, kCount / 2>(lanes);
+  }
+}
+
+// Folds as many whole groups of `kLanes` as there are, side by side, and moves
+// `x` past them.
+template <typename Operation, int kLanes, typename T>
+T FoldGroups(T result, const T*& x, const T* end) {
+  if (end - x < kLanes) return result;
+  std::array<T, kLanes> lanes;
+  std::copy_n(x, kLanes, lanes.begin());
+  for (x += kLanes; end - x >= kLanes; x += kLanes) {
+    for (int i = 0; i < kLanes; ++i) lanes[i] = Operation::Of(lanes[i], x[i]);
+  }
+  FoldLanes<Operation, kLanes>(lanes.data());
+  return Operation::Of(result, lanes[0]);
+}
+
+// Combines a block of the input into the output. Strides count elements.
+template <typename Operation, typename T>
+void ReduceBlock(const void* input, void* output, Block block) {
+  const int64_t count = block.columns.size;
+  for (int64_t row = 0; row < block.rows.size; ++row) {
+    T* y =
+        static_cast<T*>(output) + block.origin[0] + row * block.rows.strides[0];
+    const T* x = static_cast<const T*>(input) + block.origin[1] +
+                 row * block.rows.strides[1];
+    if (block.columns.strides[0] != 0) {
+      for (int64_t i = 0; i < count; ++i) y[i] = Operation::Of(y[i], x[i]);
+      continue;
+    }
+    const T* const end = x + count;
+    T result = FoldGroups<Operation, 128 / sizeof(T)>(*y, x, end);
+    result = FoldGroups<Operation, 32 / sizeof(T)>(result, x, end);
+    for (; x < end; ++x) result = Operation::Of(result, *x);
+    *y = result;
+  }
+}
+
+// One operation on one type.
+struct Reducer {
+  void (*reduce_block)(const void* input, void* output, Block block);
+  std::array<std::byte, 8> identity;
+};
+
+template <typename Operation>
+Reducer ReducerOf(DataType type) {
+  return VisitNumber<Operation::kSignMatters>(type, []<typename T>(T) {
+    Reducer reducer = {Vectorized<ReduceBlock<Operation, T>>};
+    StoreWord(Operation::template kIdentity<T>, reducer.identity.data());
+    return reducer;
+  });
+}
+
+absl::StatusOr<Tensor> Identities(const Reducer& reducer, DataType type,
+                                  absl::Span<const int64_t> dims,
+                                  const KernelContext& context) {
+  OPFORGE_ASSIGN_OR_RETURN(Tensor tensor,
+                           Tensor::Allocate(type, dims, context.allocator()));
+  FillWith(type, reducer.identity.data(), tensor.mutable_data(),
+           tensor.num_elements(), context.threads());
+  return tensor;
+}
+
+void ReduceNest(const Reducer& reducer, const LoopNest& nest,
+                const Tensor& input, Tensor& output, ThreadPool& threads) {
+  ForEachBlock(
+      nest, threads, ElementBytes(input.dtype()), [&](const Block& block) {
+        reducer.reduce_block(input.data(), output.mutable_data(), block);
+      });
+}
+
+// Folds each piece of each run of `length` in `input` to one element.
+absl::StatusOr<Tensor> ReducePieces(const Reducer& reducer, const Tensor& input,
+                                    int64_t length,
+                                    const KernelContext& context) {
+  const int64_t runs = input.num_elements() / length;
+  const int64_t pieces = (length + kPieceSize - 1) / kPieceSize;
+  OPFORGE_ASSIGN_OR_RETURN(Tensor folded, Identities(reducer, input.dtype(),
+                                                     {runs, pieces}, context));
+  ForEachRange(runs * pieces, context.threads(),
+               kPieceSize * ElementBytes(input.dtype()),
+               [&](int64_t begin, int64_t end) {
+                 for (int64_t i = begin; i < end; ++i) {
+                   const int64_t first = i % pieces * kPieceSize;
+                   reducer.reduce_block(
+                       input.data(), folded.mutable_data(),
+                       {{i, i / pieces * length + first},
+                        {},
+                        {std::min(kPieceSize, length - first), {0, 1}}});
+                 }
+               });
+  return folded;
+}
+
+// The loops over an input of `dims`. Those along `axes` stay on one output.
+LoopNest ReductionNest(const Sizes& dims, const AxisSet& axes) {
+  Sizes kept = dims;
+  for (size_t axis = 0; axis < dims.size(); ++axis) {
+    if (axes[axis]) kept[axis] = 1;
+  }
+  return CopyNest(dims,
+                  BroadcastStrides(kept, static_cast<int>(dims.size()), 1),
+                  DenseStrides(dims, 1));
+}
+
+absl::Status Accumulate(const Reducer& reducer, Tensor input,
+                        const AxisSet& axes, Tensor& output,
+                        const KernelContext& context) {
+  if (input.num_elements() == 0) return absl::OkStatus();
+  LoopNest nest =
+      ReductionNest({input.dims().begin(), input.dims().end()}, axes);
+  while (!nest.empty() && nest.back().strides[0] == 0 &&
+         nest.back().size > kPieceSize) {
+    OPFORGE_ASSIGN_OR_RETURN(
+        input, ReducePieces(reducer, input, nest.back().size, context));
+    nest.back().size = input.dim(1);
+    for (size_t i = nest.size() - 1; i-- > 0;) {
+      nest[i].strides[1] = nest[i + 1].strides[1] * nest[i + 1].size;
+    }
+  }
+  ReduceNest(reducer, nest, input, output, context.threads());
+  return absl::OkStatus();
+}
+
+// Half floats are summed as floats, and rounded once at the end.
+absl::StatusOr<Tensor> WidenedInput(const KernelContext& context) {
+  const Tensor& input = context.input(0);
+  return Converted(input, IsHalf(input.dtype()) ? DT_FLOAT : input.dtype(),
+                   context);
+}
+
+absl::Status SetNarrowedOutput(KernelContext& context, const Tensor& result) {
+  OPFORGE_ASSIGN_OR_RETURN(
+      Tensor output, Converted(result, context.output_type(0).dtype, context));
+  context.SetOutput(0, std::move(output));
+  return absl::OkStatus();
+}
+
+absl::Status Reduce(KernelContext& context, const Reducer& reducer) {
+  OPFORGE_ASSIGN_OR_RETURN(
+      const AxisSet axes,
+      ReducedAxes(context.node(), ListOf(context, 1, "axes"),
+                  context.input(0).rank()));
+  if (axes.none()) return SetNarrowedOutput(context, context.input(0));
+  OPFORGE_ASSIGN_OR_RETURN(Tensor input, WidenedInput(context));
+  // The last conversion makes each true byte a 1.
+  const DataType type = input.dtype() == DT_BOOL ? DT_UINT8 : input.dtype();
+  OPFORGE_ASSIGN_OR_RETURN(
+      Tensor result,
+      Identities(reducer, type, context.output_type(0).shape.ToSizes(),
+                 context));
+  OPFORGE_RETURN_IF_ERROR(
+      Accumulate(reducer, std::move(input), axes, result, context));
+  return SetNarrowedOutput(context, result);
+}
+
+template <typename Operation>
+absl::Status RunReduce(KernelContext& context) {
+  return Reduce(context, ReducerOf<Operation>(context.input(0).dtype()));
+}
+
+// Running sums down `length` rows that are `step` apart, for `width` columns.
+// If `exclusive`, each input goes into the next row's sum.
+template <typename T>
+void SumRows(const T* x, T* y, int64_t length, int64_t step, int64_t width,
+             bool exclusive) {
+  if (exclusive) {
+    std::fill_n(y, width, 0);
+    if (--length == 0) return;
+    y += step;
+  }
+  if (width == 1) {
+    T sum = *y = *x;
+    for (int64_t row = 1; row < length; ++row)
+      y[row * step] = sum = Plus::Of(sum, x[row * step]);
+    return;
+  }
+  std::copy_n(x, width, y);
+  for (int64_t at = step; at != length * step; at += step) {
+    for (int64_t i = at; i < at + width; ++i)
+      y[i] = Plus::Of(y[i - step], x[i]);
+  }
+}
+
+absl::Status RunCumSum(KernelContext& context) {
+  OPFORGE_ASSIGN_OR_RETURN(const Tensor input, WidenedInput(context));
+  OPFORGE_ASSIGN_OR_RETURN(
+      Tensor result,
+      Tensor::Allocate(input.dtype(), input.dims(), context.allocator()));
+  const int axis = AxisOf(context.input(1).IntAt(0), input);
+  const int64_t length = input.dim(axis);
+  if (length == 0) return SetNarrowedOutput(context, result);
+  const int64_t inner = ProductOf(input.dims().subspan(axis + 1));
+  const bool exclusive = context.attr("exclusive").AsBool();
+  const bool reverse = context.attr("reverse").AsBool();
+  const int64_t first = reverse ? (length - 1) * inner : 0;
+  const LoopNest nest = {
+      {ProductOf(input.dims().first(axis)), {length * inner}}, {inner, {1}}};
+  ForEachBlock(
+      nest, context.threads(), 2 * length * ElementBytes(input.dtype()),
+      [&](const Block& block) {
+        VisitNumber<false>(input.dtype(), [&]<typename T>(T) {
+          // CumSum takes no narrower type.
+          if constexpr (sizeof(T) >= 4) {
+            for (int64_t row = 0; row < block.rows.size; ++row) {
+              const int64_t at =
+                  first + block.origin[0] + row * block.rows.strides[0];
+              Vectorized<SumRows<T>>(
+                  input.data<T>() + at, result.mutable_data<T>() + at, length,
+                  reverse ? -inner : inner, block.columns.size, exclusive);
+            }
+          }
+        });
+      });
+  return SetNarrowedOutput(context, result);
+}
+
+}  // namespace
+
+REG_KERNEL(ReduceSum, Kernel("fold", RunReduce<Plus>));
+REG_KERNEL(ReduceProd, Kernel("fold", RunReduce<Times>));
+REG_KERNEL(ReduceMin, Kernel("fold", RunReduce<Least>));
+REG_KERNEL(ReduceMax, Kernel("fold", RunReduce<Greatest>));
+REG_KERNEL(CumSum, Kernel("fold", RunCumSum));
+
+}  // namespace opforge::onnx::plumbing
