@@ -56,8 +56,8 @@ REG_OP(TopK)
         "<= n")
     .REMOVED_IN(10)
     .SHAPE(
-        "X[*a(axis), n, *b], K=[k] -> Values[*a, k, *b], Indices[*a, k, *b] "
-        "where k <= n")
+        "X[*a(axis), n, *b], K=[count] -> Values[*a, count, *b], Indices[*a, "
+        "count, *b] where count <= n")
     .ADDED_IN(10)
     .OP_END_FACTORY_REG(TopK);
 
