@@ -34,6 +34,7 @@ add_subdirectory(parser)
 add_subdirectory(shape_infer)
 add_subdirectory(op_impl)
 add_subdirectory(runtime)
+add_subdirectory(ge)
 
 if(OPFORGE_BUILD_TESTS)
   enable_testing()

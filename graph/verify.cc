@@ -100,30 +100,6 @@ absl::Status UnknownAttribute(const Op& op, const std::string& name) {
                  "; its attributes are: ", ListNames(op.attrs));
 }
 
-absl::Status VerifyAttribute(const Op& op, const Attribute& given) {
-  const Op::Attr* attr = op.FindAttr(given.name);
-  if (attr == nullptr) return UnknownAttribute(op, given.name);
-  // A reference is checked at each call, once it has a value.
-  if (given.value.kind() == AttrKind::kReference) return absl::OkStatus();
-  if (given.value.kind() != attr->kind) {
-    return Invalid("attribute '", given.name, "' must be of kind ",
-                   AttrKindName(attr->kind), ", but is the ",
-                   AttrKindName(given.value.kind()), " ",
-                   given.value.ToString());
-  }
-  if (attr->allowed.empty() ||
-      std::find(attr->allowed.begin(), attr->allowed.end(), given.value) !=
-          attr->allowed.end()) {
-    return absl::OkStatus();
-  }
-  const auto append = [](std::string* out, const AttrValue& value) {
-    out->append(value.ToString());
-  };
-  return Invalid(
-      "attribute '", given.name, "' is ", given.value.ToString(),
-      ", but must be one of: ", absl::StrJoin(attr->allowed, ", ", append));
-}
-
 absl::Status VerifyAttributes(const Node& node) {
   for (const Attribute& given : node.attrs()) {
     OPFORGE_RETURN_IF_ERROR(VerifyAttribute(node.op(), given));
@@ -156,6 +132,30 @@ absl::Status VerifySubgraphs(const Node& node) {
 }
 
 }  // namespace
+
+absl::Status VerifyAttribute(const Op& op, const Attribute& given) {
+  const Op::Attr* attr = op.FindAttr(given.name);
+  if (attr == nullptr) return UnknownAttribute(op, given.name);
+  // A reference is checked at each call, once it has a value.
+  if (given.value.kind() == AttrKind::kReference) return absl::OkStatus();
+  if (given.value.kind() != attr->kind) {
+    return Invalid("attribute '", given.name, "' must be of kind ",
+                   AttrKindName(attr->kind), ", but is the ",
+                   AttrKindName(given.value.kind()), " ",
+                   given.value.ToString());
+  }
+  if (attr->allowed.empty() ||
+      std::find(attr->allowed.begin(), attr->allowed.end(), given.value) !=
+          attr->allowed.end()) {
+    return absl::OkStatus();
+  }
+  const auto append = [](std::string* out, const AttrValue& value) {
+    out->append(value.ToString());
+  };
+  return Invalid(
+      "attribute '", given.name, "' is ", given.value.ToString(),
+      ", but must be one of: ", absl::StrJoin(attr->allowed, ", ", append));
+}
 
 absl::Status VerifyStructure(const Node& node) {
   OPFORGE_RETURN_IF_ERROR(VerifyInputsDefined(node));

@@ -15,6 +15,9 @@ absl::Status VerifyStructure(const Node& node);
 // defined and there is no cycle. Gives the first fault, with its node.
 absl::Status VerifyStructure(const Graph& graph);
 
+// That the declared `op` has the attribute, and takes its value.
+absl::Status VerifyAttribute(const Op& op, const Attribute& given);
+
 absl::Status VerifyOutputsDefined(const Graph& graph);
 
 }  // namespace opforge

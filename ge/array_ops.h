@@ -1,0 +1,50 @@
+#ifndef OPFORGE_GE_ARRAY_OPS_H_
+#define OPFORGE_GE_ARRAY_OPS_H_
+
+// The ops that stand for a graph's inputs and constants. They are built in, so
+// GraphEngine's own array_ops.h may declare them again; a source file includes
+// one or the other.
+
+#include "graph/op.h"
+#include "graph/operator_reg.h"
+
+namespace opforge::ge_leaves {
+
+inline constexpr OpDomain kOpforgeDomain{kGeDomain, 0, Layer::kBuiltin};
+
+REG_OP(Data)
+    .DOC(
+        "An input of a ge::Graph. `x` stays unconnected, and its description "
+        "gives the type and shape. `index` orders the inputs.")
+    .INPUT(x, "T")
+    .OUTPUT(y, "T")
+    .DATATYPE(T, TypeSet::Any())
+    .ATTR(index, Int, 0)
+    .SHAPE("x[*dims] -> y[*dims]")
+    .OP_END_FACTORY_REG(Data);
+
+REG_OP(Const)
+    .DOC("A constant of a ge::Graph.")
+    .OUTPUT(y, "T")
+    .DATATYPE(T, TypeSet::Any())
+    .FROM_ATTR(value)
+    .REQUIRED_ATTR(value, Tensor)
+    .OP_END_FACTORY_REG(Const);
+
+REG_OP(Constant)
+    .DOC("The same as Const.")
+    .OUTPUT(y, "T")
+    .DATATYPE(T, TypeSet::Any())
+    .FROM_ATTR(value)
+    .REQUIRED_ATTR(value, Tensor)
+    .OP_END_FACTORY_REG(Constant);
+
+}  // namespace opforge::ge_leaves
+
+namespace ge::op {
+using Const = opforge::ge_leaves::op::Const;
+using Constant = opforge::ge_leaves::op::Constant;
+using Data = opforge::ge_leaves::op::Data;
+}  // namespace ge::op
+
+#endif  // OPFORGE_GE_ARRAY_OPS_H_

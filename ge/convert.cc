@@ -1,0 +1,45 @@
+#include "ge/convert.h"
+
+#include "graph/status.h"
+
+namespace ge {
+
+std::vector<int64_t> ToDims(const opforge::Shape& shape) {
+  if (!shape.has_rank()) return {UNKNOWN_DIM_NUM};
+  std::vector<int64_t> dims;
+  for (const opforge::Dim dim : shape.dims()) {
+    dims.push_back(dim.is_constant() ? dim.value() : UNKNOWN_DIM);
+  }
+  return dims;
+}
+
+TensorDesc ToDesc(const opforge::ValueType& type) {
+  TensorDesc desc(Shape(ToDims(type.shape)), FORMAT_ND, type.dtype);
+  desc.SetOriginShape(desc.GetShape());
+  return desc;
+}
+
+absl::StatusOr<opforge::ValueType> ToValueType(const TensorDesc& desc,
+                                               opforge::DimTable& table) {
+  const std::vector<int64_t> sizes = desc.GetShape().GetDims();
+  opforge::ValueType type(desc.GetDataType(), {});
+  if (sizes == std::vector{UNKNOWN_DIM_NUM}) return type;
+  if (sizes.size() > opforge::kMaxRank) {
+    return opforge::Invalid("a shape has at most ", opforge::kMaxRank,
+                            " dims, not ", sizes.size());
+  }
+  type.shape = opforge::Shape::OfSizes(sizes);
+  for (int axis = 0; axis < type.shape.rank(); ++axis) {
+    if (sizes[axis] >= 0) continue;
+    if (sizes[axis] != UNKNOWN_DIM) {
+      return opforge::Invalid("the shape ", opforge::SizesToString(sizes),
+                              " has a dim below -1");
+    }
+    const std::string name = desc.GetDimName(axis);
+    type.shape[axis] =
+        name.empty() ? opforge::Dim::Unknown() : table.Symbol(name);
+  }
+  return type;
+}
+
+}  // namespace ge

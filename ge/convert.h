@@ -1,0 +1,26 @@
+#ifndef OPFORGE_GE_CONVERT_H_
+#define OPFORGE_GE_CONVERT_H_
+
+// Between GraphEngine's descriptions and the IR's types.
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "graph/dim_table.h"
+#include "graph/tensor.h"
+#include "graph/value_type.h"
+
+namespace ge {
+
+// A dim that is no constant becomes -1, and an unknown rank {-2}.
+std::vector<int64_t> ToDims(const opforge::Shape& shape);
+TensorDesc ToDesc(const opforge::ValueType& type);
+
+// Fails on any other negative dim. Named dims become symbols of `table`.
+absl::StatusOr<opforge::ValueType> ToValueType(const TensorDesc& desc,
+                                               opforge::DimTable& table);
+
+}  // namespace ge
+
+#endif  // OPFORGE_GE_CONVERT_H_

@@ -1,0 +1,65 @@
+#ifndef OPFORGE_GE_GE_API_H_
+#define OPFORGE_GE_GE_API_H_
+
+// GraphEngine's Session, over the one in runtime/session.h.
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+#include "graph/tensor.h"
+#include "graph/types.h"
+
+namespace ge {
+
+// GraphEngine's options are about its devices, and are ignored. opforge reads
+// one of its own, "opforge.threads".
+class Options {
+ public:
+  Options() = default;
+  // NOLINTBEGIN(google-explicit-constructor): either kind of map will do.
+  Options(std::map<std::string, std::string> values);
+  Options(const std::map<AscendString, AscendString>& values);
+  Options(
+      std::initializer_list<std::pair<const std::string, std::string>> values);
+  // NOLINTEND(google-explicit-constructor)
+
+  const std::map<std::string, std::string>& values() const { return values_; }
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+// There is nothing to set up or to tear down.
+inline Status GEInitialize(const Options& /*options*/) { return SUCCESS; }
+inline Status GEFinalize() { return SUCCESS; }
+
+// Why the last call that failed on this thread did.
+std::string GEGetErrorMsg();
+AscendString GEGetErrorMsgV2();
+
+// All methods are thread-safe.
+class Session {
+ public:
+  explicit Session(Options options = {});
+  ~Session();
+
+  // Builds, checks and plans the graph. If an input has no description, the
+  // last two wait for the first run, whose tensors give the element types.
+  Status AddGraph(uint32_t id, const Graph& graph, const Options& options = {});
+  Status RemoveGraph(uint32_t id);
+  // Replaces `outputs`, unless it fails.
+  Status RunGraph(uint32_t id, const std::vector<Tensor>& inputs,
+                  std::vector<Tensor>& outputs);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ge
+
+#endif  // OPFORGE_GE_GE_API_H_

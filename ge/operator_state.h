@@ -1,0 +1,166 @@
+#ifndef OPFORGE_GE_OPERATOR_STATE_H_
+#define OPFORGE_GE_OPERATOR_STATE_H_
+
+// What is behind the handles Operator and Graph: a record of the calls that
+// were made, from which Graph::Build() makes the IR.
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "ge/pool.h"
+#include "graph/dense_tensor.h"
+#include "graph/graph.h"
+#include "graph/op.h"
+#include "graph/operator.h"
+
+namespace ge {
+
+// The most instances that a dynamic port or subgraph may have.
+inline constexpr uint32_t kMaxInstances = 1 << 20;
+
+// `port` indexes the OpSpec's clauses, which cover every version of the op.
+struct Position {
+  size_t port = 0;
+  size_t instance = 0;
+};
+
+// An output that something uses, and the line that asked for it.
+struct Source {
+  OperatorState* op = nullptr;
+  Position output;
+  opforge::SourceLocation where;
+};
+
+// One instance of a port.
+struct Slot {
+  // Null until someone gives one.
+  std::unique_ptr<TensorDesc> desc;
+  // Of an input.
+  Source source;
+  const opforge::Tensor* elements = nullptr;
+  // Of an output.
+  bool is_used = false;
+};
+
+// An operator's inputs, or its outputs.
+class Ports {
+ public:
+  explicit Ports(const char* noun) : noun_(noun) {}
+  void Declare(const std::vector<opforge::PortSpec>& specs);
+
+  size_t size() const { return specs_.size(); }
+  const opforge::PortSpec& spec(size_t port) const { return specs_[port]; }
+  std::vector<Slot>& slots(size_t port) { return slots_[port]; }
+  const std::vector<Slot>& slots(size_t port) const { return slots_[port]; }
+  Slot& at(Position at) { return slots_[at.port][at.instance]; }
+  const Slot& at(Position at) const { return slots_[at.port][at.instance]; }
+
+  // In declared order.
+  std::vector<Position> All() const;
+  // All but the optional ones, unless there are no others.
+  std::vector<Position> Main() const;
+  // "x", or "x0" in a dynamic port.
+  std::string NameAt(Position at) const;
+
+  absl::StatusOr<size_t> FindPort(absl::string_view name) const;
+  absl::StatusOr<Position> Find(absl::string_view port, size_t instance) const;
+  absl::StatusOr<Position> Find(const PortArg& port) const;
+  absl::Status Resize(absl::string_view port, uint32_t count);
+
+ private:
+  absl::StatusOr<Position> FindOnly() const;
+  absl::Status NoSuch(absl::string_view what) const;
+
+  const char* noun_;
+  absl::Span<const opforge::PortSpec> specs_;
+  std::vector<std::vector<Slot>> slots_;
+};
+
+struct OperatorState : Pooled {
+  struct Attr {
+    opforge::AttrValue value;
+    opforge::SourceLocation where;
+  };
+
+  static OperatorState& Of(const Operator& handle) { return *handle.state_; }
+  static std::shared_ptr<OperatorState> New(absl::string_view name,
+                                            opforge::SourceLocation where);
+  Operator Handle() { return Operator(Share(this)); }
+
+  void SetOp(const opforge::Op& declared);
+  // These two stand for a graph's inputs and constants, and make no node.
+  bool is_data() const;
+  bool is_const() const;
+
+  // "operator 'lookup' (GatherND)".
+  std::string Describe() const;
+  absl::Status InContext(const absl::Status& status) const;
+  // Fail(), naming this operator.
+  void Refuse(opforge::SourceLocation line, const absl::Status& status) {
+    if (!status.ok()) Fail(line, InContext(status));
+  }
+
+  // Notes that `output` is used.
+  absl::StatusOr<Source> Use(const PortArg& output);
+  Source Use(Position output, opforge::SourceLocation line);
+  absl::Status Connect(const absl::StatusOr<Position>& input,
+                       OperatorState& source, const PortArg& output);
+
+  // Whether the input is connected or described, or else must be.
+  bool HasInput(Position input) const;
+  // Nothing where nobody has given one.
+  std::optional<TensorDesc> InputDesc(Position input) const;
+  std::optional<TensorDesc> OutputDesc(Position output) const;
+  // Null unless they are known.
+  const opforge::Tensor* InputElements(Position input) const;
+  // As set, or else the default, or else an empty value.
+  const opforge::AttrValue& attr(absl::string_view attr_name) const;
+
+  // At the newest version. Null for an empty operator.
+  const opforge::Op* op = nullptr;
+  std::string name;
+  opforge::SourceLocation where;
+  Ports inputs{"input"};
+  Ports outputs{"output"};
+  std::map<std::string, Attr> attrs;
+  // By name and instance; null until one is given.
+  std::map<std::string, std::vector<GraphState*>> subgraphs;
+  std::vector<Source> control_inputs;
+  // Those that were ever connected to it, by data or by control.
+  std::vector<OperatorState*> consumers;
+  bool ends_a_subgraph = false;
+  // A shape function asked for elements that are not known.
+  bool lacked_elements = false;
+};
+
+struct GraphState : Pooled {
+  struct Output {
+    Source source;
+    std::string name;
+  };
+
+  static GraphState& Of(const Graph& handle) { return *handle.state_; }
+  static std::shared_ptr<GraphState> New(absl::string_view name);
+  Graph Handle() { return Graph(Share(this)); }
+
+  // Makes `op` safe to point at.
+  OperatorState& Hold(const Operator& op, opforge::SourceLocation where);
+
+  std::string name;
+  std::vector<OperatorState*> inputs;
+  std::vector<Output> outputs;
+  std::vector<OperatorState*> targets;
+  std::vector<OperatorState*> added;
+  std::map<std::string, OperatorState*> added_by_name;
+  std::map<std::string, int> opsets;
+};
+
+}  // namespace ge
+
+#endif  // OPFORGE_GE_OPERATOR_STATE_H_
