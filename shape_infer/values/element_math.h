@@ -1,0 +1,51 @@
+#ifndef OPFORGE_SHAPE_INFER_VALUES_ELEMENT_MATH_H_
+#define OPFORGE_SHAPE_INFER_VALUES_ELEMENT_MATH_H_
+
+// Exact arithmetic on symbolic elements. What would not be exact is unknown.
+
+#include "graph/data_type.h"
+#include "graph/dim.h"
+#include "graph/dim_table.h"
+
+namespace opforge {
+
+// Whether elements of this type are followed through arithmetic. Narrower types
+// wrap or round at sizes that real tensors have.
+constexpr bool IsExactType(DataType type) {
+  return type == DT_INT64 || type == DT_INT32 || type == DT_BOOL ||
+         type == DT_FLOAT || type == DT_DOUBLE;
+}
+
+// Bools are 0 or 1, and an undecided one is an expression that is one of those.
+Dim IsLess(Dim a, Dim b);
+Dim IsEqual(Dim a, Dim b);
+Dim Select(Dim condition, Dim if_true, Dim if_false);
+
+// C++'s /, which rounds toward 0.
+Dim TruncatedDiv(Dim a, Dim b);
+
+// Any element as `top / bottom`, where `bottom` is positive.
+struct Ratio {
+  explicit Ratio(Dim element);
+
+  Dim top;
+  Dim bottom = 1;
+};
+
+// Brings two elements to one denominator, if a float holds both exactly: its
+// denominator is then a power of two. Otherwise all three are unknown.
+struct CommonRatios {
+  CommonRatios(Dim a, Dim b);
+
+  Dim a;
+  Dim b;
+  Dim bottom;
+};
+
+// `top / bottom` as a float element; unknown where float32 would round the
+// numerator at ordinary sizes.
+Dim FloatElement(Dim top, Dim bottom, DimTable& table);
+
+}  // namespace opforge
+
+#endif  // OPFORGE_SHAPE_INFER_VALUES_ELEMENT_MATH_H_

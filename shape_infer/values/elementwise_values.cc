@@ -1,0 +1,280 @@
+// Symbolic elements through ONNX's elementwise ops.
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "absl/container/inlined_vector.h"
+#include "graph/infer_context.h"
+#include "graph/reasoner.h"
+#include "ops_proto/domains.h"
+#include "shape_infer/knowledge.h"
+#include "shape_infer/values/element_math.h"
+
+namespace opforge::onnx {
+namespace {
+
+// One position of every input that is given.
+struct Operands {
+  Dim operator[](int index) const { return elements[index]; }
+  bool is_float() const { return IsFloating(context.input(0).dtype); }
+  // In the type of the output.
+  Dim Number(Dim top, Dim bottom = 1) const {
+    return IsFloating(context.output(0).dtype)
+               ? FloatElement(top, bottom, context.reasoner()->dim_table())
+               : top;
+  }
+
+  InferContext& context;
+  Dims elements;
+};
+
+using ElementFunction = Dim (*)(const Operands&);
+
+// Where flat position `position` of `result` reads an input of shape `shape`.
+int64_t BroadcastSource(int64_t position, const Shape& shape,
+                        const Shape& result) {
+  int64_t source = 0;
+  int64_t stride = 1;
+  for (int back = 1; back <= shape.rank(); ++back) {
+    const int64_t extent = result[result.rank() - back].value();
+    const int64_t size = shape[shape.rank() - back].value();
+    if (size != 1) source += position % extent * stride;
+    position /= extent;
+    stride *= size;
+  }
+  return source;
+}
+
+// Of the first `arity` inputs; an absent one is unknown.
+void MapElements(InferContext& context, ElementFunction function, int arity) {
+  const ValueType& result = context.output(0);
+  const std::optional<int64_t> count = TrackedCount(result);
+  if (!count || !IsExactType(result.dtype)) return;
+  absl::InlinedVector<Dims, 3> inputs(std::min(arity, context.num_inputs()));
+  for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {
+    if (!context.has_input(i)) continue;
+    std::optional<Dims> elements = context.reasoner()->Elements(i, true);
+    if (!elements || context.shape(i).rank() > result.shape.rank()) return;
+    inputs[i] = *std::move(elements);
+  }
+  Operands operands = {context, Dims(inputs.size())};
+  Dims elements(*count);
+  for (int64_t position = 0; position < *count; ++position) {
+    for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {
+      if (inputs[i].empty()) continue;
+      operands.elements[i] =
+          inputs[i][BroadcastSource(position, context.shape(i), result.shape)];
+    }
+    const Dim element = function(operands);
+    elements[position] = element.is_unknown() ? Dim::Unknown() : element;
+  }
+  context.reasoner()->SetElements(0, elements);
+}
+
+Rule Elementwise(ElementFunction function,
+                 int arity = std::numeric_limits<int>::max()) {
+  return [function, arity](InferContext& context) {
+    MapElements(context, function, arity);
+    return absl::OkStatus();
+  };
+}
+
+Dim Plus(Dim a, Dim b) { return a + b; }
+Dim Minus(Dim a, Dim b) { return a - b; }
+
+// For functions that commute with a positive scale.
+Dim Combined(const Operands& x, Dim a, Dim b, Dim (*function)(Dim, Dim)) {
+  const CommonRatios common(a, b);
+  return x.Number(function(common.a, common.b), common.bottom);
+}
+
+template <Dim (*Function)(Dim, Dim)>
+Dim Folded(const Operands& x) {
+  Dim result = x[0];
+  for (size_t i = 1; i < x.elements.size(); ++i) {
+    result = Combined(x, result, x.elements[i], Function);
+  }
+  return result;
+}
+
+Dim Multiplied(const Operands& x, Dim a, Dim b) {
+  const CommonRatios common(a, b);
+  return x.Number(common.a * common.b, common.bottom * common.bottom);
+}
+
+Dim Divided(const Operands& x) {
+  if (x.is_float()) {
+    const CommonRatios common(x[0], x[1]);
+    return BoundsOf(common.b).upper < 0 ? x.Number(-common.a, -common.b)
+                                        : x.Number(common.a, common.b);
+  }
+  x.context.Require(NotEqual(x[1], 0), "an integer divisor must not be 0");
+  return TruncatedDiv(x[0], x[1]);
+}
+
+Dim Remainder(const Operands& x) {
+  if (x.is_float()) return Dim::Unknown();
+  x.context.Require(NotEqual(x[1], 0), "an integer divisor must not be 0");
+  return x.context.attr("fmod").AsBool()
+             ? x[0] - x[1] * TruncatedDiv(x[0], x[1])
+             : FloorMod(x[0], x[1]);
+}
+
+Dim Power(const Operands& x) {
+  constexpr int64_t kMaxExponent = 8;
+  const Dim exponent = x[1];
+  if (!exponent.is_constant() || exponent.value() < 0 ||
+      exponent.value() > kMaxExponent) {
+    return Dim::Unknown();
+  }
+  Dim power = 1;
+  for (int i = 0; i < exponent.value(); ++i) power = Multiplied(x, power, x[0]);
+  return power;
+}
+
+Dim SquareRoot(const Operands& x) {
+  if (!x[0].is_constant() || x[0].value() < 0) return Dim::Unknown();
+  const Dim root = std::llround(std::sqrt(static_cast<double>(x[0].value())));
+  return root * root == x[0] ? root : Dim::Unknown();
+}
+
+Dim Clipped(const Operands& x) {
+  // Before version 11 the limits are attributes, and no size is clipped so.
+  if (x.context.version() < 11) return Dim::Unknown();
+  Dim result = x[0];
+  if (x.context.has_input(1)) result = Combined(x, result, x[1], Max);
+  if (x.context.has_input(2)) result = Combined(x, result, x[2], Min);
+  return result;
+}
+
+Dim Compared(Dim a, Dim b, Dim (*compare)(Dim, Dim)) {
+  const CommonRatios common(a, b);
+  return compare(common.a, common.b);
+}
+
+Dim Converted(const Operands& x) {
+  const DataType to = x.context.output(0).dtype;
+  const Ratio ratio(x[0]);
+  if (to == DT_BOOL) {
+    return x.context.input(0).dtype == DT_BOOL ? x[0]
+                                               : 1 - IsEqual(ratio.top, 0);
+  }
+  if (IsFloating(to)) {
+    return to == x.context.input(0).dtype ? x[0] : Combined(x, x[0], 0, Plus);
+  }
+  const Dim whole = TruncatedDiv(ratio.top, ratio.bottom);
+  const Interval bounds = BoundsOf(whole);
+  const bool wraps =
+      to == DT_INT32 && (bounds.lower > std::numeric_limits<int32_t>::max() ||
+                         bounds.upper < std::numeric_limits<int32_t>::min());
+  return wraps ? Dim::Unknown() : whole;
+}
+
+absl::Status CastValues(InferContext& context) {
+  MapElements(context, Converted, 1);
+  const DataType to = context.output(0).dtype;
+  if (to == DT_INT64 || to == DT_INT32) {
+    const auto [least, greatest] = ExtremesOf(context.reasoner()->Input(0));
+    if (to == DT_INT64 || !greatest.is_constant()) {
+      context.reasoner()->SetExtremes(0, least, greatest);
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Adding one number to all elements moves their extremes along.
+absl::Status ShiftValues(InferContext& context, bool subtract) {
+  MapElements(context, subtract ? Folded<Minus> : Folded<Plus>, 2);
+  const DataType dtype = context.output(0).dtype;
+  if (dtype != DT_INT64 && dtype != DT_INT32) return absl::OkStatus();
+  Reasoner& reasoner = *context.reasoner();
+  if (TrackedCount(context.input(0)) != 1 &&
+      TrackedCount(context.input(1)) != 1) {
+    return absl::OkStatus();
+  }
+  const auto [a_least, a_greatest] = ExtremesOf(reasoner.Input(0));
+  const auto [b_least, b_greatest] = ExtremesOf(reasoner.Input(1));
+  reasoner.SetExtremes(
+      0, subtract ? a_least - b_greatest : a_least + b_least,
+      subtract ? a_greatest - b_least : a_greatest + b_greatest);
+  return absl::OkStatus();
+}
+
+REG_VALUE_RULE(Add, [](InferContext& context) {
+  return ShiftValues(context, false);
+});
+REG_VALUE_RULE(Sub, [](InferContext& context) {
+  return ShiftValues(context, true);
+});
+REG_VALUE_RULE(Sum, Elementwise(Folded<Plus>));
+REG_VALUE_RULE(Min, Elementwise(Folded<Min>));
+REG_VALUE_RULE(Max, Elementwise(Folded<Max>));
+REG_VALUE_RULE(Mul, Elementwise([](const Operands& x) {
+                 return Multiplied(x, x[0], x[1]);
+               }));
+REG_VALUE_RULE(Div, Elementwise(Divided));
+REG_VALUE_RULE(Mod, Elementwise(Remainder));
+REG_VALUE_RULE(Pow, Elementwise(Power));
+REG_VALUE_RULE(Sqrt, Elementwise(SquareRoot));
+REG_VALUE_RULE(Clip, Elementwise(Clipped));
+REG_VALUE_RULE(Cast, CastValues);
+REG_VALUE_RULE(CastLike, CastValues);
+
+REG_VALUE_RULE(Neg, Elementwise([](const Operands& x) {
+                 return Combined(x, 0, x[0], Minus);
+               }));
+REG_VALUE_RULE(Relu, Elementwise([](const Operands& x) {
+                 return Combined(x, x[0], 0, Max);
+               }));
+REG_VALUE_RULE(Abs, Elementwise([](const Operands& x) {
+                 return Combined(x, x[0], Combined(x, 0, x[0], Minus), Max);
+               }));
+REG_VALUE_RULE(Sign, Elementwise([](const Operands& x) {
+                 return Max(Min(Ratio(x[0]).top, 1), -1);
+               }));
+REG_VALUE_RULE(Reciprocal, Elementwise([](const Operands& x) {
+                 const CommonRatios common(1, x[0]);
+                 return x.Number(common.a, common.b);
+               }));
+REG_VALUE_RULE(Floor, Elementwise([](const Operands& x) {
+                 return FloorDiv(Ratio(x[0]).top, Ratio(x[0]).bottom);
+               }));
+REG_VALUE_RULE(Ceil, Elementwise([](const Operands& x) {
+                 return CeilDiv(Ratio(x[0]).top, Ratio(x[0]).bottom);
+               }));
+REG_VALUE_RULE(Round, Elementwise([](const Operands& x) {
+                 return Ratio(x[0]).bottom == 1 ? x[0] : Dim::Unknown();
+               }));
+
+REG_VALUE_RULE(Equal, Elementwise([](const Operands& x) {
+                 return Compared(x[0], x[1], IsEqual);
+               }));
+REG_VALUE_RULE(Less, Elementwise([](const Operands& x) {
+                 return Compared(x[0], x[1], IsLess);
+               }));
+REG_VALUE_RULE(Greater, Elementwise([](const Operands& x) {
+                 return Compared(x[1], x[0], IsLess);
+               }));
+REG_VALUE_RULE(LessOrEqual, Elementwise([](const Operands& x) {
+                 return 1 - Compared(x[1], x[0], IsLess);
+               }));
+REG_VALUE_RULE(GreaterOrEqual, Elementwise([](const Operands& x) {
+                 return 1 - Compared(x[0], x[1], IsLess);
+               }));
+REG_VALUE_RULE(Not, Elementwise([](const Operands& x) { return 1 - x[0]; }));
+REG_VALUE_RULE(And, Elementwise([](const Operands& x) {
+                 return x[0] == 0 || x[1] == 0 ? 0 : Min(x[0], x[1]);
+               }));
+REG_VALUE_RULE(Or, Elementwise([](const Operands& x) {
+                 return x[0] == 1 || x[1] == 1 ? 1 : Max(x[0], x[1]);
+               }));
+REG_VALUE_RULE(Xor, Elementwise([](const Operands& x) {
+                 return 1 - IsEqual(x[0], x[1]);
+               }));
+REG_VALUE_RULE(Where, Elementwise([](const Operands& x) {
+                 return Select(x[0], x[1], x[2]);
+               }));
+
+}  // namespace
+}  // namespace opforge::onnx

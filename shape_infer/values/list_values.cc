@@ -1,0 +1,116 @@
+// Symbolic elements of the ONNX ops that make or sum up lists of sizes.
+
+#include <algorithm>
+
+#include "graph/infer_context.h"
+#include "graph/reasoner.h"
+#include "ops_proto/domains.h"
+#include "ops_proto/onnx/axes.h"
+#include "shape_infer/knowledge.h"
+#include "shape_infer/values/element_math.h"
+
+namespace opforge::onnx {
+namespace {
+
+bool HoldsSizes(const ValueType& type) {
+  return type.dtype == DT_INT64 || type.dtype == DT_INT32;
+}
+
+absl::Status ShapeValues(InferContext& context) {
+  const Shape& shape = context.shape(0);
+  if (shape.has_rank()) {
+    const auto [begin, end] = ShapeRange(context.node(), shape.rank());
+    context.reasoner()->SetElements(
+        0, absl::MakeConstSpan(shape.dims()).subspan(begin, end - begin));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SizeValues(InferContext& context) {
+  context.reasoner()->SetElements(0, {context.shape(0).NumElements()});
+  return absl::OkStatus();
+}
+
+absl::Status RangeValues(InferContext& context) {
+  const ValueType& output = context.output(0);
+  if (!HoldsSizes(output) || output.shape.rank() != 1) return absl::OkStatus();
+  const Dim start = context.scalar(0);
+  const Dim delta = context.scalar(2);
+  if (const std::optional<int64_t> count = TrackedCount(output)) {
+    Dims elements;
+    for (int64_t i = 0; i < *count; ++i) elements.push_back(start + delta * i);
+    context.reasoner()->SetElements(0, elements);
+  } else if (delta == 1) {
+    context.reasoner()->SetExtremes(0, start, context.scalar(1) - 1);
+  } else if (delta == -1) {
+    context.reasoner()->SetExtremes(0, context.scalar(1) + 1, start);
+  } else if (delta.is_constant() && delta.value() > 0) {
+    context.reasoner()->SetExtremes(0, start,
+                                    start + delta * (output.shape[0] - 1));
+  }
+  return absl::OkStatus();
+}
+
+// Where all elements become one.
+template <Dim (*Function)(Dim, Dim)>
+absl::Status ReduceValues(InferContext& context) {
+  if (!HoldsSizes(context.output(0)) || TrackedCount(context.output(0)) != 1) {
+    return absl::OkStatus();
+  }
+  const std::optional<Dims> elements = context.values(0);
+  if (!elements || elements->empty()) return absl::OkStatus();
+  Dim result = elements->front();
+  for (size_t i = 1; i < elements->size(); ++i) {
+    result = Function(result, (*elements)[i]);
+  }
+  context.reasoner()->SetElements(0, {result});
+  return absl::OkStatus();
+}
+
+Dim SumOfTwo(Dim a, Dim b) { return a + b; }
+Dim ProductOfTwo(Dim a, Dim b) { return a * b; }
+
+absl::Status CumSumValues(InferContext& context) {
+  if (!HoldsSizes(context.output(0)) || context.shape(0).rank() != 1) {
+    return absl::OkStatus();
+  }
+  std::optional<Dims> elements = context.values(0);
+  if (!elements) return absl::OkStatus();
+  const bool reverse = context.attr("reverse").AsBool();
+  const bool exclusive = context.attr("exclusive").AsBool();
+  Dim total = 0;
+  for (size_t i = 0; i < elements->size(); ++i) {
+    Dim& element = (*elements)[reverse ? elements->size() - 1 - i : i];
+    const Dim before = std::exchange(total, total + element);
+    element = exclusive ? before : total;
+  }
+  context.reasoner()->SetElements(0, *elements);
+  return absl::OkStatus();
+}
+
+// For ops whose output has every element of the input and no other.
+absl::Status KeepExtremes(InferContext& context) {
+  const auto [least, greatest] = ExtremesOf(context.reasoner()->Input(0));
+  context.reasoner()->SetExtremes(0, least, greatest);
+  return absl::OkStatus();
+}
+
+REG_VALUE_RULE(Shape, ShapeValues);
+REG_VALUE_RULE(Size, SizeValues);
+REG_VALUE_RULE(Range, RangeValues);
+REG_VALUE_RULE(ReduceSum, ReduceValues<SumOfTwo>);
+REG_VALUE_RULE(ReduceProd, ReduceValues<ProductOfTwo>);
+REG_VALUE_RULE(ReduceMin, ReduceValues<Min>);
+REG_VALUE_RULE(ReduceMax, ReduceValues<Max>);
+REG_VALUE_RULE(CumSum, CumSumValues);
+REG_VALUE_RULE(Identity, KeepExtremes);
+REG_VALUE_RULE(Reshape, KeepExtremes);
+REG_VALUE_RULE(Flatten, KeepExtremes);
+REG_VALUE_RULE(Squeeze, KeepExtremes);
+REG_VALUE_RULE(Unsqueeze, KeepExtremes);
+REG_VALUE_RULE(Transpose, KeepExtremes);
+REG_VALUE_RULE(Expand, KeepExtremes);
+REG_VALUE_RULE(Tile, KeepExtremes);
+
+}  // namespace
+}  // namespace opforge::onnx
