@@ -106,12 +106,15 @@ Converter FindConverter(DataType from, DataType to) {
   });
 }
 
+void ConvertTensor(const Tensor& input, Tensor& output, ThreadPool& threads) {
+  BroadcastRows(
+      {&input}, output, threads, [&](RowInputs from, void* to, int64_t count) {
+        ConvertElements(input.dtype(), from[0], output.dtype(), to, count);
+      });
+}
+
 absl::Status RunCast(KernelContext& context) {
-  OPFORGE_ASSIGN_OR_RETURN(
-      Tensor output,
-      Converted(context.input(0), context.output_type(0).dtype, context));
-  context.SetOutput(0, std::move(output));
-  return absl::OkStatus();
+  return SetConvertedOutput(context, context.input(0));
 }
 
 Kernel CastKernel() {
@@ -154,11 +157,18 @@ absl::StatusOr<Tensor> Converted(const Tensor& input, DataType type,
   if (input.dtype() == type) return input;
   OPFORGE_ASSIGN_OR_RETURN(
       Tensor output, Tensor::Allocate(type, input.dims(), context.allocator()));
-  BroadcastRows({&input}, output, context.threads(),
-                [&](RowInputs from, void* to, int64_t count) {
-                  ConvertElements(input.dtype(), from[0], type, to, count);
-                });
+  ConvertTensor(input, output, context.threads());
   return output;
+}
+
+absl::Status SetConvertedOutput(KernelContext& context, const Tensor& result) {
+  if (result.dtype() == context.output_type(0).dtype) {
+    context.SetOutput(0, result);
+    return absl::OkStatus();
+  }
+  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
+  ConvertTensor(result, *output, context.threads());
+  return absl::OkStatus();
 }
 
 REG_KERNEL(Cast, CastKernel());

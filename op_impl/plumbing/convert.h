@@ -21,6 +21,9 @@ void ConvertElements(DataType from_type, const void* from, DataType to_type,
 
 absl::StatusOr<Tensor> ScalarOf(float value, DataType type);
 
+// Gives the node `result` as its output, in the output's element type.
+absl::Status SetConvertedOutput(KernelContext& context, const Tensor& result);
+
 // `input` itself if it has that type already.
 absl::StatusOr<Tensor> Converted(const Tensor& input, DataType type,
                                  const KernelContext& context);

@@ -135,7 +135,7 @@ void ComputeRows(absl::Span<const Tensor* const> inputs, Tensor& output,
 absl::Status Compute(KernelContext& context,
                      absl::Span<const Tensor* const> inputs,
                      RowFunctionRef row) {
-  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
+  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, ReuseOrAllocate(context));
   ComputeRows(inputs, *output, context.threads(), row);
   return absl::OkStatus();
 }
@@ -220,7 +220,7 @@ absl::Status RunSignChange(KernelContext& context) {
                                     input.dtype(), []<typename T>(T) {
                                       return kUnaryRow<Operation, T>;
                                     });
-  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
+  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, ReuseOrAllocate(context));
   BroadcastRows({&input}, *output, context.threads(), row);
   return absl::OkStatus();
 }

@@ -82,22 +82,10 @@ Reducer ReducerOf(DataType type) {
   });
 }
 
-absl::StatusOr<Tensor> Identities(const Reducer& reducer, DataType type,
-                                  absl::Span<const int64_t> dims,
-                                  const KernelContext& context) {
-  OPFORGE_ASSIGN_OR_RETURN(Tensor tensor,
-                           Tensor::Allocate(type, dims, context.allocator()));
-  FillWith(type, reducer.identity.data(), tensor.mutable_data(),
-           tensor.num_elements(), context.threads());
-  return tensor;
-}
-
-void ReduceNest(const Reducer& reducer, const LoopNest& nest,
-                const Tensor& input, Tensor& output, ThreadPool& threads) {
-  ForEachBlock(
-      nest, threads, ElementBytes(input.dtype()), [&](const Block& block) {
-        reducer.reduce_block(input.data(), output.mutable_data(), block);
-      });
+void FillWithIdentity(const Reducer& reducer, Tensor& tensor,
+                      ThreadPool& threads) {
+  FillWith(tensor.dtype(), reducer.identity.data(), tensor.mutable_data(),
+           tensor.num_elements(), threads);
 }
 
 // Folds each piece of each run of `length` in `input` to one element.
@@ -106,8 +94,10 @@ absl::StatusOr<Tensor> ReducePieces(const Reducer& reducer, const Tensor& input,
                                     const KernelContext& context) {
   const int64_t runs = input.num_elements() / length;
   const int64_t pieces = (length + kPieceSize - 1) / kPieceSize;
-  OPFORGE_ASSIGN_OR_RETURN(Tensor folded, Identities(reducer, input.dtype(),
-                                                     {runs, pieces}, context));
+  OPFORGE_ASSIGN_OR_RETURN(
+      Tensor folded,
+      Tensor::Allocate(input.dtype(), {runs, pieces}, context.allocator()));
+  FillWithIdentity(reducer, folded, context.threads());
   ForEachRange(runs * pieces, context.threads(),
                kPieceSize * ElementBytes(input.dtype()),
                [&](int64_t begin, int64_t end) {
@@ -149,7 +139,11 @@ absl::Status Accumulate(const Reducer& reducer, Tensor input,
       nest[i].strides[1] = nest[i + 1].strides[1] * nest[i + 1].size;
     }
   }
-  ReduceNest(reducer, nest, input, output, context.threads());
+  ForEachBlock(nest, context.threads(), ElementBytes(input.dtype()),
+               [&](const Block& block) {
+                 reducer.reduce_block(input.data(), output.mutable_data(),
+                                      block);
+               });
   return absl::OkStatus();
 }
 
@@ -160,11 +154,13 @@ absl::StatusOr<Tensor> WidenedInput(const KernelContext& context) {
                    context);
 }
 
-absl::Status SetNarrowedOutput(KernelContext& context, const Tensor& result) {
-  OPFORGE_ASSIGN_OR_RETURN(
-      Tensor output, Converted(result, context.output_type(0).dtype, context));
-  context.SetOutput(0, std::move(output));
-  return absl::OkStatus();
+// The output itself, unless it is to be computed in another type.
+absl::StatusOr<Tensor> AllocateResult(KernelContext& context, DataType type) {
+  const ValueType& wanted = context.output_type(0);
+  if (type != wanted.dtype)
+    return Tensor::Allocate(type, wanted.shape.ToSizes(), context.allocator());
+  OPFORGE_ASSIGN_OR_RETURN(const Tensor* output, context.Allocate(0));
+  return *output;
 }
 
 absl::Status Reduce(KernelContext& context, const Reducer& reducer) {
@@ -172,17 +168,15 @@ absl::Status Reduce(KernelContext& context, const Reducer& reducer) {
       const AxisSet axes,
       ReducedAxes(context.node(), ListOf(context, 1, "axes"),
                   context.input(0).rank()));
-  if (axes.none()) return SetNarrowedOutput(context, context.input(0));
+  if (axes.none()) return SetConvertedOutput(context, context.input(0));
   OPFORGE_ASSIGN_OR_RETURN(Tensor input, WidenedInput(context));
   // The last conversion makes each true byte a 1.
   const DataType type = input.dtype() == DT_BOOL ? DT_UINT8 : input.dtype();
-  OPFORGE_ASSIGN_OR_RETURN(
-      Tensor result,
-      Identities(reducer, type, context.output_type(0).shape.ToSizes(),
-                 context));
+  OPFORGE_ASSIGN_OR_RETURN(Tensor result, AllocateResult(context, type));
+  FillWithIdentity(reducer, result, context.threads());
   OPFORGE_RETURN_IF_ERROR(
       Accumulate(reducer, std::move(input), axes, result, context));
-  return SetNarrowedOutput(context, result);
+  return SetConvertedOutput(context, result);
 }
 
 template <typename Operation>
@@ -215,12 +209,11 @@ void SumRows(const T* x, T* y, int64_t length, int64_t step, int64_t width,
 
 absl::Status RunCumSum(KernelContext& context) {
   OPFORGE_ASSIGN_OR_RETURN(const Tensor input, WidenedInput(context));
-  OPFORGE_ASSIGN_OR_RETURN(
-      Tensor result,
-      Tensor::Allocate(input.dtype(), input.dims(), context.allocator()));
+  OPFORGE_ASSIGN_OR_RETURN(Tensor result,
+                           AllocateResult(context, input.dtype()));
   const int axis = AxisOf(context.input(1).IntAt(0), input);
   const int64_t length = input.dim(axis);
-  if (length == 0) return SetNarrowedOutput(context, result);
+  if (length == 0) return SetConvertedOutput(context, result);
   const int64_t inner = ProductOf(input.dims().subspan(axis + 1));
   const bool exclusive = context.attr("exclusive").AsBool();
   const bool reverse = context.attr("reverse").AsBool();
@@ -243,7 +236,7 @@ absl::Status RunCumSum(KernelContext& context) {
           }
         });
       });
-  return SetNarrowedOutput(context, result);
+  return SetConvertedOutput(context, result);
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ void SelectStrings(RowInputs inputs, void* output, int64_t count) {
 }
 
 absl::Status RunWhere(KernelContext& context) {
-  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
+  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, ReuseOrAllocate(context));
   const RowFunction row =
       output->dtype() == DT_STRING
           ? SelectStrings
