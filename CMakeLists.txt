@@ -3,6 +3,7 @@ project(opforge VERSION 0.1.0 LANGUAGES CXX)
 
 option(OPFORGE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(OPFORGE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(OPFORGE_BUILD_PYTHON "Build the Python module" OFF)
 option(OPFORGE_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -35,6 +36,10 @@ add_subdirectory(shape_infer)
 add_subdirectory(op_impl)
 add_subdirectory(runtime)
 add_subdirectory(ge)
+
+if(OPFORGE_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(OPFORGE_BUILD_TESTS)
   enable_testing()

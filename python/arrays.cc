@@ -1,0 +1,274 @@
+#define OPFORGE_DEFINE_NUMPY_API
+
+#include "python/arrays.h"
+
+#include <nanobind/ndarray.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "graph/status.h"
+#include "python/elements.h"
+#include "python/numpy_api.h"
+
+namespace opforge::python {
+namespace {
+
+using Extents = absl::InlinedVector<npy_intp, 6>;
+
+// An array over `elements`, which `base` keeps alive. Without `strides` it is
+// dense.
+nb::object WrapMemory(DataType dtype, const Extents& dims,
+                      const npy_intp* strides, const void* elements,
+                      bool writable, nb::object base) {
+  nb::object array = Own(PyArray_NewFromDescr(
+      &PyArray_Type, NewDescr(dtype), static_cast<int>(dims.size()),
+      dims.data(), strides, const_cast<void*>(elements),
+      // With no elements to point at, NumPy reads any flag as Fortran order.
+      writable && elements != nullptr ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+  if (PyArray_SetBaseObject(AsArray(array), base.release().ptr()) < 0) {
+    throw nb::python_error();
+  }
+  return array;
+}
+
+// An object that keeps a copy of `value` for as long as it lives.
+template <typename T>
+nb::object Keep(const T& value) {
+  return Own(PyCapsule_New(new T(value), nullptr, [](PyObject* capsule) {
+    delete static_cast<T*>(PyCapsule_GetPointer(capsule, nullptr));
+  }));
+}
+
+std::optional<DataType> DlpackType(nb::dlpack::dtype dtype) {
+  using Code = nb::dlpack::dtype_code;
+  const auto sized = [&](const char* kind) {
+    return DataTypeFromName(absl::StrCat(kind, int{dtype.bits}));
+  };
+  if (dtype.lanes != 1 || dtype.bits % 8 != 0) return std::nullopt;
+  switch (static_cast<Code>(dtype.code)) {
+    case Code::Int:
+      return sized("int");
+    case Code::UInt:
+      return sized("uint");
+    case Code::Float:
+      return sized("float");
+    case Code::Bfloat:
+      return sized("bfloat");
+    case Code::Complex:
+      return sized("complex");
+    case Code::Bool:
+      return DT_BOOL;
+    case Code::Float8_E4M3FN:
+      return DT_FLOAT8_E4M3FN;
+    case Code::Float8_E4M3FNUZ:
+      return DT_FLOAT8_E4M3FNUZ;
+    case Code::Float8_E5M2:
+      return DT_FLOAT8_E5M2;
+    case Code::Float8_E5M2FNUZ:
+      return DT_FLOAT8_E5M2FNUZ;
+    case Code::Float8_E8M0FNU:
+      return DT_FLOAT8_E8M0;
+    default:
+      return std::nullopt;
+  }
+}
+
+// Invalid where the object refuses, as a string tensor does.
+nb::object ExportDlpack(nb::handle object) {
+  const nb::object method = nb::getattr(object, "__dlpack__", nb::none());
+  if (method.is_none()) return {};
+  try {
+    try {
+      return method(nb::arg("max_version") = nb::make_tuple(1, 0));
+    } catch (nb::python_error& error) {
+      // The protocol's way to tell an exporter from before version 1.
+      if (!error.matches(PyExc_TypeError)) throw;
+      return method();
+    }
+  } catch (nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    return {};
+  }
+}
+
+// numpy.from_dlpack knows neither bfloat16 nor the 8-bit floats.
+absl::StatusOr<nb::object> ImportDlpack(nb::handle capsule) {
+  nb::ndarray<nb::ro, nb::device::cpu> tensor;
+  nb::ndarray<nb::device::cpu> writable;
+  if (nb::try_cast(capsule, writable, /*convert=*/false)) {
+    tensor = decltype(tensor)(writable);
+  } else if (!nb::try_cast(capsule, tensor, /*convert=*/false)) {
+    return Invalid("the DLPack tensor is not in CPU memory");
+  }
+  const std::optional<DataType> dtype = DlpackType(tensor.dtype());
+  if (!dtype) {
+    return Invalid("DLPack type ", int{tensor.dtype().code}, " of ",
+                   int{tensor.dtype().bits}, " bits is not supported");
+  }
+  Extents dims;
+  Extents strides;
+  for (size_t axis = 0; axis < tensor.ndim(); ++axis) {
+    dims.push_back(static_cast<npy_intp>(tensor.shape(axis)));
+    strides.push_back(tensor.stride(axis) * ElementBytes(*dtype));
+  }
+  return WrapMemory(*dtype, dims, strides.data(), tensor.data(),
+                    writable.is_valid(), Keep(tensor));
+}
+
+nb::object AnyToArray(nb::handle object, PyArray_Descr* stolen_descr) {
+  return Own(PyArray_FromAny(object.ptr(), stolen_descr, 0, 0, 0, nullptr));
+}
+
+// Bool, integer, real and complex literals each fit the kinds after them.
+int KindOrder(DataType dtype) {
+  if (dtype == DT_BOOL) return 0;
+  if (IsInteger(dtype)) return 1;
+  return dtype == DT_COMPLEX64 || dtype == DT_COMPLEX128 ? 3 : 2;
+}
+
+nb::object LiteralToArray(nb::handle literal, DataType wanted) {
+  nb::object array = AnyToArray(literal, nullptr);
+  const std::optional<DataType> found =
+      ElementTypeOf(PyArray_DESCR(AsArray(array)));
+  // A fixed-width string would lose its trailing zeros.
+  if (found == DT_STRING) return AnyToArray(literal, NewDescr(DT_STRING));
+  if (!found || found == wanted || wanted == DT_UNDEFINED) return array;
+  const bool fits =
+      PyArray_SIZE(AsArray(array)) == 0 ||
+      (wanted != DT_STRING && KindOrder(*found) <= KindOrder(wanted));
+  return fits ? AnyToArray(literal, NewDescr(wanted)) : array;
+}
+
+absl::StatusOr<nb::object> ToNumpy(nb::handle object, DataType literal_type) {
+  if (PyArray_Check(object.ptr())) return nb::borrow(object);
+  if (IsLiteral(object)) return LiteralToArray(object, literal_type);
+  if (object.is_none()) return Invalid("None is not an array");
+  if (const nb::object capsule = ExportDlpack(object); capsule.is_valid()) {
+    return ImportDlpack(capsule);
+  }
+  return AnyToArray(object, nullptr);
+}
+
+absl::StatusOr<DataType> SupportedType(PyArray_Descr* descr) {
+  if (const std::optional<DataType> dtype = ElementTypeOf(descr)) return *dtype;
+  const nb::str name(nb::handle(reinterpret_cast<PyObject*>(descr)));
+  return Invalid("NumPy type ", name.c_str(), " is not supported");
+}
+
+}  // namespace
+
+void ImportNumpy() {
+  if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
+}
+
+bool IsLiteral(nb::handle object) {
+  PyObject* raw = object.ptr();
+  return PyList_Check(raw) || PyTuple_Check(raw) || PyLong_Check(raw) ||
+         PyFloat_CheckExact(raw) || PyComplex_CheckExact(raw) ||
+         PyUnicode_Check(raw) || PyBytes_Check(raw);
+}
+
+DataType WiderLiteralType(DataType dtype, nb::handle literal) {
+  ArrayScope scope;
+  const absl::StatusOr<Tensor> tensor = scope.Read(literal);
+  if (!tensor.ok() || tensor->num_elements() == 0) return dtype;
+  return dtype == DT_UNDEFINED || KindOrder(tensor->dtype()) > KindOrder(dtype)
+             ? tensor->dtype()
+             : dtype;
+}
+
+absl::StatusOr<DataType> ParseElementType(nb::handle object) {
+  if (nb::isinstance<nb::str>(object)) {
+    nb::object spill;
+    if (const auto named = DataTypeFromName(ViewText(object, spill))) {
+      return *named;
+    }
+  }
+  PyArray_Descr* descr = nullptr;
+  if (PyArray_DescrConverter(object.ptr(), &descr) == 0) {
+    PyErr_Clear();
+    return Invalid(nb::repr(object).c_str(), " is not an element type");
+  }
+  const nb::object owner = nb::steal(reinterpret_cast<PyObject*>(descr));
+  return SupportedType(descr);
+}
+
+absl::StatusOr<Tensor> ArrayScope::Read(nb::handle object,
+                                        DataType literal_type) {
+  return Borrow(object, literal_type, Access::kRead);
+}
+
+absl::StatusOr<Tensor> ArrayScope::ReadDonated(nb::handle object,
+                                               DataType literal_type) {
+  return Borrow(object, literal_type, Access::kDonate);
+}
+
+absl::StatusOr<Tensor> ArrayScope::ReadBuffer(nb::handle object) {
+  if (IsLiteral(object)) {
+    return Invalid("it must be an array, not ", TypeNameOf(object));
+  }
+  return Borrow(object, DT_UNDEFINED, Access::kFill);
+}
+
+absl::StatusOr<Tensor> ArrayScope::Borrow(nb::handle object,
+                                          DataType literal_type,
+                                          Access access) {
+  try {
+    OPFORGE_ASSIGN_OR_RETURN(nb::object array, ToNumpy(object, literal_type));
+    return ViewArray(std::move(array), access);
+  } catch (nb::python_error& error) {
+    return absl::Status(error.matches(PyExc_MemoryError)
+                            ? absl::StatusCode::kResourceExhausted
+                            : absl::StatusCode::kInvalidArgument,
+                        ExplainError(error));
+  }
+}
+
+absl::StatusOr<Tensor> ArrayScope::ViewArray(nb::object array, Access access) {
+  PyArrayObject* raw = AsArray(array);
+  OPFORGE_ASSIGN_OR_RETURN(const DataType dtype,
+                           SupportedType(PyArray_DESCR(raw)));
+  num_bytes_ += PyArray_NBYTES(raw);
+  const bool writable = access != Access::kRead && PyArray_ISWRITEABLE(raw);
+  if (!SharesLayout(dtype)) {
+    if (access != Access::kFill) return ConvertToTensor(array, dtype);
+    return Invalid(DataTypeName(dtype), " cannot be written in place");
+  }
+  // This asks for the machine's byte order too.
+  if (!PyArray_ISCARRAY_RO(raw)) {
+    if (access == Access::kFill) {
+      return Invalid(
+          "it must be C-contiguous, aligned and in native byte order");
+    }
+    array = Own(PyArray_FromArray(raw, NewDescr(dtype), NPY_ARRAY_CARRAY));
+    raw = AsArray(array);
+  }
+  const Sizes dims(PyArray_DIMS(raw), PyArray_DIMS(raw) + PyArray_NDIM(raw));
+  (writable ? lent_.emplace_back() : read_.emplace_back()) = std::move(array);
+  return writable ? Tensor::MutableView(dtype, dims, PyArray_DATA(raw))
+                  : Tensor::View(dtype, dims, PyArray_DATA(raw));
+}
+
+nb::object ArrayScope::ToArray(const Tensor& result) const {
+  const DataType dtype = result.dtype();
+  if (!SharesLayout(dtype)) return ConvertToArray(result);
+  const Extents dims(result.dims().begin(), result.dims().end());
+  nb::handle lender;
+  for (const nb::object& lent : lent_) {
+    PyArrayObject* raw = AsArray(lent);
+    if (PyArray_DATA(raw) != result.data()) continue;
+    if (ElementTypeOf(PyArray_DESCR(raw)) == dtype &&
+        absl::MakeConstSpan(PyArray_DIMS(raw), PyArray_NDIM(raw)) == dims) {
+      return lent;
+    }
+    lender = lent;
+  }
+  return WrapMemory(
+      dtype, dims, nullptr, result.data(), /*writable=*/true,
+      lender.is_valid() ? nb::borrow(lender) : Keep(result.owner()));
+}
+
+}  // namespace opforge::python

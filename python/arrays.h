@@ -1,0 +1,57 @@
+#ifndef OPFORGE_PYTHON_ARRAYS_H_
+#define OPFORGE_PYTHON_ARRAYS_H_
+
+#include <cstdint>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/statusor.h"
+#include "graph/dense_tensor.h"
+#include "python/bindings.h"
+
+namespace opforge::python {
+
+void ImportNumpy();
+
+// A list, a tuple or a Python scalar, which has no element type of its own.
+bool IsLiteral(nb::handle object);
+
+// The wider in kind of `dtype` and the type that NumPy gives to `literal`.
+DataType WiderLiteralType(DataType dtype, nb::handle literal);
+
+// The element type that a name, a NumPy dtype or a scalar type stands for.
+absl::StatusOr<DataType> ParseElementType(nb::handle object);
+
+// Turns arrays into tensors and back for one call, without copies where it can.
+// The tensors that it gives are good while it lives.
+class ArrayScope {
+ public:
+  // From a NumPy array, a DLPack tensor, or whatever numpy.asarray takes. A
+  // literal gets `literal_type`, if it is of that kind or a narrower one.
+  absl::StatusOr<Tensor> Read(nb::handle object,
+                              DataType literal_type = DT_UNDEFINED);
+  // The same, but it may be written unless `object` is read-only.
+  absl::StatusOr<Tensor> ReadDonated(nb::handle object, DataType literal_type);
+  // The very memory of `object`.
+  absl::StatusOr<Tensor> ReadBuffer(nb::handle object);
+
+  // A NumPy array. `result` is the caller's own, or in memory that was lent.
+  nb::object ToArray(const Tensor& result) const;
+
+  // Of all that was read.
+  size_t num_bytes() const { return num_bytes_; }
+
+ private:
+  enum class Access : uint8_t { kRead, kDonate, kFill };
+
+  absl::StatusOr<Tensor> Borrow(nb::handle object, DataType literal_type,
+                                Access access);
+  absl::StatusOr<Tensor> ViewArray(nb::object array, Access access);
+
+  absl::InlinedVector<nb::object, 8> read_;
+  absl::InlinedVector<nb::object, 2> lent_;
+  size_t num_bytes_ = 0;
+};
+
+}  // namespace opforge::python
+
+#endif  // OPFORGE_PYTHON_ARRAYS_H_

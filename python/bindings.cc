@@ -1,0 +1,107 @@
+#include "python/bindings.h"
+
+#include "absl/strings/str_cat.h"
+#include "python/arrays.h"
+
+namespace opforge::python {
+namespace {
+
+const char* ErrorClassName(absl::StatusCode code) {
+  switch (code) {
+    case absl::StatusCode::kInvalidArgument:
+    case absl::StatusCode::kOutOfRange:
+      return "InvalidError";
+    case absl::StatusCode::kUnimplemented:
+      return "UnsupportedError";
+    case absl::StatusCode::kResourceExhausted:
+      return "LimitError";
+    case absl::StatusCode::kNotFound:
+    case absl::StatusCode::kDataLoss:
+    case absl::StatusCode::kPermissionDenied:
+      return "FileError";
+    default:
+      return "Error";
+  }
+}
+
+nb::object Decode(absl::string_view text, const char* on_error) {
+  return Own(PyUnicode_DecodeUTF8(
+      text.data(), static_cast<Py_ssize_t>(text.size()), on_error));
+}
+
+[[noreturn]] void RaiseAs(const char* class_name, absl::string_view message) {
+  const nb::object type =
+      nb::module_::import_("opforge._errors").attr(class_name);
+  PyErr_SetObject(type.ptr(), Decode(message, "backslashreplace").ptr());
+  throw nb::python_error();
+}
+
+}  // namespace
+
+void Raise(const absl::Status& status) {
+  RaiseAs(ErrorClassName(status.code()), status.message());
+}
+
+void RaiseUsage(absl::string_view message) { RaiseAs("UsageError", message); }
+
+std::string ExplainError(nb::python_error& error) {
+  if (!error.matches(PyExc_Exception)) throw std::move(error);
+  nb::object spill;
+  return absl::StrCat(TypeNameOf(error.value()), ": ",
+                      ViewText(nb::str(error.value()), spill));
+}
+
+nb::object Own(PyObject* object) {
+  if (object == nullptr) throw nb::python_error();
+  return nb::steal(object);
+}
+
+nb::str ToStr(absl::string_view text) {
+  return nb::steal<nb::str>(Decode(text, "surrogateescape").release());
+}
+
+absl::string_view ViewText(nb::handle text, nb::object& spill) {
+  if (PyUnicode_Check(text.ptr())) {
+    Py_ssize_t size = 0;
+    if (const char* utf8 = PyUnicode_AsUTF8AndSize(text.ptr(), &size)) {
+      return {utf8, static_cast<size_t>(size)};
+    }
+    PyErr_Clear();
+    spill =
+        Own(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape"));
+    text = spill;
+  }
+  if (!PyBytes_Check(text.ptr())) {
+    RaiseUsage(absl::StrCat("expected str or bytes, not ", TypeNameOf(text)));
+  }
+  return {PyBytes_AS_STRING(text.ptr()),
+          static_cast<size_t>(PyBytes_GET_SIZE(text.ptr()))};
+}
+
+nb::dict AsDict(nb::handle mapping, const char* argument) {
+  if (PyDict_Check(mapping.ptr())) return nb::borrow<nb::dict>(mapping);
+  if (!nb::hasattr(mapping, "keys")) {
+    RaiseUsage(absl::StrCat("`", argument, "` must be a mapping by name, not ",
+                            TypeNameOf(mapping)));
+  }
+  nb::dict dict;
+  dict.update(mapping);
+  return dict;
+}
+
+nb::object RecordType(const char* name) {
+  return nb::module_::import_("opforge._records").attr(name);
+}
+
+}  // namespace opforge::python
+
+NB_MODULE(_core, module) {
+  namespace python = opforge::python;
+  // Sessions in daemon threads or module globals outlive the interpreter.
+  nanobind::set_leak_warnings(false);
+  python::ImportNumpy();
+  module.attr("__version__") = OPFORGE_VERSION;
+  python::BindGraph(module);
+  python::BindSession(module);
+  python::BindOps(module);
+}

@@ -1,0 +1,84 @@
+#ifndef OPFORGE_PYTHON_BINDINGS_H_
+#define OPFORGE_PYTHON_BINDINGS_H_
+
+#include <nanobind/nanobind.h>
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "graph/diagnostic.h"
+#include "graph/ir.h"
+
+namespace opforge::python {
+
+namespace nb = nanobind;
+
+// What opforge.Graph holds.
+struct LoadedGraph {
+  std::shared_ptr<Graph> graph;
+  std::vector<Diagnostic> warnings;
+  // Inference edits the graph, and runs without the GIL. Release the GIL before
+  // waiting for this.
+  std::mutex inference;
+};
+
+void BindGraph(nb::module_& module);
+void BindSession(nb::module_& module);
+void BindOps(nb::module_& module);
+
+// Raises the subclass of opforge.Error that goes with the code.
+[[noreturn]] void Raise(const absl::Status& status);
+// Raises opforge.UsageError.
+[[noreturn]] void RaiseUsage(absl::string_view message);
+// "ValueError: why", or throws `error` on if it is an interrupt or an exit.
+std::string ExplainError(nb::python_error& error);
+
+inline void Check(const absl::Status& status) {
+  if (!status.ok()) Raise(status);
+}
+template <typename T>
+T Unwrap(absl::StatusOr<T> result) {
+  Check(result.status());
+  return *std::move(result);
+}
+
+template <typename Work>
+auto WithoutGil(const Work& work) {
+  const nb::gil_scoped_release release;
+  return work();
+}
+
+// Takes over what the C API returned, or throws its error.
+nb::object Own(PyObject* object);
+
+// Bytes that are not UTF-8 become lone surrogates, and come back as they were.
+nb::str ToStr(absl::string_view text);
+// Of a str or bytes. It is good while `text` and `spill` live.
+absl::string_view ViewText(nb::handle text, nb::object& spill);
+
+// `mapping` itself, or a dict of its items. `argument` names it in the error.
+nb::dict AsDict(nb::handle mapping, const char* argument);
+
+inline const char* TypeNameOf(nb::handle object) {
+  return Py_TYPE(object.ptr())->tp_name;
+}
+
+// A class in opforge/_records.py.
+nb::object RecordType(const char* name);
+
+// A list of what `convert` gives for each item.
+template <typename Items, typename Convert>
+nb::list ListOf(const Items& items, const Convert& convert) {
+  nb::list list;
+  for (const auto& item : items) list.append(convert(item));
+  return list;
+}
+
+}  // namespace opforge::python
+
+#endif  // OPFORGE_PYTHON_BINDINGS_H_

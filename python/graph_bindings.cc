@@ -1,0 +1,187 @@
+#include <nanobind/stl/unique_ptr.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "graph/status.h"
+#include "parser/model_file.h"
+#include "python/bindings.h"
+#include "shape_infer/run_conditions.h"
+#include "shape_infer/shape_inference.h"
+
+namespace opforge::python {
+namespace {
+
+absl::string_view ViewBytes(const nb::bytes& bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
+std::map<std::string, int64_t> ReadBoundDims(nb::handle dims) {
+  std::map<std::string, int64_t> sizes;
+  if (dims.is_none()) return sizes;
+  for (const auto [key, value] : AsDict(dims, "dims")) {
+    nb::object spill;
+    const std::string name(ViewText(key, spill));
+    if (!nb::try_cast(value, sizes[name])) {
+      RaiseUsage(absl::StrCat("the size of '", name,
+                              "' must be a 64-bit integer, not ",
+                              nb::repr(value).c_str()));
+    }
+  }
+  return sizes;
+}
+
+nb::object DimToPython(Dim dim) {
+  if (dim.is_constant()) return nb::int_(dim.value());
+  return dim.is_symbolic() ? nb::object(ToStr(dim.ToString())) : nb::none();
+}
+
+nb::object DescribeValue(const Value& value, const ValueType& type,
+                         nb::handle record) {
+  return record(
+      ToStr(value.name()),
+      type.has_dtype() ? nb::object(ToStr(TypeName(type.form, type.dtype)))
+                       : nb::none(),
+      type.shape.has_rank()
+          ? nb::object(nb::tuple(ListOf(type.shape.dims(), DimToPython)))
+          : nb::none(),
+      value.is_constant());
+}
+
+nb::list DescribeDeclared(absl::Span<Value* const> values) {
+  const nb::object record = RecordType("ValueInfo");
+  return ListOf(values, [&](const Value* value) {
+    const ValueType* type = value->declared_type();
+    return DescribeValue(*value, type != nullptr ? *type : ValueType(), record);
+  });
+}
+
+nb::list DescribeNodes(const LoadedGraph& loaded) {
+  const nb::object record = RecordType("NodeInfo");
+  const auto names = [](absl::Span<Value* const> values) {
+    return nb::tuple(ListOf(values, [](const Value* value) {
+      return value != nullptr ? nb::object(ToStr(value->name())) : nb::none();
+    }));
+  };
+  return ListOf(loaded.graph->nodes(), [&](const std::unique_ptr<Node>& node) {
+    return record(ToStr(node->name()), ToStr(node->op().domain),
+                  ToStr(node->op().name), names(node->inputs()),
+                  names(node->outputs()));
+  });
+}
+
+nb::list DescribeDiagnostics(absl::Span<const Diagnostic> diagnostics) {
+  const nb::object record = RecordType("Diagnostic");
+  return ListOf(diagnostics, [&](const Diagnostic& found) {
+    return record(found.is_error() ? "error" : "warning", ToStr(found.node),
+                  ToStr(found.op), ToStr(found.message),
+                  nb::tuple(ListOf(found.notes, ToStr)),
+                  ToStr(found.ToString()));
+  });
+}
+
+nb::dict DescribeInferred(const Graph& graph) {
+  const nb::object record = RecordType("ValueInfo");
+  nb::dict values;
+  for (const std::unique_ptr<Value>& value : graph.values()) {
+    values[ToStr(value->name())] = DescribeValue(*value, value->type(), record);
+  }
+  return values;
+}
+
+nb::object Infer(LoadedGraph& loaded, nb::handle dims) {
+  const InferenceOptions options{.dims = ReadBoundDims(dims)};
+  std::unique_lock lock(loaded.inference, std::defer_lock);
+  std::vector<RunCondition> conditions;
+  const InferenceReport report = WithoutGil([&] {
+    lock.lock();
+    InferenceReport found = InferShapes(*loaded.graph, options);
+    conditions = SummarizeRequirements(*loaded.graph, found.requirements);
+    return found;
+  });
+  nb::list diagnostics = DescribeDiagnostics(loaded.warnings);
+  diagnostics.extend(DescribeDiagnostics(report.diagnostics));
+  const nb::object record = RecordType("Condition");
+  return RecordType("Inference")(
+      DescribeInferred(*loaded.graph), diagnostics,
+      ListOf(conditions, [&](const RunCondition& condition) {
+        return record(
+            ToStr(condition.text),
+            ToStr(condition.node != nullptr ? condition.node->name() : ""),
+            ToStr(condition.rule));
+      }));
+}
+
+std::unique_ptr<LoadedGraph> Load(const nb::bytes& source, bool is_path,
+                                  bool verify) {
+  auto loaded = std::make_unique<LoadedGraph>();
+  const absl::string_view text = ViewBytes(source);
+  const LoadOptions options{.verify = verify, .warnings = &loaded->warnings};
+  loaded->graph = Unwrap(WithoutGil([&] {
+    return is_path ? LoadModel(std::string(text), options)
+                   : ParseModel(text, options);
+  }));
+  return loaded;
+}
+
+// The model is read where it lies, and the result is written straight into the
+// bytes that are returned.
+nb::object AnnotateModel(const nb::bytes& source, nb::handle dims,
+                         bool strict) {
+  const absl::string_view bytes = ViewBytes(source);
+  const InferenceOptions options{.dims = ReadBoundDims(dims)};
+  nb::object annotated;
+  const auto allocate = [&](size_t size) -> char* {
+    const nb::gil_scoped_acquire acquire;
+    annotated = nb::steal(
+        PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
+    if (annotated.is_valid()) return PyBytes_AS_STRING(annotated.ptr());
+    PyErr_Clear();
+    return nullptr;
+  };
+  Check(WithoutGil([&]() -> absl::Status {
+    OPFORGE_ASSIGN_OR_RETURN(const StoredModel model,
+                             StoredModel::View(bytes, {.verify = false}));
+    const InferenceReport report = InferShapes(model.graph(), options);
+    if (strict) OPFORGE_RETURN_IF_ERROR(report.status());
+    return model.AnnotateInto(allocate, options.dims);
+  }));
+  return annotated;
+}
+
+}  // namespace
+
+void BindGraph(nb::module_& module) {
+  nb::class_<LoadedGraph>(module, "Graph", "A model's graph, from `load`.")
+      .def_prop_ro(
+          "name",
+          [](const LoadedGraph& self) { return ToStr(self.graph->name()); })
+      .def_prop_ro(
+          "inputs",
+          [](const LoadedGraph& self) {
+            return DescribeDeclared(self.graph->inputs());
+          },
+          "The inputs, with the types that the model declares.")
+      .def_prop_ro(
+          "outputs",
+          [](const LoadedGraph& self) {
+            return DescribeDeclared(self.graph->outputs());
+          },
+          "The outputs, with the types that the model declares.")
+      .def_prop_ro("nodes", &DescribeNodes,
+                   "The nodes, without those of subgraphs.")
+      .def(
+          "infer", &Infer, nb::arg("dims") = nb::none(),
+          R"(Checks the graph and infers every shape. Faults are reported, not raised.
+
+`dims` gives sizes to symbols of the inputs.)");
+  module.def("load", &Load);
+  module.def("infer_shapes", &AnnotateModel, nb::arg("model"),
+             nb::arg("dims").none(), nb::arg("strict"));
+}
+
+}  // namespace opforge::python

@@ -1,0 +1,86 @@
+#include <nanobind/stl/optional.h>
+
+#include <optional>
+#include <vector>
+
+#include "graph/kernel.h"
+#include "graph/registry.h"
+#include "python/attrs.h"
+#include "python/bindings.h"
+#include "python/op_function.h"
+
+namespace opforge::python {
+namespace {
+
+const char* ArityName(Arity arity) {
+  if (arity == Arity::kSingle) return "single";
+  return arity == Arity::kOptional ? "optional" : "dynamic";
+}
+
+nb::tuple DescribePorts(const std::vector<Op::Port>& ports) {
+  const nb::object record = RecordType("PortInfo");
+  return nb::tuple(ListOf(ports, [&](const Op::Port& port) {
+    return record(ToStr(port.name), ArityName(port.arity),
+                  ToStr(port.types.ToString()));
+  }));
+}
+
+nb::tuple DescribeAttrs(const std::vector<Op::Attr>& attrs) {
+  const nb::object record = RecordType("AttrInfo");
+  return nb::tuple(ListOf(attrs, [&](const Op::Attr& attr) {
+    return record(ToStr(attr.name), ToStr(AttrKindName(attr.kind)),
+                  attr.required, AttrToPython(attr.default_value),
+                  nb::tuple(ListOf(attr.allowed, AttrToPython)));
+  }));
+}
+
+nb::object DescribeOp(const OpFunction& function) {
+  const Op& op = function.op();
+  const OpSpec& spec = *op.spec;
+  const auto kernel_name = [](const Kernel* kernel) {
+    return ToStr(kernel->name);
+  };
+  return RecordType("OpInfo")(
+      ToStr(op.domain), ToStr(op.name), ToStr(spec.doc),
+      DescribePorts(op.inputs), DescribePorts(op.outputs),
+      DescribeAttrs(op.attrs), ToStr(op.equation),
+      nb::tuple(ListOf(spec.examples, ToStr)),
+      nb::tuple(ListOf(op.kernels, kernel_name)),
+      op.is_deprecated() ? nb::object(ToStr(spec.deprecation->replacement))
+                         : nb::none());
+}
+
+void FindOpFunction(OpFunction* self, nb::handle domain, nb::handle name,
+                    std::optional<int> version) {
+  nb::object domain_spill;
+  nb::object name_spill;
+  new (self) OpFunction(*Unwrap(Registry::Global().Find(
+      ViewText(domain, domain_spill), ViewText(name, name_spill), version)));
+}
+
+}  // namespace
+
+void BindOps(nb::module_& module) {
+  // Each instance is given its op's docstring and signature.
+  nb::class_<OpFunction>(module, "OpFunction", nb::dynamic_attr())
+      .def("__init__", &FindOpFunction, nb::arg("domain"), nb::arg("name"),
+           nb::arg("version").none())
+      .def("__call__", &OpFunction::Call)
+      .def("__repr__",
+           [](const OpFunction& self) {
+             return ToStr(absl::StrCat("<op ", self.op().QualifiedName(), ">"));
+           })
+      .def_prop_ro("info", &DescribeOp, "What the registry says of the op.");
+  module.def("op_names", [] {
+    return ListOf(Registry::Global().ListOps(), [](const Registry::OpName& op) {
+      return nb::make_tuple(ToStr(op.domain), ToStr(op.name));
+    });
+  });
+  module.def(
+      "set_threads", &OpFunction::SetThreads, nb::arg("threads"),
+      "Sets how many threads direct calls use. 0 means one for each core.");
+  module.def("release_cache", &OpFunction::ReleaseCache,
+             "Frees the buffers that direct calls keep for reuse.");
+}
+
+}  // namespace opforge::python

@@ -1,0 +1,59 @@
+from collections.abc import Iterable, Mapping
+from inspect import Signature
+from typing import Any, Protocol, TypeAlias
+
+from numpy.typing import ArrayLike, NDArray
+
+from opforge._records import Inference, NodeInfo, NodeTime, OpInfo, ValueInfo
+
+class SupportsDLPack(Protocol):
+    def __dlpack__(self) -> object: ...
+
+Array: TypeAlias = NDArray[Any]
+Input: TypeAlias = ArrayLike | SupportsDLPack
+Buffer: TypeAlias = Array | SupportsDLPack
+
+__version__: str
+
+class Graph:
+    @property
+    def name(self) -> str: ...
+    @property
+    def inputs(self) -> list[ValueInfo]: ...
+    @property
+    def outputs(self) -> list[ValueInfo]: ...
+    @property
+    def nodes(self) -> list[NodeInfo]: ...
+    def infer(self, dims: Mapping[str, int] | None = None) -> Inference: ...
+
+class Session:
+    def __init__(self, graph: Graph, threads: int = 0, *, cache_bytes: int = ...) -> None: ...
+    def run(
+        self,
+        inputs: Mapping[str, Input],
+        *,
+        donate: str | Iterable[str] | None = None,
+        out: Mapping[str, Buffer] | None = None,
+    ) -> dict[str, Array]: ...
+    def profile(
+        self,
+        inputs: Mapping[str, Input],
+        *,
+        donate: str | Iterable[str] | None = None,
+        out: Mapping[str, Buffer] | None = None,
+    ) -> list[NodeTime]: ...
+    def release_cache(self) -> None: ...
+
+class OpFunction:
+    __name__: str
+    __signature__: Signature
+    def __init__(self, domain: str, name: str, version: int | None) -> None: ...
+    def __call__(self, *inputs: Any, **named: Any) -> Any: ...
+    @property
+    def info(self) -> OpInfo: ...
+
+def load(source: bytes, is_path: bool, verify: bool, /) -> Graph: ...
+def infer_shapes(model: bytes, dims: Mapping[str, int] | None, strict: bool) -> bytes: ...
+def op_names() -> list[tuple[str, str]]: ...
+def set_threads(threads: int) -> None: ...
+def release_cache() -> None: ...

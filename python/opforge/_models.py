@@ -1,0 +1,67 @@
+"""Loading and annotating models, in each form that callers hold them."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, Protocol, TypeVar, overload, runtime_checkable
+
+from opforge import _core
+from opforge._errors import UsageError
+
+
+@runtime_checkable
+class Message(Protocol):
+    """A Protobuf message, such as an `onnx.ModelProto`."""
+
+    def SerializeToString(self) -> bytes: ...  # noqa: N802
+
+    def ParseFromString(self, serialized: bytes, /) -> Any: ...  # noqa: N802
+
+
+Bytes = bytes | bytearray | memoryview
+MessageT = TypeVar("MessageT", bound=Message)
+
+
+def _serialized(model: object) -> bytes:
+    if isinstance(model, Bytes):
+        return bytes(model)
+    if isinstance(model, Message):
+        return model.SerializeToString()
+    raise UsageError(f"expected a model as bytes or an onnx.ModelProto, not {type(model).__name__}")
+
+
+def load(model: str | os.PathLike[str] | Bytes | Message, *, verify: bool = True) -> _core.Graph:
+    """Reads a model from a path, from bytes or from an `onnx.ModelProto`.
+
+    The first fault in the graph's structure is raised. With `verify` off,
+    `Graph.infer` reports them all instead.
+    """
+    if not isinstance(model, str | os.PathLike):
+        return _core.load(_serialized(model), False, verify)
+    path = os.fsencode(model)
+    if b"\0" in path:
+        raise UsageError("a path cannot hold a null character")
+    return _core.load(path, True, verify)
+
+
+@overload
+def infer_shapes(
+    model: Bytes, *, dims: Mapping[str, int] | None = None, strict: bool = True
+) -> bytes: ...
+@overload
+def infer_shapes(
+    model: MessageT, *, dims: Mapping[str, int] | None = None, strict: bool = True
+) -> MessageT: ...
+def infer_shapes(
+    model: Bytes | Message, *, dims: Mapping[str, int] | None = None, strict: bool = True
+) -> bytes | Message:
+    """Gives an ONNX model back, in the form that it came in, with every value's type and shape.
+
+    `dims` gives sizes to symbols of the inputs. A model with faults raises them
+    all; with `strict` off, it gets the shapes that can still be inferred.
+    """
+    annotated = _core.infer_shapes(_serialized(model), dims, strict)
+    if isinstance(model, Bytes):
+        return annotated
+    message = type(model)()
+    message.ParseFromString(annotated)
+    return message

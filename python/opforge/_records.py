@@ -1,0 +1,111 @@
+"""What opforge reports about graphs, runs and ops."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Arity = Literal["single", "optional", "dynamic"]
+
+
+@dataclass(frozen=True)
+class ValueInfo:
+    """A value's type. A dim is a size, an expression over symbols, or None if unknown."""
+
+    name: str
+    dtype: str | None
+    shape: tuple[int | str | None, ...] | None
+    is_constant: bool
+
+
+@dataclass(frozen=True)
+class NodeInfo:
+    """One use of an op. An input or output that is left out is None."""
+
+    name: str
+    domain: str
+    op: str
+    inputs: tuple[str | None, ...]
+    outputs: tuple[str | None, ...]
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One finding about a graph. `node` and `op` are empty unless it is about a node."""
+
+    severity: Literal["error", "warning"]
+    node: str
+    op: str
+    message: str
+    notes: tuple[str, ...]
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A Python expression that the input sizes must satisfy, a node that needs it, and why."""
+
+    text: str
+    node: str
+    rule: str
+
+
+@dataclass(frozen=True)
+class Inference:
+    """What `Graph.infer` found."""
+
+    values: dict[str, ValueInfo]
+    diagnostics: list[Diagnostic]
+    conditions: list[Condition]
+
+    @property
+    def ok(self) -> bool:
+        """Whether no diagnostic is an error."""
+        return all(found.severity != "error" for found in self.diagnostics)
+
+
+@dataclass(frozen=True)
+class NodeTime:
+    """What one node took in one run."""
+
+    node: str
+    op: str
+    kernel: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class PortInfo:
+    """An input or an output of an op."""
+
+    name: str
+    arity: Arity
+    types: str
+
+
+@dataclass(frozen=True)
+class AttrInfo:
+    """An attribute of an op. `kind` is spelled as in `REG_OP`: "Int", "ListFloat"."""
+
+    name: str
+    kind: str
+    required: bool
+    default: object
+    allowed: tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class OpInfo:
+    """An op at one version of its domain."""
+
+    domain: str
+    name: str
+    doc: str
+    inputs: tuple[PortInfo, ...]
+    outputs: tuple[PortInfo, ...]
+    attrs: tuple[AttrInfo, ...]
+    equation: str
+    examples: tuple[str, ...]
+    kernels: tuple[str, ...]
+    replaced_by: str | None

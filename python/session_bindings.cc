@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "graph/status.h"
+#include "python/bindings.h"
+#include "python/runner.h"
+#include "runtime/session.h"
+
+namespace opforge::python {
+namespace {
+
+// Calls `visit` on each name and value of a mapping.
+template <typename Visit>
+void ForEachItem(nb::handle mapping, const char* argument, const Visit& visit) {
+  const nb::dict dict = AsDict(mapping, argument);
+  PyObject* key = nullptr;
+  PyObject* value = nullptr;
+  for (Py_ssize_t at = 0; PyDict_Next(dict.ptr(), &at, &key, &value) != 0;) {
+    // Converting a value may run code that edits the dict.
+    const nb::object name = nb::borrow(key);
+    nb::object spill;
+    visit(ViewText(name, spill), nb::borrow(value));
+  }
+}
+
+Tensor UnwrapNamed(absl::StatusOr<Tensor> tensor, const char* kind,
+                   absl::string_view name) {
+  if (tensor.ok()) return *std::move(tensor);
+  Raise(WithContext(absl::StrCat(kind, " '", name, "'"), tensor.status()));
+}
+
+// opforge.Session.
+class NamedSession {
+ public:
+  NamedSession(LoadedGraph& loaded, int threads, size_t cache_bytes)
+      : runner_(Unwrap(WithoutGil([&] {
+          const std::lock_guard lock(loaded.inference);
+          return Session::Create(
+              loaded.graph, {.threads = threads, .cache_bytes = cache_bytes});
+        }))) {
+    for (const Value* input : graph().inputs()) {
+      const ValueType* type = input->declared_type();
+      input_types_.push_back(type != nullptr ? type->dtype : DT_UNDEFINED);
+    }
+    for (const Value* output : graph().outputs()) {
+      output_names_.push_back(ToStr(output->name()));
+    }
+  }
+
+  nb::dict Run(nb::handle inputs, nb::handle donate, nb::handle out) {
+    RunArguments arguments;
+    Gather(inputs, donate, out, arguments);
+    const std::vector<Tensor> results = runner_.Run(arguments);
+    nb::dict outputs;
+    // Of outputs with one name, the first is the one that `out` fills.
+    for (size_t i = 0; i < results.size(); ++i) {
+      const nb::object array = arguments.arrays.ToArray(results[i]);
+      if (PyDict_SetDefault(outputs.ptr(), output_names_[i].ptr(),
+                            array.ptr()) == nullptr) {
+        throw nb::python_error();
+      }
+    }
+    return outputs;
+  }
+
+  nb::list TimeNodes(nb::handle inputs, nb::handle donate, nb::handle out) {
+    Profile profile;
+    RunArguments arguments;
+    arguments.profile = &profile;
+    Gather(inputs, donate, out, arguments);
+    runner_.Run(arguments);
+    const nb::object record = RecordType("NodeTime");
+    return ListOf(profile, [&](const NodeTime& time) {
+      return record(ToStr(time.node->name()),
+                    ToStr(time.node->op().QualifiedName()),
+                    ToStr(time.kernel->name),
+                    std::chrono::duration<double>(time.elapsed).count());
+    });
+  }
+
+  void ReleaseCache() const { session().ReleaseCache(); }
+
+ private:
+  const Session& session() const { return runner_.session(); }
+  const Graph& graph() const { return session().graph(); }
+
+  void Gather(nb::handle inputs, nb::handle donate, nb::handle out,
+              RunArguments& arguments) const {
+    auto& donated = arguments.donate;
+    if (!donate.is_none()) {
+      for (const nb::handle name : NamesIn(donate)) {
+        nb::object spill;
+        donated.push_back(Unwrap(session().FindInput(ViewText(name, spill))));
+      }
+    }
+    ArrayScope& arrays = arguments.arrays;
+    arguments.inputs.resize(input_types_.size());
+    ForEachItem(
+        inputs, "inputs", [&](absl::string_view name, nb::handle array) {
+          const int index = Unwrap(session().FindInput(name));
+          const DataType dtype = input_types_[index];
+          arguments.inputs[index] = UnwrapNamed(
+              std::find(donated.begin(), donated.end(), index) != donated.end()
+                  ? arrays.ReadDonated(array, dtype)
+                  : arrays.Read(array, dtype),
+              "input", name);
+        });
+    if (out.is_none()) return;
+    arguments.outputs.resize(output_names_.size());
+    ForEachItem(out, "out", [&](absl::string_view name, nb::handle array) {
+      arguments.outputs[Unwrap(session().FindOutput(name))] =
+          UnwrapNamed(arrays.ReadBuffer(array), "the buffer for output", name);
+    });
+  }
+
+  Runner runner_;
+  std::vector<DataType> input_types_;
+  std::vector<nb::str> output_names_;
+};
+
+}  // namespace
+
+nb::list NamesIn(nb::handle donate) {
+  nb::list names;
+  if (nb::isinstance<nb::str>(donate)) {
+    names.append(donate);
+  } else if (nb::isinstance<nb::iterable>(donate)) {
+    names.extend(donate);
+  } else if (!donate.is_none()) {
+    RaiseUsage(
+        absl::StrCat("`donate` must name inputs, not be ", TypeNameOf(donate)));
+  }
+  return names;
+}
+
+void BindSession(nb::module_& module) {
+  using nb::arg;
+  nb::class_<NamedSession>(
+      module, "Session", nb::is_weak_referenceable(),
+      R"(A graph, checked and planned once, to be run many times and from many threads.
+
+`threads` counts the caller, and 0 means one for each core. At most
+`cache_bytes` of freed buffers are kept for later runs.)")
+      .def(nb::init<LoadedGraph&, int, size_t>(), arg("graph"),
+           arg("threads") = 0, nb::kw_only(),
+           arg("cache_bytes") = BufferCache::kDefaultLimit)
+      .def("run", &NamedSession::Run, arg("inputs").none(), nb::kw_only(),
+           arg("donate") = nb::none(), arg("out") = nb::none(),
+           R"(Runs the graph on arrays by name, and gives its outputs by name.
+
+The inputs named in `donate` may be overwritten and handed back as outputs.
+`out` maps names of outputs to the arrays that they are to go in.)")
+      .def("profile", &NamedSession::TimeNodes, arg("inputs").none(),
+           nb::kw_only(), arg("donate") = nb::none(), arg("out") = nb::none(),
+           "Runs the graph once, and gives the time that each node took.")
+      .def("release_cache", &NamedSession::ReleaseCache,
+           "Frees the buffers that are kept for reuse.");
+}
+
+}  // namespace opforge::python
