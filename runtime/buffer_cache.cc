@@ -127,10 +127,15 @@ class BufferCache::Shelf {
  private:
   Buffers TakeIdle(size_t capacity) {
     Buffers taken;
+    Buffers outgrown;
     const std::lock_guard lock(shelf_mutex);
-    const auto fit = by_capacity_.lower_bound(capacity);
+    auto fit = by_capacity_.lower_bound(capacity);
     if (fit != by_capacity_.end() && fit->first / 2 <= capacity) {
       MoveOut(fit->second, taken);
+    } else if (fit != by_capacity_.begin() && (--fit)->first > capacity / 2) {
+      // The new buffer will serve in its place. Otherwise a tensor that grows
+      // would leave a buffer of every size behind.
+      MoveOut(fit->second, outgrown);
     }
     return taken;
   }
