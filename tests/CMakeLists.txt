@@ -22,3 +22,7 @@ foreach(folder IN LISTS folders)
   target_link_libraries(${folder}_test PRIVATE opforge_test_support)
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endforeach()
+
+# It runs the kernels on each SIMD target in turn.
+find_package(hwy REQUIRED)
+target_link_libraries(op_impl_test PRIVATE hwy::hwy)
