@@ -1,0 +1,179 @@
+#include <random>
+#include <string>
+#include <vector>
+
+#include "graph/dim_table.h"
+#include "gtest/gtest.h"
+#include "shape_infer/run_conditions.h"
+#include "shape_infer/shape_inference.h"
+#include "tests/support/infer.h"
+
+namespace opforge {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class EngineTest : public testing::Test {
+ protected:
+  Value* In(const std::string& text) { return AddTestInput(graph_, text); }
+  Value* Add(const char* op, const std::vector<Value*>& inputs,
+             const std::vector<AttrLiteral>& attrs = {}) {
+    return graph_
+        .AddNode(kOnnxDomain, op, inputs, {attrs.begin(), attrs.end()}, 1, {})
+        ->output();
+  }
+  std::vector<std::string> Conditions() {
+    const InferenceReport report = InferShapes(graph_);
+    EXPECT_EQ(report.status(), absl::OkStatus());
+    std::vector<std::string> texts;
+    for (const RunCondition& condition :
+         SummarizeRequirements(graph_, report.requirements)) {
+      texts.push_back(condition.text);
+    }
+    return texts;
+  }
+
+  Graph graph_;
+};
+
+TEST_F(EngineTest, ALaterFactRefinesEarlierTensors) {
+  Value* early = Add("Relu", {In("float32[n, k]")});
+  Add("MatMul", {early, In("float32[8, 2]")});
+  EXPECT_THAT(Conditions(), ElementsAre("k == 8"));
+  EXPECT_EQ(early->type().ToString(), "float32[n, 8]");
+}
+
+TEST_F(EngineTest, ASlicedTableLimitsTheLength) {
+  Value* rows = Add("Slice", {In("float32[512, 4]"), In("int64[1] = [0]"),
+                              In("int64[1] = [seq]")});
+  Value* sum = Add("Add", {In("float32[batch, seq, 4]"), rows});
+  EXPECT_THAT(Conditions(), ElementsAre("seq <= 512"));
+  EXPECT_EQ(sum->type().ToString(), "float32[batch, seq, 4]");
+}
+
+TEST_F(EngineTest, AGatheredRangeLimitsTheLength) {
+  Value* positions = Add("Range", {In("int64[] = [0]"), In("int64[] = [seq]"),
+                                   In("int64[] = [1]")});
+  Add("Gather",
+      {In("float32[512, 4]"), Add("Add", {positions, In("int64[] = [2]")})});
+  EXPECT_THAT(Conditions(), ElementsAre("seq <= 510"));
+}
+
+TEST_F(EngineTest, SkipConnectionsGiveOneRemainder) {
+  In("float32[height]");
+  for (const char* level : {"16", "8", "4", "2", "1"}) {
+    const std::string size = std::string("height//") + level;
+    Add("Concat",
+        {In("float32[" + size + ", 1]"), In("float32[2*(" + size + "//2), 1]")},
+        {{"axis", 1}});
+  }
+  EXPECT_THAT(Conditions(), ElementsAre("height % 32 == 0"));
+}
+
+TEST_F(EngineTest, ConditionsOnSeveralSizesAreBalancedAndNotRepeated) {
+  Value* x = In("float32[n]");
+  Value* k = In("int64[1] = [k]");
+  for (int i = 0; i < 2; ++i)
+    graph_.AddNode(kOnnxDomain, "TopK", {x, k}, {}, 2);
+  EXPECT_THAT(Conditions(), ElementsAre("k <= n"));
+}
+
+TEST_F(EngineTest, ASizeFromDataIsOneBoundedSymbol) {
+  Value* found = Add("NonZero", {In("bool[n]")});
+  Value* other = Add("NonZero", {In("bool[n]")});
+  Value* zeros = Add("ConstantOfShape", {Add("Shape", {found})});
+  Value* kept = Add("Slice", {found, In("int64[1] = [0]"), In("int64[1] = [n]"),
+                              In("int64[1] = [1]")});
+  ASSERT_TRUE(InferShapes(graph_).status().ok());
+  EXPECT_EQ(zeros->type().ToString(), "float32[1, nonzero_0]");
+  EXPECT_EQ(kept->type().ToString(), "int64[1, nonzero_0]");
+  EXPECT_EQ(other->type().ToString(), "int64[1, nonzero_1]");
+}
+
+TEST_F(EngineTest, IndependentFaultsAreAllReportedWithoutEchoes) {
+  Value* weight = In("float32[5, 2]");
+  weight->set_name("w");
+  Value* bad =
+      Add("MatMul", {Add("Relu", {In("float32[n, 4]")}), Add("Neg", {weight})});
+  Add("MatMul", {bad, In("float32[7, 7]")});
+  Add("Add", {In("float32[2]"), In("int64[2]")});
+  const InferenceReport report = InferShapes(graph_);
+  ASSERT_EQ(report.diagnostics.size(), 2);
+  EXPECT_THAT(report.diagnostics[0].ToString(),
+              HasSubstr("dim 0 of B, 5, comes from dim 0 of input 'w'"));
+  EXPECT_THAT(report.diagnostics[1].message,
+              HasSubstr("is int64, but must be float32"));
+}
+
+TEST_F(EngineTest, AnEditInfersOnlyWhatDependsOnIt) {
+  Value* x = In("float32[n, 6]");
+  Value* turned = Add("Transpose", {x}, {{"perm", {0, 1}}});
+  Value* after = Add("Relu", {turned});
+  Add("Relu", {Add("Cast", {Add("Size", {after})}, {{"to", DT_FLOAT}})});
+  Value* found = Add("NonZero", {x});
+  ShapeInference inference(graph_);
+  EXPECT_EQ(inference.Run().nodes_inferred, 6);
+  EXPECT_EQ(inference.Run().nodes_inferred, 0);
+  turned->producer()->SetAttr("perm", AttrValue::OfListInt({1, 0}));
+  EXPECT_EQ(inference.Run().nodes_inferred, 3);
+  EXPECT_EQ(after->type().ToString(), "float32[6, n]");
+  EXPECT_EQ(found->type().ToString(), "int64[2, nonzero_0]");
+}
+
+TEST_F(EngineTest, AFactGoesWithItsNode) {
+  Value* x = In("float32[n, k]");
+  Node* product = Add("MatMul", {x, In("float32[8, 2]")})->producer();
+  Value* later = Add("Relu", {x});
+  ShapeInference inference(graph_);
+  inference.Run();
+  EXPECT_EQ(later->type().ToString(), "float32[n, 8]");
+  graph_.RemoveNodes({product});
+  EXPECT_TRUE(inference.Run().requirements.empty());
+  EXPECT_EQ(later->type().ToString(), "float32[n, k]");
+}
+
+// A random graph, and then `num_edits` random rewirings of it.
+std::string InferEdited(unsigned seed, int num_edits, bool incrementally) {
+  std::mt19937 random(seed);
+  Graph graph;
+  std::vector<Value*> values;
+  for (const char* type :
+       {"float32[a, b]", "float32[b, c]", "float32[4, d]", "float32[d, 1]"}) {
+    values.push_back(AddTestInput(graph, type));
+  }
+  const std::vector<const char*> ops = {"Add", "MatMul", "PRelu", "Concat",
+                                        "Transpose"};
+  for (int i = 0; i < 8; ++i) {
+    const std::string op = ops[random() % ops.size()];
+    std::vector<Value*> inputs(op == "Transpose" ? 1 : 2);
+    for (Value*& input : inputs) input = values[random() % values.size()];
+    Node* node = graph.AddNode(kOnnxDomain, op, inputs);
+    if (op == "Concat") node->SetAttr("axis", AttrValue::OfInt(0));
+    values.push_back(node->output());
+  }
+  ShapeInference inference(graph);
+  for (int i = 0; i < num_edits; ++i) {
+    if (incrementally) inference.Run();
+    const size_t edited = random() % 8;
+    graph.nodes()[edited]->SetInput(0, values[random() % (4 + edited)]);
+  }
+  if (!inference.Run().status().ok()) return "refused";
+  // Expressions may be written differently, as their parts differ in age.
+  std::string sizes;
+  for (const Value* value : values) {
+    for (const Dim dim : value->type().shape.dims()) {
+      sizes += dim.is_constant() ? dim.ToString() : "s";
+    }
+  }
+  return sizes;
+}
+
+TEST(IncrementalPropertyTest, EditsGiveWhatAFreshInferenceGives) {
+  for (unsigned seed = 0; seed < 1000; ++seed) {
+    ASSERT_EQ(InferEdited(seed, 3, true), InferEdited(seed, 3, false)) << seed;
+  }
+}
+
+}  // namespace
+}  // namespace opforge
