@@ -1,0 +1,127 @@
+#include "cli/checked_model.h"
+
+#include <set>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "graph/dim_table.h"
+#include "graph/status.h"
+#include "nlohmann/json.hpp"
+
+namespace opforge::cli {
+namespace {
+
+absl::StatusOr<StoredModel::BoundDims> ParseDimArguments(
+    const std::vector<std::string>& arguments) {
+  StoredModel::BoundDims dims;
+  for (const std::string& argument : arguments) {
+    const size_t equals = argument.rfind('=');
+    int64_t size = 0;
+    if (equals == std::string::npos ||
+        !absl::SimpleAtoi(argument.substr(equals + 1), &size) || size < 0) {
+      return UsageError(absl::StrCat(
+          "--dim takes NAME=N with a size of 0 or more, not '", argument, "'"));
+    }
+    const auto entry = dims.emplace(argument.substr(0, equals), size).first;
+    if (entry->second != size) {
+      return UsageError(
+          absl::StrCat("--dim gives '", entry->first, "' two sizes"));
+    }
+  }
+  return dims;
+}
+
+absl::Status CheckDimNames(const Graph& graph,
+                           const StoredModel::BoundDims& dims) {
+  std::set<std::string> names;
+  for (const Value* input : graph.inputs()) {
+    for (const Dim dim : input->type().shape.dims()) {
+      if (dim.is_symbolic() &&
+          graph.dim_table().FindSymbol(dim.ToString()) == dim) {
+        names.insert(dim.ToString());
+      }
+    }
+  }
+  for (const auto& [name, size] : dims) {
+    if (names.contains(name)) continue;
+    return UsageError(
+        absl::StrCat("no input has a dim named '", name, "'; the names are: ",
+                     names.empty() ? "none" : absl::StrJoin(names, ", ")));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status OpenModel(const ModelArguments& arguments, CheckedModel& checked) {
+  OPFORGE_ASSIGN_OR_RETURN(checked.dims, ParseDimArguments(arguments.dims));
+  OPFORGE_ASSIGN_OR_RETURN(
+      checked.model,
+      StoredModel::Open(
+          arguments.path,
+          {.verify = false, .warnings = &checked.report.diagnostics}));
+  return CheckDimNames(checked.model->graph(), checked.dims);
+}
+
+const char* SeverityName(const Diagnostic& diagnostic) {
+  return diagnostic.is_error() ? "error" : "warning";
+}
+
+}  // namespace
+
+void ModelArguments::Declare(Arguments& arguments) {
+  arguments.Positional("MODEL", path, /*required=*/true, "The model's file");
+  arguments.Repeated("--dim", "NAME=N", dims,
+                     "Give a dim of the inputs a size");
+}
+
+CheckedModel CheckedModel::Load(const ModelArguments& arguments) {
+  CheckedModel checked;
+  const absl::Status opened = OpenModel(arguments, checked);
+  if (!opened.ok()) {
+    checked.status = ExitStatusOf(opened);
+    checked.report.diagnostics.push_back(
+        {.message = std::string(opened.message())});
+    return checked;
+  }
+  InferenceReport report =
+      InferShapes(checked.model->graph(), {.dims = checked.dims});
+  const std::vector<Diagnostic>& warnings = checked.report.diagnostics;
+  report.diagnostics.insert(report.diagnostics.begin(), warnings.begin(),
+                            warnings.end());
+  checked.status = ExitStatusOf(report.status());
+  checked.report = std::move(report);
+  return checked;
+}
+
+void PrintDiagnostics(std::FILE* stream, const std::string& path,
+                      absl::Span<const Diagnostic> diagnostics) {
+  for (Diagnostic diagnostic : diagnostics) {
+    const std::vector<std::string> notes = std::exchange(diagnostic.notes, {});
+    const Style style = diagnostic.is_error() ? Style::kError : Style::kWarning;
+    PrintLine(stream,
+              absl::StrCat(Printable(path), ": ",
+                           Styled(stream, style,
+                                  absl::StrCat(SeverityName(diagnostic), ":")),
+                           " ", Printable(diagnostic.ToString())));
+    for (const std::string& note : notes) {
+      PrintLine(stream, absl::StrCat("  note: ", Printable(note)));
+    }
+  }
+}
+
+Json ReportToJson(const std::string& path, const CheckedModel& checked) {
+  Json diagnostics = Json::array();
+  for (const Diagnostic& diagnostic : checked.report.diagnostics) {
+    const bool has_node = diagnostic.node_id >= 0;
+    diagnostics.push_back({{"severity", SeverityName(diagnostic)},
+                           {"node", has_node ? Json(diagnostic.node) : Json()},
+                           {"op", has_node ? Json(diagnostic.op) : Json()},
+                           {"message", diagnostic.message},
+                           {"notes", diagnostic.notes}});
+  }
+  return {{"model", path},
+          {"valid", checked.status == ExitStatus::kFine},
+          {"diagnostics", std::move(diagnostics)}};
+}
+
+}  // namespace opforge::cli

@@ -1,0 +1,122 @@
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "cli/checked_model.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "nlohmann/json.hpp"
+
+namespace opforge::cli {
+namespace {
+
+// Its inputs, and then what it computes.
+std::vector<const Value*> ListedValues(const Graph& graph) {
+  std::vector<const Value*> values;
+  for (const Value* input : graph.inputs()) {
+    if (!input->is_constant() || input->is_output()) values.push_back(input);
+  }
+  for (const auto& value : graph.values()) {
+    if (!value->is_input() && (!value->is_constant() || value->is_output())) {
+      values.push_back(value.get());
+    }
+  }
+  return values;
+}
+
+const char* RoleOf(const Value& value) {
+  if (value.is_input()) return "input";
+  return value.is_output() ? "output" : "";
+}
+
+void PrintShapes(const Graph& graph, const std::string& indent) {
+  std::vector<std::vector<std::string>> rows;
+  for (const Value* value : ListedValues(graph)) {
+    rows.push_back({value->name(), value->type().ToString(), RoleOf(*value)});
+  }
+  PrintTable(rows, indent);
+  for (const auto& node : graph.nodes()) {
+    for (const Node::Subgraph& subgraph : node->subgraphs()) {
+      PrintLine(stdout, Printable(absl::StrCat(indent, subgraph.name, " of ",
+                                               node->Describe(), ":")));
+      PrintShapes(*subgraph.graph, indent + "  ");
+    }
+  }
+}
+
+Json ShapeToJson(const Shape& shape) {
+  if (!shape.has_rank()) return nullptr;
+  Json dims = Json::array();
+  for (const Dim dim : shape.dims()) {
+    Json& item = dims.emplace_back();
+    if (dim.is_constant()) item = dim.value();
+    if (dim.is_symbolic()) item = dim.ToString();
+  }
+  return dims;
+}
+
+void AddShapes(const Graph& graph, Json& list) {
+  for (const Value* value : ListedValues(graph)) {
+    const ValueType& type = value->type();
+    const char* role = RoleOf(*value);
+    list.push_back(
+        {{"name", value->name()},
+         {"type",
+          type.has_dtype() ? Json(TypeName(type.form, type.dtype)) : Json()},
+         {"shape", ShapeToJson(type.shape)},
+         {"role", *role != '\0' ? Json(role) : Json()},
+         {"inside",
+          graph.parent() != nullptr ? Json(graph.parent()->name()) : Json()}});
+  }
+  for (const auto& node : graph.nodes()) {
+    for (const Node::Subgraph& subgraph : node->subgraphs()) {
+      AddShapes(*subgraph.graph, list);
+    }
+  }
+}
+
+class InferCommand : public Command {
+ public:
+  void Declare(Arguments& arguments) override {
+    model_.Declare(arguments);
+    arguments.Option("-o,--output", "OUT", output_,
+                     "Write the model with its shapes here");
+    arguments.Flag("--json", json_, "Print the shapes as JSON");
+  }
+
+  ExitStatus Run() override {
+    const CheckedModel checked = CheckedModel::Load(model_);
+    if (json_) {
+      Json json = ReportToJson(model_.path, checked);
+      Json& values = json["values"] = Json::array();
+      if (checked.status != ExitStatus::kBadUsage && checked.model) {
+        AddShapes(checked.model->graph(), values);
+      }
+      PrintJson(json);
+    } else if (checked.status == ExitStatus::kBadUsage) {
+      Fail(UsageError(checked.report.diagnostics.back().message));
+    } else {
+      PrintDiagnostics(stderr, model_.path, checked.report.diagnostics);
+      if (output_.empty() && checked.model)
+        PrintShapes(checked.model->graph(), "");
+    }
+    if (checked.status != ExitStatus::kFine || output_.empty()) {
+      return checked.status;
+    }
+    const absl::Status saved =
+        checked.model->SaveAnnotated(output_, checked.dims);
+    return saved.ok() ? ExitStatus::kFine : Fail(saved);
+  }
+
+ private:
+  ModelArguments model_;
+  std::string output_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+OPFORGE_COMMAND("infer", InferCommand,
+                "Print the shapes, or write the model with them");
+
+}  // namespace opforge::cli

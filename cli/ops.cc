@@ -1,0 +1,119 @@
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "cli/command.h"
+#include "cli/op_entry.h"
+#include "cli/output.h"
+#include "graph/registry.h"
+#include "graph/status.h"
+#include "nlohmann/json.hpp"
+
+namespace opforge::cli {
+namespace {
+
+constexpr size_t kMaxSuggestions = 8;
+
+std::string FullName(const Registry::OpName& op) {
+  return absl::StrCat(op.domain, "::", op.name);
+}
+
+absl::Status NoSuchOp(const std::string& name,
+                      const std::vector<Registry::OpName>& ops) {
+  std::vector<std::string> similar;
+  for (const Registry::OpName& op : ops) {
+    if (similar.size() < kMaxSuggestions &&
+        absl::StrContains(absl::AsciiStrToLower(FullName(op)),
+                          absl::AsciiStrToLower(name))) {
+      similar.push_back(op.domain == kOnnxDomain ? op.name : FullName(op));
+    }
+  }
+  return UsageError(absl::StrCat(
+      "no op is named '", name, "'; ",
+      similar.empty() ? "`opforge ops` lists them"
+                      : "did you mean " + absl::StrJoin(similar, ", ") + "?"));
+}
+
+void PrintOpList(const std::vector<const Op*>& ops) {
+  std::vector<std::vector<std::string>> rows = {
+      {"DOMAIN", "OP", "SINCE", "KERNEL", "SUMMARY"}};
+  for (const Op* op : ops) {
+    const std::string& doc = op->spec->doc;
+    const size_t stop = doc.find(". ");
+    rows.push_back(
+        {op->domain, op->name,
+         absl::StrCat(std::max(1, op->spec->versions.first)),
+         op->kernels.empty() ? "no" : "yes",
+         absl::StrCat(
+             op->is_deprecated() ? "Deprecated. " : "",
+             stop == std::string::npos ? doc : doc.substr(0, stop + 1))});
+  }
+  PrintTable(rows);
+}
+
+class OpsCommand : public Command {
+ public:
+  void Declare(Arguments& arguments) override {
+    arguments.Positional("NAME", name_, /*required=*/false,
+                         "An op, as NAME or DOMAIN::NAME");
+    arguments.Number("--opset", 1, VersionRange::kOpen - 1, opset_,
+                     "Show ops at this version of their domain");
+    arguments.Flag("--json", json_, "Print the entries as JSON");
+  }
+
+  ExitStatus Run() override {
+    const Registry& registry = Registry::Global();
+    const std::vector<Registry::OpName> names = registry.ListOps();
+    std::vector<const Op*> ops;
+    std::vector<absl::Status> failures;
+    for (const Registry::OpName& name : names) {
+      if (!name_.empty() && name_ != name.name && name_ != FullName(name))
+        continue;
+      const absl::StatusOr<const Op*> op =
+          registry.Find(name.domain, name.name,
+                        opset_ > 0 ? std::optional(opset_) : std::nullopt);
+      if (op.ok()) {
+        ops.push_back(*op);
+      } else {
+        failures.push_back(op.status());
+      }
+    }
+    if (ops.empty()) {
+      return Fail(failures.empty() ? NoSuchOp(name_, names) : failures[0]);
+    }
+    Print(ops);
+    // At a given version, some ops do not exist yet.
+    if (opset_ > 0 || failures.empty()) return ExitStatus::kFine;
+    for (const absl::Status& failure : failures) Fail(failure);
+    return ExitStatus::kFault;
+  }
+
+ private:
+  void Print(const std::vector<const Op*>& ops) const {
+    if (json_) {
+      Json entries = Json::array();
+      for (const Op* op : ops) entries.push_back(OpToJson(*op));
+      PrintJson(entries);
+    } else if (name_.empty()) {
+      PrintOpList(ops);
+    } else {
+      for (const Op* op : ops) {
+        if (op != ops.front()) PrintLine(stdout, "");
+        PrintOpEntry(OpToJson(*op));
+      }
+    }
+  }
+
+  std::string name_;
+  int opset_ = 0;
+  bool json_ = false;
+};
+
+}  // namespace
+
+OPFORGE_COMMAND("ops", OpsCommand, "List the registry, or describe an op");
+
+}  // namespace opforge::cli

@@ -1,0 +1,93 @@
+#include "cli/output.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "nlohmann/json.hpp"
+
+namespace opforge::cli {
+namespace {
+
+// A longer cell pushes the rest of its own row aside, and not every row.
+constexpr size_t kMaxColumnWidth = 56;
+
+using Replacements = std::vector<std::pair<std::string, std::string>>;
+
+// JSON leaves these as they are, though they act on a terminal: DEL, the C1
+// controls, line separators, and marks that reorder text.
+const Replacements& TerminalEscapes() {
+  static const auto* const escapes = [] {
+    auto* list = new Replacements{{R"(\")", "\""}, {R"(\\)", "\\"}};
+    for (const auto& [first, last] :
+         {std::pair(0x7f, 0x9f), {0x2028, 0x202e}, {0x2066, 0x2069}}) {
+      for (int code = first; code <= last; ++code) {
+        const std::string escape = absl::StrFormat("\\u%04x", code);
+        list->emplace_back(Json::parse('"' + escape + '"'), escape);
+      }
+    }
+    return list;
+  }();
+  return *escapes;
+}
+
+bool WantsColor(std::FILE* stream) {
+  const char* off = std::getenv("NO_COLOR");
+  return (off == nullptr || *off == '\0') && isatty(fileno(stream)) != 0;
+}
+
+}  // namespace
+
+std::string Printable(absl::string_view text) {
+  if (std::all_of(text.begin(), text.end(), absl::ascii_isprint)) {
+    return std::string(text);
+  }
+  const std::string quoted = Json(std::string(text))
+                                 .dump(-1, ' ', /*ensure_ascii=*/false,
+                                       Json::error_handler_t::replace);
+  return absl::StrReplaceAll(quoted.substr(1, quoted.size() - 2),
+                             TerminalEscapes());
+}
+
+std::string Styled(std::FILE* stream, Style style, absl::string_view text) {
+  constexpr std::array kCodes = {"1;31", "1;35", "1"};
+  if (!WantsColor(stream)) return std::string(text);
+  return absl::StrCat("\033[", kCodes[static_cast<int>(style)], "m", text,
+                      "\033[0m");
+}
+
+void PrintLine(std::FILE* stream, absl::string_view line) {
+  std::fputs(absl::StrCat(line, "\n").c_str(), stream);
+}
+
+void PrintTable(const std::vector<std::vector<std::string>>& rows,
+                absl::string_view indent) {
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i + 1 < row.size(); ++i) {
+      if (row[i].size() > kMaxColumnWidth) continue;
+      widths[i] = std::max(widths[i], row[i].size());
+    }
+  }
+  for (const auto& row : rows) {
+    std::string line(indent);
+    for (size_t i = 0; i < row.size(); ++i) {
+      absl::StrAppendFormat(&line, "%-*s  ", widths[i], Printable(row[i]));
+    }
+    PrintLine(stdout, absl::StripTrailingAsciiWhitespace(line));
+  }
+}
+
+void PrintJson(const Json& json) {
+  PrintLine(stdout, json.dump(2, ' ', /*ensure_ascii=*/true,
+                              Json::error_handler_t::replace));
+}
+
+}  // namespace opforge::cli

@@ -1,0 +1,34 @@
+#ifndef OPFORGE_CLI_OUTPUT_H_
+#define OPFORGE_CLI_OUTPUT_H_
+
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "nlohmann/json_fwd.hpp"
+
+namespace opforge::cli {
+
+using Json = nlohmann::ordered_json;
+
+// Text from a model, made safe for one line of a terminal: control characters
+// are escaped, and bytes that are not UTF-8 replaced.
+std::string Printable(absl::string_view text);
+
+enum class Style : uint8_t { kError, kWarning, kHeading };
+
+// In color, if `stream` is a terminal that wants it.
+std::string Styled(std::FILE* stream, Style style, absl::string_view text);
+
+void PrintLine(std::FILE* stream, absl::string_view line);
+
+// These print on stdout. A table's cells are made printable and aligned.
+void PrintTable(const std::vector<std::vector<std::string>>& rows,
+                absl::string_view indent = "");
+void PrintJson(const Json& json);
+
+}  // namespace opforge::cli
+
+#endif  // OPFORGE_CLI_OUTPUT_H_
