@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <set>
@@ -8,11 +9,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "cli/checked_model.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "graph/kernel.h"
 #include "graph/status.h"
 #include "nlohmann/json.hpp"
 #include "parser/model_file.h"
@@ -135,6 +138,38 @@ std::string Preview(const Tensor& tensor) {
   return absl::StrJoin(items, " ");
 }
 
+double Microseconds(const NodeTime& time) {
+  return std::chrono::duration<double, std::micro>(time.elapsed).count();
+}
+
+Json ProfileToJson(const Profile& profile) {
+  Json list = Json::array();
+  for (const NodeTime& time : profile) {
+    list.push_back({{"node", time.node->name()},
+                    {"op", time.node->op().QualifiedName()},
+                    {"kernel", time.kernel->name},
+                    {"microseconds", Microseconds(time)}});
+  }
+  return list;
+}
+
+void PrintProfile(const Profile& profile) {
+  double total = 0;
+  for (const NodeTime& time : profile) total += Microseconds(time);
+  std::vector<std::vector<std::string>> rows = {
+      {"node", "op", "kernel", "microseconds", " share"}};
+  for (const NodeTime& time : profile) {
+    const double spent = Microseconds(time);
+    rows.push_back(
+        {time.node->name(), time.node->op().QualifiedName(), time.kernel->name,
+         absl::StrFormat("%12.1f", spent),
+         absl::StrFormat("%5.1f%%", total > 0 ? 100 * spent / total : 0)});
+  }
+  rows.push_back({"total", "", "", absl::StrFormat("%12.1f", total), ""});
+  PrintLine(stdout, "");
+  PrintTable(rows);
+}
+
 class RunCommand : public Command {
  public:
   void Declare(Arguments& arguments) override {
@@ -146,6 +181,7 @@ class RunCommand : public Command {
     arguments.Number("--threads", 0, 1024, threads_,
                      "How many threads to use; 0, the default, for every core");
     arguments.Flag("--json", json_, "List the outputs as JSON");
+    arguments.Flag("--profile", profile_, "Show the time that each node took");
   }
 
   ExitStatus Run() override {
@@ -179,13 +215,15 @@ class RunCommand : public Command {
     const Graph& graph = session.graph();
     OPFORGE_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs,
                              LoadInputs(inputs_, graph));
-    OPFORGE_ASSIGN_OR_RETURN(const std::vector<Tensor> outputs,
-                             session.Run(inputs));
+    Profile profile;
+    OPFORGE_ASSIGN_OR_RETURN(
+        const std::vector<Tensor> outputs,
+        session.Run(inputs, {.profile = profile_ ? &profile : nullptr}));
     std::vector<std::string> files;
     if (!folder_.empty()) {
       OPFORGE_ASSIGN_OR_RETURN(files, SaveOutputs(graph, outputs));
     }
-    ListOutputs(graph, outputs, files);
+    ListOutputs(graph, outputs, files, profile);
     return absl::OkStatus();
   }
 
@@ -206,7 +244,8 @@ class RunCommand : public Command {
   }
 
   void ListOutputs(const Graph& graph, const std::vector<Tensor>& outputs,
-                   const std::vector<std::string>& files) const {
+                   const std::vector<std::string>& files,
+                   const Profile& profile) const {
     Json list = Json::array();
     std::vector<std::vector<std::string>> rows;
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -220,9 +259,12 @@ class RunCommand : public Command {
                       files.empty() ? Preview(tensor) : files[i]});
     }
     if (json_) {
-      PrintJson({{"model", path_}, {"outputs", list}});
+      Json report = {{"model", path_}, {"outputs", list}};
+      if (profile_) report["profile"] = ProfileToJson(profile);
+      PrintJson(report);
     } else {
       PrintTable(rows);
+      if (profile_) PrintProfile(profile);
     }
   }
 
@@ -231,6 +273,7 @@ class RunCommand : public Command {
   std::string folder_;
   int threads_ = 0;
   bool json_ = false;
+  bool profile_ = false;
 };
 
 }  // namespace
