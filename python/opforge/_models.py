@@ -26,10 +26,14 @@ def _serialized(model: object) -> bytes:
         return bytes(model)
     if isinstance(model, Message):
         return model.SerializeToString()
-    raise UsageError(f"expected a model as bytes or an onnx.ModelProto, not {type(model).__name__}")
+    raise UsageError(
+        f"expected a model as bytes or an onnx.ModelProto, not {type(model).__name__}"
+    )
 
 
-def load(model: str | os.PathLike[str] | Bytes | Message, *, verify: bool = True) -> _core.Graph:
+def load(
+    model: str | os.PathLike[str] | Bytes | Message, *, verify: bool = True
+) -> _core.Graph:
     """Reads a model from a path, from bytes or from an `onnx.ModelProto`.
 
     The first fault in the graph's structure is raised. With `verify` off,
@@ -52,7 +56,10 @@ def infer_shapes(
     model: MessageT, *, dims: Mapping[str, int] | None = None, strict: bool = True
 ) -> MessageT: ...
 def infer_shapes(
-    model: Bytes | Message, *, dims: Mapping[str, int] | None = None, strict: bool = True
+    model: Bytes | Message,
+    *,
+    dims: Mapping[str, int] | None = None,
+    strict: bool = True,
 ) -> bytes | Message:
     """Gives an ONNX model back, in the form that it came in, with every value's type and shape.
 

@@ -41,7 +41,10 @@ def _keyword(name: str, annotation: str, default: object) -> Parameter:
     if default is None:
         annotation += " | None"
     return Parameter(
-        _identifier(name), Parameter.KEYWORD_ONLY, default=default, annotation=_Source(annotation)
+        _identifier(name),
+        Parameter.KEYWORD_ONLY,
+        default=default,
+        annotation=_Source(annotation),
     )
 
 
@@ -79,11 +82,15 @@ def signature(op: OpInfo) -> Signature:
     parameters: dict[str, Parameter] = {}
     for parameter in (*_inputs(op.inputs), *_keywords(op)):
         parameters.setdefault(parameter.name, parameter)
-    return Signature(list(parameters.values()), return_annotation=_Source(_result_type(op.outputs)))
+    return Signature(
+        list(parameters.values()), return_annotation=_Source(_result_type(op.outputs))
+    )
 
 
 def _port_line(port: PortInfo) -> str:
-    arity = {"single": "", "optional": " (optional)", "dynamic": " (a list)"}[port.arity]
+    arity = {"single": "", "optional": " (optional)", "dynamic": " (a list)"}[
+        port.arity
+    ]
     return f"{port.name}{arity}: {port.types}"
 
 
@@ -98,7 +105,8 @@ def _attr_line(attr: AttrInfo) -> str:
 
 def _section(title: str, lines: list[str]) -> str:
     wrapped = (
-        textwrap.fill(line, 88, initial_indent=" " * 4, subsequent_indent=" " * 8) for line in lines
+        textwrap.fill(line, 88, initial_indent=" " * 4, subsequent_indent=" " * 8)
+        for line in lines
     )
     return "\n".join([f"{title}:", *wrapped]) if lines else ""
 

@@ -11,7 +11,9 @@ from opforge.ops._describe import docstring, signature
 
 
 @functools.cache
-def find(name: str, domain: str = "ai.onnx", version: int | None = None) -> _core.OpFunction:
+def find(
+    name: str, domain: str = "ai.onnx", version: int | None = None
+) -> _core.OpFunction:
     """Gives any op as a function, at a version of its domain or at the newest."""
     function = _core.OpFunction(domain, name, version)
     info = function.info
@@ -24,7 +26,9 @@ def find(name: str, domain: str = "ai.onnx", version: int | None = None) -> _cor
 def list_ops(domain: str | None = None) -> list[OpInfo]:
     """Describes the registered ops at their newest versions, by domain and name."""
     return [
-        _core.OpFunction(*key, None).info for key in _core.op_names() if domain in (None, key[0])
+        _core.OpFunction(*key, None).info
+        for key in _core.op_names()
+        if domain in (None, key[0])
     ]
 
 

@@ -1,0 +1,158 @@
+"""Arrays of every type and layout, in and out."""
+
+import gc
+import sys
+import tracemalloc
+
+import ml_dtypes
+import numpy as np
+import opforge
+import pytest
+from numpy.testing import assert_array_equal
+from one_op import gather_session
+from opforge import ops
+
+ROWS = np.array([2, 0, 2])
+NUMERIC = [*"?bhilqBHILQefdFD", ml_dtypes.bfloat16]
+
+
+def gather(data, dtype=np.float32):
+    return gather_session(dtype).run({"data": data, "indices": ROWS})["out"]
+
+
+class Exporter:
+    """Offers an array through DLPack alone."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+
+class OldExporter(Exporter):
+    def __dlpack__(self):
+        return self.array.__dlpack__()
+
+
+def unaligned(array):
+    copy = (
+        np.zeros(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
+    )
+    copy[...] = array
+    return copy
+
+
+def read_only(array):
+    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
+
+
+@pytest.mark.parametrize("dtype", NUMERIC)
+def test_every_numeric_type(dtype):
+    data = (np.arange(12) % 5).reshape(4, 3).astype(dtype)
+    assert_array_equal(gather(data, dtype), data[ROWS], strict=True)
+
+
+@pytest.mark.parametrize(
+    "name", ["float8_e4m3fn", "float8_e5m2", "int4", "uint4", "int2"]
+)
+def test_narrow_types_round_trip(name):
+    data = np.array([1, 0, -1, -2, 1]).astype(getattr(ml_dtypes, name))
+    assert_array_equal(ops.onnx.Identity(data), data, strict=True)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        np.asfortranarray,
+        lambda a: np.repeat(a, 2, axis=1)[:, ::2],
+        lambda a: a[::-1].copy()[::-1],
+        lambda a: a.astype(a.dtype.newbyteorder()),
+        unaligned,
+        read_only,
+        memoryview,
+        np.ndarray.tolist,
+        Exporter,
+        OldExporter,
+        lambda a: Exporter(np.asfortranarray(a)),
+        lambda a: Exporter(read_only(a)),
+    ],
+)
+def test_layout_does_not_matter(layout):
+    data = np.arange(12, dtype=np.float32).reshape(4, 3)
+    assert_array_equal(gather(layout(data)), data[ROWS], strict=True)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, read_only, Exporter])
+def test_inputs_are_not_copied(wrap):
+    session, data = gather_session(), wrap(np.ones((1 << 18, 4), np.float32))
+    tracemalloc.start()
+    session.run({"data": data, "indices": ROWS})
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 1 << 16
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        list,
+        np.array,
+        lambda s: np.array(s, object),
+        lambda s: np.char.encode(s, "utf-8"),
+    ],
+)
+def test_strings(convert):
+    expected = np.array(["日本", "", "日本"], object)
+    assert_array_equal(
+        gather(convert(["", "a", "日本"]), object), expected, strict=True
+    )
+
+
+def test_bytes_that_are_not_text_survive():
+    out = gather([b"\xff\0", b"", b"a"], object)
+    assert out[1].encode("utf-8", "surrogateescape") == b"\xff\0"
+    assert gather(out[[1, 1, 1]], object)[0] == out[1]
+
+
+def test_scalars_and_empty_arrays():
+    assert_array_equal(
+        ops.onnx.Identity(np.float32(2)), np.array(2, np.float32), strict=True
+    )
+    assert gather(np.zeros((3, 0), np.float32)).shape == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (np.zeros(3, "datetime64[s]"), "datetime64"),
+        (np.array(["a", None, "c"], object), "element 1 is NoneType"),
+        ([[1], [2, 3]], "inhomogeneous"),
+        (None, "None is not an array"),
+        (np.zeros(3), "is float64"),
+        ([1j, 2j, 3j], "is complex128"),
+    ],
+)
+def test_bad_arrays_are_named(data, message):
+    with pytest.raises(opforge.InvalidError, match=f"input 'data'.*{message}"):
+        gather(data)
+
+
+def test_a_literal_is_never_truncated():
+    with pytest.raises(opforge.InvalidError, match="input 'indices' is float64"):
+        gather_session().run({"data": [1, 2], "indices": [0.5]})
+
+
+def test_outputs_belong_to_the_caller():
+    session, data = (
+        gather_session(),
+        np.arange(3 << 16, dtype=np.float32).reshape(3, -1),
+    )
+    references = sys.getrefcount(data)
+    first = session.run({"data": data, "indices": ROWS})["out"]
+    session.run({"data": -data, "indices": ROWS})
+    del session
+    gc.collect()
+    first += 1
+    assert_array_equal(first, data[ROWS] + 1)
+    assert sys.getrefcount(data) == references
