@@ -80,6 +80,9 @@ std::optional<DataType> DlpackType(nb::dlpack::dtype dtype) {
 nb::object ExportDlpack(nb::handle object) {
   const nb::object method = nb::getattr(object, "__dlpack__", nb::none());
   if (method.is_none()) return {};
+  // PyTorch exports a lazily negated tensor without its sign.
+  const nb::object is_negated = nb::getattr(object, "is_neg", nb::none());
+  if (!is_negated.is_none() && is_negated().is(Py_True)) return {};
   try {
     try {
       return method(nb::arg("max_version") = nb::make_tuple(1, 0));

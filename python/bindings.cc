@@ -1,6 +1,9 @@
 #include "python/bindings.h"
 
+#include <unistd.h>
+
 #include "absl/strings/str_cat.h"
+#include "graph/status.h"
 #include "python/arrays.h"
 
 namespace opforge::python {
@@ -51,6 +54,19 @@ std::string ExplainError(nb::python_error& error) {
                       ViewText(nb::str(error.value()), spill));
 }
 
+void ReleasedGil::Take() const {
+  // Once the interpreter is ending, Python before 3.14 unwinds a thread that
+  // asks for the GIL, which would abort in a destructor. It sleeps instead.
+  struct Parking {
+    ~Parking() {
+      while (!has_gil) pause();
+    }
+    bool has_gil = false;
+  } parking;
+  PyEval_RestoreThread(thread_);
+  parking.has_gil = true;
+}
+
 nb::object Own(PyObject* object) {
   if (object == nullptr) throw nb::python_error();
   return nb::steal(object);
@@ -67,8 +83,12 @@ absl::string_view ViewText(nb::handle text, nb::object& spill) {
       return {utf8, static_cast<size_t>(size)};
     }
     PyErr_Clear();
-    spill =
-        Own(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape"));
+    spill = nb::steal(
+        PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape"));
+    if (!spill.is_valid()) {
+      nb::python_error error;
+      Raise(Invalid(ExplainError(error)));
+    }
     text = spill;
   }
   if (!PyBytes_Check(text.ptr())) {

@@ -47,9 +47,31 @@ T Unwrap(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
+// Like nb::gil_scoped_release, but safe in a daemon thread at exit.
+class ReleasedGil {
+ public:
+  ReleasedGil() : thread_(PyEval_SaveThread()) {}
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil() { Take(); }
+
+  // Takes it back for `work`, which must not throw.
+  template <typename Work>
+  void Holding(const Work& work) {
+    Take();
+    work();
+    thread_ = PyEval_SaveThread();
+  }
+
+ private:
+  [[gnu::noinline]] void Take() const;
+
+  PyThreadState* thread_;
+};
+
 template <typename Work>
 auto WithoutGil(const Work& work) {
-  const nb::gil_scoped_release release;
+  const ReleasedGil released;
   return work();
 }
 

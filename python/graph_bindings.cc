@@ -135,21 +135,24 @@ nb::object AnnotateModel(const nb::bytes& source, nb::handle dims,
   const absl::string_view bytes = ViewBytes(source);
   const InferenceOptions options{.dims = ReadBoundDims(dims)};
   nb::object annotated;
-  const auto allocate = [&](size_t size) -> char* {
-    const nb::gil_scoped_acquire acquire;
-    annotated = nb::steal(
-        PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
-    if (annotated.is_valid()) return PyBytes_AS_STRING(annotated.ptr());
-    PyErr_Clear();
-    return nullptr;
-  };
-  Check(WithoutGil([&]() -> absl::Status {
+  const auto annotate = [&]() -> absl::Status {
+    ReleasedGil gil;
     OPFORGE_ASSIGN_OR_RETURN(const StoredModel model,
                              StoredModel::View(bytes, {.verify = false}));
     const InferenceReport report = InferShapes(model.graph(), options);
     if (strict) OPFORGE_RETURN_IF_ERROR(report.status());
+    const auto allocate = [&](size_t size) {
+      gil.Holding([&] {
+        annotated = nb::steal(
+            PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
+        PyErr_Clear();
+      });
+      return annotated.is_valid() ? PyBytes_AS_STRING(annotated.ptr())
+                                  : nullptr;
+    };
     return model.AnnotateInto(allocate, options.dims);
-  }));
+  };
+  Check(annotate());
   return annotated;
 }
 

@@ -33,15 +33,31 @@ Tensor UnwrapNamed(absl::StatusOr<Tensor> tensor, const char* kind,
   Raise(WithContext(absl::StrCat(kind, " '", name, "'"), tensor.status()));
 }
 
+std::unique_ptr<Session> MakeSession(nb::handle graph, nb::handle threads,
+                                     nb::handle cache_bytes) {
+  if (!nb::isinstance<LoadedGraph>(graph)) {
+    RaiseUsage(absl::StrCat("a Session takes a graph from opforge.load, not ",
+                            TypeNameOf(graph)));
+  }
+  SessionOptions options;
+  if (!nb::try_cast(threads, options.threads)) {
+    RaiseUsage("`threads` must be a count, or 0 for one for each core");
+  }
+  if (!nb::try_cast(cache_bytes, options.cache_bytes)) {
+    RaiseUsage("`cache_bytes` must be an integer that is not negative");
+  }
+  auto& loaded = nb::cast<LoadedGraph&>(graph);
+  return Unwrap(WithoutGil([&] {
+    const std::lock_guard lock(loaded.inference);
+    return Session::Create(loaded.graph, options);
+  }));
+}
+
 // opforge.Session.
 class NamedSession {
  public:
-  NamedSession(LoadedGraph& loaded, int threads, size_t cache_bytes)
-      : runner_(Unwrap(WithoutGil([&] {
-          const std::lock_guard lock(loaded.inference);
-          return Session::Create(
-              loaded.graph, {.threads = threads, .cache_bytes = cache_bytes});
-        }))) {
+  NamedSession(nb::handle loaded, nb::handle threads, nb::handle cache_bytes)
+      : runner_(MakeSession(loaded, threads, cache_bytes)) {
     for (const Value* input : graph().inputs()) {
       const ValueType* type = input->declared_type();
       input_types_.push_back(type != nullptr ? type->dtype : DT_UNDEFINED);
@@ -145,8 +161,8 @@ void BindSession(nb::module_& module) {
 
 `threads` counts the caller, and 0 means one for each core. At most
 `cache_bytes` of freed buffers are kept for later runs.)")
-      .def(nb::init<LoadedGraph&, int, size_t>(), arg("graph"),
-           arg("threads") = 0, nb::kw_only(),
+      .def(nb::init<nb::handle, nb::handle, nb::handle>(), arg("graph").none(),
+           arg("threads").none() = 0, nb::kw_only(),
            arg("cache_bytes") = BufferCache::kDefaultLimit)
       .def("run", &NamedSession::Run, arg("inputs").none(), nb::kw_only(),
            arg("donate") = nb::none(), arg("out") = nb::none(),

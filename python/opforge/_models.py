@@ -12,9 +12,9 @@ from opforge._errors import UsageError
 class Message(Protocol):
     """A Protobuf message, such as an `onnx.ModelProto`."""
 
-    def SerializeToString(self) -> bytes: ...  # noqa: N802
+    def SerializeToString(self) -> bytes: ...
 
-    def ParseFromString(self, serialized: bytes, /) -> Any: ...  # noqa: N802
+    def ParseFromString(self, serialized: bytes, /) -> Any: ...
 
 
 Bytes = bytes | bytearray | memoryview

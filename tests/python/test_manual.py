@@ -17,5 +17,5 @@ def test_the_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(block, names)
+        exec(block, names)  # noqa: S102
     assert_array_equal(names["data"], [[1, 0, 0], [0, 0, 1], [0, 0, 1]])

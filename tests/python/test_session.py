@@ -56,6 +56,10 @@ def test_errors_name_the_input_or_the_node():
         session.run([data, [0]])
     with pytest.raises(opforge.InvalidError, match="threads is -1"):
         gather_session(threads=-1)
+    with pytest.raises(opforge.UsageError, match=r"opforge\.load, not str"):
+        opforge.Session("model.onnx")
+    with pytest.raises(opforge.InvalidError, match="surrogates"):
+        session.run({"\ud800": data})
 
 
 def test_any_mapping_will_do():
@@ -193,15 +197,32 @@ def test_a_forked_child_can_run():
     assert os.waitpid(child, 0)[1] == 0
 
 
+def run_in_new_process(script):
+    prelude = "from test_session import *\n"
+    command = [
+        sys.executable,
+        "-c",
+        f"import sys; sys.path.append({str(Path(__file__).parent)!r})\n{prelude}{script}",
+    ]
+    subprocess.run(command, check=True, timeout=120)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
 def test_no_threads_start_until_needed():
-    script = f"""
-import os, sys
-sys.path.append({str(Path(__file__).parent)!r})
-from one_op import gather_session
+    run_in_new_process("""
 before = os.listdir("/proc/self/task")
 session = gather_session(threads=4)
-session.run({{"data": [1, 2], "indices": [1]}})
+session.run({"data": [1, 2], "indices": [1]})
 assert os.listdir("/proc/self/task") == before
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
+""")
+
+
+def test_python_can_exit_while_a_daemon_thread_runs():
+    run_in_new_process("""
+session, inputs, running = gather_session(threads=2), large_gather(), threading.Event()
+def serve():
+    while session.run(inputs):
+        running.set()
+threading.Thread(target=serve, daemon=True).start()
+running.wait()
+""")

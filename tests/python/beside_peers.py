@@ -1,4 +1,4 @@
-"""Imports opforge beside its peers in every order, and uses each of them.
+"""opforge beside its peers: their tensors, and importing them in every order.
 
 They bring their own Protobuf, Abseil and thread pools, whose symbols can clash
 with ours. This needs them all installed, so pytest runs it only by name.
@@ -35,6 +35,18 @@ for result in (
 ):
     assert np.array_equal(result, expected)
 """
+
+
+def test_torch_tensors():
+    import opforge
+    import torch
+
+    data = torch.arange(4, dtype=torch.bfloat16).reshape(2, 2)
+    assert opforge.ops.onnx.Gather(data.T, 1).tolist() == [1, 3]
+    opforge.ops.onnx.ScatterND(data, [[0, 0]], [9], donate="data")
+    assert data[0, 0] == 9
+    with pytest.raises(opforge.InvalidError, match="resolve_neg"):
+        opforge.ops.onnx.Identity(torch.tensor([1j]).conj().imag)
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(PACKAGES)), ids="-".join)
