@@ -64,11 +64,13 @@ Json AttrsToJson(const Op& op) {
     for (const AttrValue& value : attr.allowed)
       allowed.push_back(value.ToString());
     const AttrValue& fallback = attr.default_value;
+    const bool has_default =
+        fallback.has_value() && fallback != AttrValue::OfType(DT_UNDEFINED);
     list.push_back(
         {{"name", attr.name},
          {"kind", std::string(AttrKindName(attr.kind))},
          {"required", attr.required},
-         {"default", fallback.has_value() ? Json(fallback.ToString()) : Json()},
+         {"default", has_default ? Json(fallback.ToString()) : Json()},
          {"allowed", allowed},
          {"since", AddedIn(op, op.spec->attrs, attr.name)}});
   }

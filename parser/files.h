@@ -89,6 +89,10 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
+  const std::string& path() const { return path_; }
+  // Whether it is a pipe or a device. Only before Commit.
+  bool is_stream() const { return temporary_.empty(); }
+
   absl::Status Write(absl::string_view bytes);
   uint64_t size() const { return size_; }
   absl::Status Commit();

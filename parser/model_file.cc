@@ -157,7 +157,7 @@ absl::StatusOr<std::string> StoredModel::Annotate(const BoundDims& dims) const {
 absl::Status StoredModel::AnnotateInto(
     absl::FunctionRef<char*(size_t size)> allocate,
     const BoundDims& dims) const {
-  wire::Splice splice;
+  wire::Splice splice(state_->input.file.get());
   OPFORGE_RETURN_IF_ERROR(SpliceTypes(state_->layout, dims, splice));
   const auto& pieces = splice.Apply(state_->input.bytes);
   OPFORGE_ASSIGN_OR_RETURN(const size_t size, TotalSize(pieces));
@@ -172,11 +172,11 @@ absl::Status StoredModel::AnnotateInto(
 absl::Status StoredModel::SaveAnnotated(const std::string& path,
                                         const BoundDims& dims) const {
   const ModelInput& input = state_->input;
-  wire::Splice splice;
+  wire::Splice splice(state_->input.file.get());
   OPFORGE_RETURN_IF_ERROR(SpliceTypes(state_->layout, dims, splice));
   OPFORGE_RETURN_IF_ERROR(input.external_files.RefuseToReplace(path));
   OPFORGE_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path));
-  onnx_format::ExternalWriter data(path);
+  onnx_format::ExternalWriter data(*file);
   if (!input.external_files.AreReachableFrom(path)) {
     OPFORGE_RETURN_IF_ERROR(input.external_files.RefuseToReplace(data.path()));
     OPFORGE_RETURN_IF_ERROR(MoveExternalData(state_->layout, data, splice));

@@ -33,6 +33,7 @@ size_t Splice::EmitFields(absl::string_view message) {
   size_t size = 0;
   absl::string_view rest = message;
   for (FieldReader field(message); HasEditWithin(message) && field.Next();) {
+    if (file_ != nullptr) file_->Pass(field.whole().size());
     if (!HasEditWithin(field.whole())) continue;
     const size_t unchanged = field.whole().data() - rest.data();
     size += Emit(rest.substr(0, unchanged));

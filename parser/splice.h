@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "parser/files.h"
 
 namespace opforge::wire {
 
@@ -14,6 +15,9 @@ namespace opforge::wire {
 // other byte where it lies.
 class Splice {
  public:
+  // `file` is where the message lies, or null.
+  explicit Splice(FileBytes* file) : file_(file) {}
+
   // `target` is what FieldReader::bytes() gave, somewhere in the message. It is
   // edited once, and nothing inside a replaced message is edited.
   void Replace(absl::string_view target, std::string message);
@@ -35,6 +39,7 @@ class Splice {
   size_t EmitEditedField(int number, absl::string_view bytes);
   size_t Emit(absl::string_view piece);
 
+  FileBytes* file_;
   std::vector<Edit> edits_;
   size_t next_edit_ = 0;
   std::deque<std::string> headers_;

@@ -2,6 +2,9 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
 
 namespace opforge::wire {
 
@@ -52,6 +55,19 @@ absl::Status FieldReader::AppendTo(std::vector<float>& values) const {
   values.resize(first + packed.size() / sizeof(float));
   std::memcpy(&values[first], packed.data(), packed.size());
   return absl::OkStatus();
+}
+
+std::string ReplaceField(absl::string_view message, int number,
+                         absl::string_view fields) {
+  std::string result;
+  for (FieldReader field(message); field.Next();) {
+    if (field.number() >= number) {
+      absl::StrAppend(&result, std::exchange(fields, ""));
+    }
+    if (field.number() != number) absl::StrAppend(&result, field.whole());
+  }
+  absl::StrAppend(&result, fields);
+  return result;
 }
 
 }  // namespace opforge::wire

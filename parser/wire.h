@@ -118,6 +118,10 @@ inline void AppendBytes(int number, absl::string_view bytes, std::string& out) {
   out.append(bytes.data(), bytes.size());
 }
 
+// `message` without field `number`, and with `fields` in its place.
+std::string ReplaceField(absl::string_view message, int number,
+                         absl::string_view fields);
+
 // What AppendBytes writes for `size` bytes.
 inline size_t FieldSize(int number, size_t size) {
   using google::protobuf::io::CodedOutputStream;

@@ -26,3 +26,4 @@ endforeach()
 # It runs the kernels on each SIMD target in turn.
 find_package(hwy REQUIRED)
 target_link_libraries(op_impl_test PRIVATE hwy::hwy)
+add_subdirectory(parser/tools)

@@ -75,20 +75,6 @@ class TypeEncoder {
   std::string shape_;
 };
 
-// `message` with field `number` replaced by `fields`, which take its place.
-std::string ReplaceField(absl::string_view message, int number,
-                         absl::string_view fields) {
-  std::string result;
-  for (wire::FieldReader field(message); field.Next();) {
-    if (field.number() >= number) {
-      absl::StrAppend(&result, std::exchange(fields, ""));
-    }
-    if (field.number() != number) absl::StrAppend(&result, field.whole());
-  }
-  absl::StrAppend(&result, fields);
-  return result;
-}
-
 class Annotator {
  public:
   Annotator(const Graph& graph, wire::Splice& splice)
@@ -164,9 +150,9 @@ class Annotator {
   void ReplaceType(const StoredInfo& info, absl::string_view type) {
     std::string field;
     wire::AppendBytes(ValueInfoProto::kTypeFieldNumber, type, field);
-    splice_.Replace(
-        info.message,
-        ReplaceField(info.message, ValueInfoProto::kTypeFieldNumber, field));
+    splice_.Replace(info.message,
+                    wire::ReplaceField(
+                        info.message, ValueInfoProto::kTypeFieldNumber, field));
   }
 
   wire::Splice& splice_;
@@ -213,8 +199,8 @@ absl::Status MoveExternalData(const ModelLayout& layout, ExternalWriter& writer,
     OPFORGE_RETURN_IF_ERROR(CopyRange(tensor.range, writer));
     splice.Replace(
         tensor.message,
-        ReplaceField(tensor.message, TensorProto::kExternalDataFieldNumber,
-                     entries));
+        wire::ReplaceField(tensor.message,
+                           TensorProto::kExternalDataFieldNumber, entries));
   }
   return absl::OkStatus();
 }

@@ -384,7 +384,7 @@ absl::StatusOr<std::string> SerializeOnnx(const Graph& graph) {
 
 absl::Status SaveOnnx(const Graph& graph, const std::string& path) {
   OPFORGE_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path));
-  onnx_format::ExternalWriter data(path);
+  onnx_format::ExternalWriter data(*file);
   OPFORGE_ASSIGN_OR_RETURN(const std::string bytes,
                            onnx_format::ExportModel(graph, &data));
   OPFORGE_RETURN_IF_ERROR(file->Write(bytes));

@@ -120,6 +120,11 @@ absl::Status ExternalFiles::RefuseToReplace(const std::string& path) const {
 }
 
 absl::StatusOr<std::string> ExternalWriter::Begin(uint64_t size) {
+  if (model_.is_stream()) {
+    return absl::NotFoundError(
+        absl::StrCat("cannot write '", model_.path(),
+                     "': a model with external data needs a real file"));
+  }
   if (file_ == nullptr) {
     OPFORGE_ASSIGN_OR_RETURN(file_, OutputFile::Create(path_));
   }

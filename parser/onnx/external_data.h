@@ -56,8 +56,8 @@ class ExternalFiles {
 // The one data file of a model that is being written.
 class ExternalWriter {
  public:
-  explicit ExternalWriter(const std::string& model_path)
-      : path_(model_path + ".data") {}
+  explicit ExternalWriter(const OutputFile& model)
+      : model_(model), path_(model.path() + ".data") {}
 
   const std::string& path() const { return path_; }
 
@@ -69,6 +69,7 @@ class ExternalWriter {
   absl::Status Commit();
 
  private:
+  const OutputFile& model_;
   std::string path_;
   std::unique_ptr<OutputFile> file_;
 };

@@ -28,10 +28,11 @@ absl::Status ReadInfo(absl::string_view message,
 
 // `Holder` is a graph or a value, and `number` a field of Foreign.
 template <typename Holder>
-void AddForeign(Holder& holder, int number, absl::string_view bytes) {
-  std::string fields = holder.foreign_fields();
-  wire::AppendBytes(number, bytes, fields);
-  holder.set_foreign_fields(std::move(fields));
+void SetForeign(Holder& holder, int number, absl::string_view bytes) {
+  std::string field;
+  wire::AppendBytes(number, bytes, field);
+  holder.set_foreign_fields(
+      wire::ReplaceField(holder.foreign_fields(), number, field));
 }
 
 // With its own copy of the message, which is small.
@@ -65,7 +66,7 @@ absl::Status GraphReader::ReadGraph(absl::string_view message) {
   }
   OPFORGE_RETURN_IF_ERROR(ReadBody());
   if (!context_.in_place()) {
-    AddForeign(graph_, Foreign::kGraphFieldNumber, foreign + unused_infos_);
+    SetForeign(graph_, Foreign::kGraphFieldNumber, foreign + unused_infos_);
   } else if (!in_function_) {
     context_.layout->graphs.push_front(std::move(layout_));
   }
@@ -138,7 +139,7 @@ absl::Status GraphReader::ReadFunction(absl::string_view message,
     if (!status.ok()) return status;
   }
   OPFORGE_RETURN_IF_ERROR(field.status());
-  AddForeign(graph_, Foreign::kFunctionFieldNumber, foreign);
+  SetForeign(graph_, Foreign::kFunctionFieldNumber, foreign);
   return ReadBody();
 }
 
@@ -203,9 +204,9 @@ absl::Status GraphReader::AddInitializer(absl::StatusOr<StoredTensor> tensor) {
   if (context_.in_place()) {
     NoteExternal(*tensor);
   } else if (tensor->is_sparse()) {
-    AddForeign(*value, Foreign::kSparseTensorFieldNumber, tensor->message);
+    SetForeign(*value, Foreign::kSparseTensorFieldNumber, tensor->message);
   } else {
-    AddForeign(*value, Foreign::kTensorFieldNumber,
+    SetForeign(*value, Foreign::kTensorFieldNumber,
                DescriptiveFields(tensor->message));
   }
   return SetConstant(*tensor, *value);
@@ -299,9 +300,9 @@ absl::Status GraphReader::Declare(StoredInfo& info, int foreign_field) {
   const bool declares = says_more && !value.is_input();
   if (declares) value.DeclareType(*std::move(type));
   if (context_.in_place()) return absl::OkStatus();
-  AddForeign(value, foreign_field, info.message);
+  SetForeign(value, foreign_field, info.message);
   if (declares) {
-    AddForeign(value, Foreign::kDeclaredTypeFieldNumber,
+    SetForeign(value, Foreign::kDeclaredTypeFieldNumber,
                value.declared_type()->ToString());
   }
   return absl::OkStatus();
