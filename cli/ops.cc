@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/op_entry.h"
 #include "cli/output.h"
+#include "graph/lint.h"
 #include "graph/registry.h"
 #include "graph/status.h"
 #include "nlohmann/json.hpp"
@@ -62,16 +63,23 @@ class OpsCommand : public Command {
     arguments.Number("--opset", 1, VersionRange::kOpen - 1, opset_,
                      "Show ops at this version of their domain");
     arguments.Flag("--json", json_, "Print the entries as JSON");
+    arguments.Flag("--lint", lint_,
+                   "Report what is wrong with the declarations");
   }
 
   ExitStatus Run() override {
     const Registry& registry = Registry::Global();
-    const std::vector<Registry::OpName> names = registry.ListOps();
+    const std::vector<Registry::OpName> all = registry.ListOps();
+    std::vector<Registry::OpName> names = all;
+    std::erase_if(names, [&](const Registry::OpName& name) {
+      return !name_.empty() && name_ != name.name && name_ != FullName(name);
+    });
+    if (names.empty()) return Fail(NoSuchOp(name_, all));
+    if (lint_) return Lint(registry, names);
+
     std::vector<const Op*> ops;
     std::vector<absl::Status> failures;
     for (const Registry::OpName& name : names) {
-      if (!name_.empty() && name_ != name.name && name_ != FullName(name))
-        continue;
       const absl::StatusOr<const Op*> op =
           registry.Find(name.domain, name.name,
                         opset_ > 0 ? std::optional(opset_) : std::nullopt);
@@ -81,9 +89,7 @@ class OpsCommand : public Command {
         failures.push_back(op.status());
       }
     }
-    if (ops.empty()) {
-      return Fail(failures.empty() ? NoSuchOp(name_, names) : failures[0]);
-    }
+    if (ops.empty()) return Fail(failures[0]);
     Print(ops);
     // At a given version, some ops do not exist yet.
     if (opset_ > 0 || failures.empty()) return ExitStatus::kFine;
@@ -92,6 +98,28 @@ class OpsCommand : public Command {
   }
 
  private:
+  ExitStatus Lint(const Registry& registry,
+                  const std::vector<Registry::OpName>& names) const {
+    Json findings = Json::array();
+    for (const Registry::OpName& name : names) {
+      for (const std::string& message : LintOp(registry, name)) {
+        findings.push_back({{"domain", name.domain},
+                            {"name", name.name},
+                            {"message", message}});
+        if (json_) continue;
+        PrintLine(stdout,
+                  Printable(absl::StrCat(FullName(name), ": ", message)));
+      }
+    }
+    if (json_) {
+      PrintJson(findings);
+    } else {
+      PrintLine(stdout, absl::StrCat(findings.size(), " finding(s) in ",
+                                     names.size(), " op(s)"));
+    }
+    return findings.empty() ? ExitStatus::kFine : ExitStatus::kFault;
+  }
+
   void Print(const std::vector<const Op*>& ops) const {
     if (json_) {
       Json entries = Json::array();
@@ -110,6 +138,7 @@ class OpsCommand : public Command {
   std::string name_;
   int opset_ = 0;
   bool json_ = false;
+  bool lint_ = false;
 };
 
 }  // namespace

@@ -14,7 +14,11 @@ std::vector<int64_t> ToDims(const opforge::Shape& shape) {
 }
 
 TensorDesc ToDesc(const opforge::ValueType& type) {
-  TensorDesc desc(Shape(ToDims(type.shape)), FORMAT_ND, type.dtype);
+  return ToDesc(type.dtype, ToDims(type.shape));
+}
+
+TensorDesc ToDesc(DataType dtype, const std::vector<int64_t>& dims) {
+  TensorDesc desc(Shape(dims), FORMAT_ND, dtype);
   desc.SetOriginShape(desc.GetShape());
   return desc;
 }

@@ -16,6 +16,7 @@ namespace ge {
 // A dim that is no constant becomes -1, and an unknown rank {-2}.
 std::vector<int64_t> ToDims(const opforge::Shape& shape);
 TensorDesc ToDesc(const opforge::ValueType& type);
+TensorDesc ToDesc(DataType dtype, const std::vector<int64_t>& dims);
 
 // Fails on any other negative dim. Named dims become symbols of `table`.
 absl::StatusOr<opforge::ValueType> ToValueType(const TensorDesc& desc,

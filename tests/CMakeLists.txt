@@ -27,3 +27,14 @@ endforeach()
 find_package(hwy REQUIRED)
 target_link_libraries(op_impl_test PRIVATE hwy::hwy)
 add_subdirectory(parser/tools)
+
+
+# These define the same classes, so no build may join them.
+foreach(name first second)
+  add_library(declared_${name} OBJECT graph/twice/${name}.cc)
+  opforge_set_options(declared_${name})
+  target_link_libraries(declared_${name} PRIVATE opforge::opforge)
+  target_link_libraries(graph_test PRIVATE declared_${name})
+endforeach()
+
+target_link_libraries(ge_test PRIVATE opforge::graphengine)

@@ -1,0 +1,87 @@
+#ifndef OPFORGE_GE_INCLUDE_REGISTER_OP_IMPL_REGISTRY_H_
+#define OPFORGE_GE_INCLUDE_REGISTER_OP_IMPL_REGISTRY_H_
+
+// GraphEngine's current style of shape function; see docs/graphengine.md.
+//   IMPL_OP_INFERSHAPE(Pad).InferShape(PadShape).InputsDataDependency({1});
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <vector>
+
+#include "ge/runtime_contexts.h"
+#include "graph/attr_value.h"
+#include "graph/op_domain.h"
+#include "graph/status.h"
+#include "graph/types.h"
+
+namespace gert {
+
+class OpImplRegister {
+ public:
+  template <typename Context>
+  using Function = ge::graphStatus (*)(Context*);
+
+  OpImplRegister(const opforge::OpDomain& domain, const char* op)
+      : domain_(domain), op_(op) {}
+
+  OpImplRegister& InferShape(Function<InferShapeContext> function);
+  OpImplRegister& InferDataType(Function<InferDataTypeContext> function);
+  OpImplRegister& InferOutDataTypeSameWithFirstInput();
+  // The sizes that the function gives these outputs are not their real ones.
+  OpImplRegister& OutputShapeDependOnCompute(
+      std::initializer_list<int32_t> ports);
+
+  // These follow the declared attributes, and always have the value given here.
+  OpImplRegister& PrivateAttr(const char* name);
+  OpImplRegister& PrivateAttr(const char* name, int64_t value);
+  OpImplRegister& PrivateAttr(const char* name, float value);
+  OpImplRegister& PrivateAttr(const char* name, bool value);
+  OpImplRegister& PrivateAttr(const char* name, const char* value);
+  OpImplRegister& PrivateAttr(const char* name,
+                              const std::vector<int64_t>& value);
+  OpImplRegister& PrivateAttr(const char* name,
+                              const std::vector<float>& value);
+
+  // A function gets the elements of every input that has them.
+  OpImplRegister& InputsDataDependency(
+      std::initializer_list<int32_t> /*ports*/) {
+    return *this;
+  }
+  OpImplRegister& InferShapeRange(
+      Function<InferShapeRangeContext> /*function*/) {
+    return *this;
+  }
+
+ private:
+  friend class OpImplRegistrar;
+  OpImplRegister& AddPrivate(opforge::AttrValue value);
+
+  opforge::OpDomain domain_;
+  const char* op_;
+  Function<InferShapeContext> shapes_ = nullptr;
+  Function<InferDataTypeContext> types_ = nullptr;
+  std::vector<int32_t> computed_ports_;
+  std::vector<opforge::AttrValue> private_attrs_;
+};
+
+// Registers what the chain of calls has said.
+class OpImplRegistrar {
+ public:
+  // NOLINTNEXTLINE(google-explicit-constructor): the macro ends in `=`.
+  OpImplRegistrar(const OpImplRegister& impl);
+
+ private:
+  static ge::graphStatus CallShapes(const OpImplRegister& impl,
+                                    ge::ShapeCall& call);
+};
+
+}  // namespace gert
+
+#define IMPL_OP(type)                                                \
+  static const ::gert::OpImplRegistrar OPFORGE_CONCAT(kOpforgeImpl,  \
+                                                      __COUNTER__) = \
+      ::gert::OpImplRegister(kOpforgeDomain, #type)
+#define IMPL_OP_INFERSHAPE(type) IMPL_OP(type)
+
+#endif  // OPFORGE_GE_INCLUDE_REGISTER_OP_IMPL_REGISTRY_H_

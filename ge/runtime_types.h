@@ -1,0 +1,180 @@
+#ifndef OPFORGE_GE_RUNTIME_TYPES_H_
+#define OPFORGE_GE_RUNTIME_TYPES_H_
+
+// The shapes, tensors and attributes that an IMPL_OP_INFERSHAPE function sees.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "graph/attr_value.h"
+#include "graph/types.h"
+
+namespace gert {
+
+// -1 is an unknown dim, and {-2} an unknown rank.
+class Shape {
+ public:
+  // A shape that is given more is refused once the function returns.
+  static constexpr size_t kMaxDimNum = 64;
+  static constexpr int64_t kInvalidDimValue =
+      std::numeric_limits<int64_t>::min();
+
+  Shape() = default;
+  Shape(std::initializer_list<int64_t> dims) {
+    for (const int64_t dim : dims) AppendDim(dim);
+  }
+
+  size_t GetDimNum() const { return rank_; }
+  void SetDimNum(size_t rank) { rank_ = rank; }
+  bool IsScalar() const { return rank_ == 0; }
+  void SetScalar() { rank_ = 0; }
+
+  // A dim may be set before SetDimNum() takes it in.
+  int64_t GetDim(size_t axis) const {
+    return axis < kMaxDimNum ? dims_[axis] : kInvalidDimValue;
+  }
+  void SetDim(size_t axis, int64_t dim) { (*this)[axis] = dim; }
+  int64_t operator[](size_t axis) const { return GetDim(axis); }
+  int64_t& operator[](size_t axis) {
+    return dims_[axis < kMaxDimNum ? axis : kMaxDimNum];
+  }
+  Shape& AppendDim(int64_t dim) {
+    SetDim(rank_++, dim);
+    return *this;
+  }
+
+  // The product of the dims, even of -1; kInvalidDimValue on overflow.
+  int64_t GetShapeSize() const;
+
+  friend bool operator==(const Shape& a, const Shape& b);
+
+ private:
+  size_t rank_ = 0;
+  // The last one takes writes that are out of range.
+  std::array<int64_t, kMaxDimNum + 1> dims_{};
+};
+
+// An input. Its elements are null where they are not known.
+class Tensor {
+ public:
+  // `asked`, if given, is set when elements that are not known are asked for.
+  Tensor(ge::DataType dtype, const Shape& shape,
+         const opforge::Tensor* elements, bool* asked)
+      : dtype_(dtype), shape_(shape), elements_(elements), asked_(asked) {}
+
+  ge::DataType GetDataType() const { return dtype_; }
+  ge::Format GetOriginFormat() const { return ge::FORMAT_ND; }
+  ge::Format GetStorageFormat() const { return ge::FORMAT_ND; }
+  const Shape& GetOriginShape() const { return shape_; }
+  const Shape& GetStorageShape() const { return shape_; }
+  int64_t GetShapeSize() const { return shape_.GetShapeSize(); }
+
+  const void* GetAddr() const;
+  template <typename T>
+  const T* GetData() const {
+    return static_cast<const T*>(GetAddr());
+  }
+  // In bytes.
+  size_t GetSize() const;
+
+ private:
+  ge::DataType dtype_;
+  Shape shape_;
+  const opforge::Tensor* elements_;
+  bool* asked_;
+};
+
+using CompileTimeTensorDesc = Tensor;
+
+// A list attribute.
+class ContinuousVector {
+ public:
+  ContinuousVector(const void* data, size_t size) : data_(data), size_(size) {}
+
+  size_t GetSize() const { return size_; }
+  const void* GetData() const { return data_; }
+
+ private:
+  const void* data_;
+  size_t size_;
+};
+
+template <typename T>
+class TypedContinuousVector : public ContinuousVector {
+ public:
+  using ContinuousVector::ContinuousVector;
+
+  const T* GetData() const {
+    return static_cast<const T*>(ContinuousVector::GetData());
+  }
+};
+
+class ContinuousVectorVector {
+ public:
+  explicit ContinuousVectorVector(
+      const std::vector<std::vector<int64_t>>& lists);
+
+  size_t GetSize() const { return lists_.size(); }
+  const ContinuousVector* Get(size_t index) const {
+    return index < lists_.size() ? &lists_[index] : nullptr;
+  }
+
+ private:
+  std::vector<ContinuousVector> lists_;
+};
+
+// By declared position. Null past the end, where there is no value, and for the
+// kinds that have no getter or list type here.
+class RuntimeAttrs {
+ public:
+  explicit RuntimeAttrs(std::vector<opforge::AttrValue> values);
+
+  size_t GetAttrNum() const { return values_.size(); }
+
+  // As in GraphEngine, `T` is not checked.
+  template <typename T>
+  const T* GetAttrPointer(size_t index) const {
+    return index < views_.size() ? static_cast<const T*>(views_[index].get())
+                                 : nullptr;
+  }
+  const int64_t* GetInt(size_t index) const {
+    return GetAttrPointer<int64_t>(index);
+  }
+  const float* GetFloat(size_t index) const {
+    return GetAttrPointer<float>(index);
+  }
+  const bool* GetBool(size_t index) const {
+    return GetAttrPointer<bool>(index);
+  }
+  const char* GetStr(size_t index) const { return GetAttrPointer<char>(index); }
+  const Tensor* GetTensor(size_t index) const {
+    return GetAttrPointer<Tensor>(index);
+  }
+  const TypedContinuousVector<int64_t>* GetListInt(size_t index) const {
+    return GetAttrPointer<TypedContinuousVector<int64_t>>(index);
+  }
+  const TypedContinuousVector<float>* GetListFloat(size_t index) const {
+    return GetAttrPointer<TypedContinuousVector<float>>(index);
+  }
+  const ContinuousVectorVector* GetListListInt(size_t index) const {
+    return GetAttrPointer<ContinuousVectorVector>(index);
+  }
+
+ private:
+  std::vector<opforge::AttrValue> values_;
+  // These point into the values.
+  std::vector<std::shared_ptr<const void>> views_;
+};
+
+// Between Shape and the plain list. One of too high a rank stays so.
+Shape ShapeOf(absl::Span<const int64_t> dims);
+std::vector<int64_t> DimsOf(const Shape& shape);
+
+}  // namespace gert
+
+#endif  // OPFORGE_GE_RUNTIME_TYPES_H_
