@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(opforge VERSION 0.1.0 LANGUAGES CXX)
 
 option(OPFORGE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(OPFORGE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(OPFORGE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(OPFORGE_BUILD_PYTHON "Build the Python module" OFF)
 option(OPFORGE_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
@@ -40,6 +41,10 @@ add_subdirectory(cli)
 
 if(OPFORGE_BUILD_PYTHON)
   add_subdirectory(python)
+endif()
+
+if(OPFORGE_BUILD_EXAMPLES)
+  add_subdirectory(examples)
 endif()
 
 if(OPFORGE_BUILD_TESTS)

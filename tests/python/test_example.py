@@ -1,0 +1,31 @@
+"""The model that scripts/demo runs."""
+
+import subprocess
+
+import numpy as np
+import onnx
+from numpy.testing import assert_array_equal
+
+
+def test_the_lookup_model_embeds_the_sentences_that_are_asked_for(tmp_path):
+    for command in (
+        "write_lookup_model .",
+        "opforge check lookup.onnx",
+        "opforge run lookup.onnx --input table=table.npy"
+        " --input sentences=sentences.npy -o out",
+    ):
+        subprocess.run(command.split(), cwd=tmp_path, check=True)
+
+    nodes = onnx.load(tmp_path / "lookup.onnx").graph.node
+    assert {node.op_type for node in nodes} == {"GatherND", "ScatterND", "RaggedGather"}
+    corpus = [[1, 2], [], [3, 0, 1]]
+    picked = [corpus[i] for i in np.load(tmp_path / "sentences.npy")]
+    table = np.load(tmp_path / "table.npy")
+    table[0] = 0
+    assert_array_equal(
+        np.load(tmp_path / "out/row_splits.npy"), np.cumsum([0, *map(len, picked)])
+    )
+    assert_array_equal(
+        np.load(tmp_path / "out/embeddings.npy"),
+        table[[token for sentence in picked for token in sentence]],
+    )
