@@ -19,19 +19,24 @@ inline void NormalizeBools(Tensor& tensor) {
       [](uint8_t flag) { return flag > 1; }, 1);
 }
 
-// For types of 1, 2 or 4 bits, which fill each byte from its low end.
+// For types below 8 bits, which fill each byte from its low end. A six-bit
+// element may run on into the next byte.
 inline uint8_t PackedElement(const Tensor& tensor, int64_t position) {
   const int bits = ElementBits(tensor.dtype());
-  return (tensor.data<uint8_t>()[position * bits / 8] >>
-          (position * bits % 8)) &
-         ((1 << bits) - 1);
+  const int shift = static_cast<int>(position * bits % 8);
+  const uint8_t* bytes = tensor.data<uint8_t>() + position * bits / 8;
+  const int pair = bytes[0] | (shift + bits > 8 ? bytes[1] << 8 : 0);
+  return (pair >> shift) & ((1 << bits) - 1);
 }
 
 // The element was zero before.
 inline void SetPackedElement(Tensor& tensor, int64_t position, uint8_t value) {
   const int bits = ElementBits(tensor.dtype());
-  tensor.mutable_data<uint8_t>()[position * bits / 8] |=
-      (value & ((1 << bits) - 1)) << (position * bits % 8);
+  const int shift = static_cast<int>(position * bits % 8);
+  uint8_t* bytes = tensor.mutable_data<uint8_t>() + position * bits / 8;
+  const int pair = (value & ((1 << bits) - 1)) << shift;
+  bytes[0] |= pair & 0xff;
+  if (shift + bits > 8) bytes[1] |= pair >> 8;
 }
 
 }  // namespace opforge

@@ -37,6 +37,11 @@ absl::Status Scatter(const Lookups& lookups, const ScatterOperands& operands,
 absl::Status ReferenceScatter(const Lookups& lookups,
                               const ScatterOperands& operands);
 
+// Makes each element of `output` the mean of that of `data` and its updates.
+// The type is a real number, and the policy ignores no index.
+absl::Status ScatterMean(const Lookups& lookups, const Tensor& data,
+                         const Tensor& updates, Tensor& output);
+
 // What CheckIndices does, at full speed.
 absl::Status CheckIndicesQuickly(const Lookups& lookups, ThreadPool& threads);
 

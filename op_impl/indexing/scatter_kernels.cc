@@ -29,6 +29,10 @@ struct ScatterOp {
 };
 using enum ScatterOp::Kind;
 
+bool Averages(const Node& node) {
+  return node.attr("reduction").AsString() == "mean";
+}
+
 Reduction ReductionOf(const Node& node) {
   const absl::string_view name = node.attr("reduction").AsString();
   if (name == "add") return Reduction::kAdd;
@@ -52,6 +56,9 @@ absl::Status RunScatter(const ScatterOp& op, bool tuned,
                 output->dims(), indices,
                 WrapAxis(context.attr("axis").AsInt(), output->rank()), policy)
           : TupleLookups(output->dims(), indices, 0, policy);
+  if (has_data && Averages(context.node())) {
+    return ScatterMean(lookups, context.input(0), context.input(2), *output);
+  }
   const ScatterOperands operands = {
       .data = has_data ? &context.input(0) : nullptr,
       .updates = context.input(has_data ? 2 : 1),
@@ -77,7 +84,7 @@ Kernel MovingScatter(ScatterOp op, const char* data_port) {
   op.reduction = Reduction::kNone;
   return TunedScatter(op)
       .When([](const Node& node, absl::Span<const ValueType* const>) {
-        return ReductionOf(node) == Reduction::kNone;
+        return ReductionOf(node) == Reduction::kNone && !Averages(node);
       })
       .Moves({data_port, "updates"});
 }

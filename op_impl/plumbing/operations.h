@@ -112,6 +112,9 @@ struct Modulo : SignAware {
   template <typename T>
   static T Of(T a, T b) {
     const T rest = Remainder::Of(a, b);
+    if constexpr (std::is_floating_point_v<T>) {
+      if (rest == 0) return std::copysign(rest, b);
+    }
     if constexpr (std::is_signed_v<T>) {
       return static_cast<T>(rest +
                             (rest != 0 && (rest < 0) != (b < 0) ? b : 0));

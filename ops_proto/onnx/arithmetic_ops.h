@@ -72,7 +72,8 @@ REG_OP(Mod)
     .SINCE(10)
     .DOC(
         "Gives the remainder of `A` divided by `B`. It has the sign of `B`, or "
-        "with `fmod`, which floats require, that of `A`. An integer divisor of "
+        "with `fmod`, which floats require before version 28, that of `A`. An "
+        "integer divisor of "
         "0 is an error.")
     .INPUT(A, "T")
     .INPUT(B, "T")
@@ -185,8 +186,8 @@ REG_OP(Cast)
         "only.")
     .INPUT(input, "T1")
     .OUTPUT(output, "T2")
-    .DATATYPE(T1, CastTypes())
-    .DATATYPE(T2, CastTypes())
+    .DATATYPE(T1, CastTypes() | Since(28, kFloat6Types))
+    .DATATYPE(T2, CastTypes() | Since(28, kFloat6Types))
     .FROM_ATTR(to)
     .REQUIRED_ATTR(to, Type)
     .ATTR(saturate, Int, 1)

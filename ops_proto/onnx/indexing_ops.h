@@ -31,9 +31,10 @@ REG_OP(GatherND)
         "`batch_dims` dims pair each batch of `data` with its own indices. "
         "ScatterND is its inverse.")
     .INPUT(data, "T")
-    .INPUT(indices, TensorType({DT_INT64}))
+    .INPUT(indices, "Tind")
     .OUTPUT(output, "T")
     .DATATYPE(T, TensorTypes())
+    .DATATYPE(Tind, TypeSet{DT_INT64} | Since(29, kIndexTypes))
     .ATTR(batch_dims, Int, 0)
     .ADDED_IN(12)
     .SHAPE(
@@ -53,14 +54,16 @@ REG_OP(ScatterND)
         "Copies `data`, and writes one slice of `updates` at each index tuple. "
         "Repeated tuples are applied in order, combined by `reduction`.")
     .INPUT(data, "T")
-    .INPUT(indices, TensorType({DT_INT64}))
+    .INPUT(indices, "Tind")
     .INPUT(updates, "T")
     .OUTPUT(output, "T")
     .DATATYPE(T, TensorTypes())
+    .DATATYPE(Tind, TypeSet{DT_INT64} | Since(29, kIndexTypes))
     .ATTR(reduction, String, "none")
     .ADDED_IN(16)
     .ALLOWED("none", "add", "mul")
     .ALLOWED_SINCE(18, "max", "min")
+    .ALLOWED_SINCE(29, "mean")
     .SHAPE(
         "data[*picked(k), *slice], indices[*lookups, k],"
         " updates[*lookups, *slice] -> output[*picked, *slice]")
@@ -104,6 +107,7 @@ REG_OP(ScatterElements)
     .ADDED_IN(16)
     .ALLOWED("none", "add", "mul")
     .ALLOWED_SINCE(18, "max", "min")
+    .ALLOWED_SINCE(29, "mean")
     .SHAPE(
         "data[*shape], indices[*lookups], updates[*lookups] -> output[*shape]")
     .EXAMPLE(

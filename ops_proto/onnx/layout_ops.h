@@ -243,7 +243,7 @@ REG_OP(Compress)
     .INPUT(input, "T")
     .INPUT(condition, TensorType({DT_BOOL}))
     .OUTPUT(output, "T")
-    .DATATYPE(T, kClassicTypes)
+    .DATATYPE(T, TensorTypes(28))
     .OPTIONAL_ATTR(axis, Int)
     .EXAMPLE(
         "input=[[1, 2], [3, 4], [5, 6]], condition=[False, True], axis=0 -> "

@@ -91,13 +91,15 @@ REG_OP(ReduceSumSquare)
 REG_OP(ReduceLogSum)
     .SINCE(1)
     .DOC("Computes `log(sum(x))` along `axes`, or over all elements.")
-    .OPFORGE_REDUCTION(18, WideNumberTypes())
+    .OPFORGE_REDUCTION(18,
+                       FloatTypes() | TensorType(kWideIntegerTypes).Before(28))
     .OP_END_FACTORY_REG(ReduceLogSum);
 
 REG_OP(ReduceLogSumExp)
     .SINCE(1)
     .DOC("Computes `log(sum(exp(x)))` along `axes`, or over all elements.")
-    .OPFORGE_REDUCTION(18, WideNumberTypes())
+    .OPFORGE_REDUCTION(18,
+                       FloatTypes() | TensorType(kWideIntegerTypes).Before(28))
     .OP_END_FACTORY_REG(ReduceLogSumExp);
 
 #undef OPFORGE_REDUCTION

@@ -36,9 +36,9 @@ Foreign ForeignOf(absl::string_view fields) {
 // with defaults, overloads or metadata on nodes.
 int IrVersionFor(const Opsets& opsets) {
   const auto onnx = opsets.find(kOnnxDomain);
-  return onnx == opsets.end()
-             ? 10
-             : std::clamp(onnx->second - 12, 10, kNewestIrVersion);
+  if (onnx == opsets.end()) return 10;
+  return onnx->second >= 28 ? kNewestIrVersion
+                            : std::clamp(onnx->second - 12, 10, 13);
 }
 
 // Keeps the order and the spelling of those that are there.

@@ -11,7 +11,7 @@
 
 namespace opforge::onnx_format {
 
-inline constexpr int kNewestIrVersion = 13;
+inline constexpr int kNewestIrVersion = 14;
 
 // A node's metadata holds its dynamic counts under these keys, as in "2,3".
 inline constexpr char kDynamicInputsKey[] = "opforge.dynamic_inputs";

@@ -50,6 +50,9 @@ TypedField TypedFieldOf(DataType dtype) {
   }
 }
 
+// Other packed types put a whole byte of elements in each entry.
+bool HasEntryForEachElement(DataType dtype) { return ElementBits(dtype) == 6; }
+
 absl::Status WrongLength(const StoredTensor& tensor, uint64_t wanted,
                          uint64_t found, const char* unit) {
   return Invalid("its data has the wrong length: ", tensor.type().ToString(),
@@ -76,7 +79,9 @@ absl::Status CheckTypedLength(const StoredTensor& tensor, bool thorough) {
       return absl::OkStatus();
     }
   }
-  const uint64_t wanted = PayloadBytes(tensor) / typed.entry_bytes;
+  const uint64_t wanted = HasEntryForEachElement(tensor.dtype)
+                              ? tensor.num_elements
+                              : PayloadBytes(tensor) / typed.entry_bytes;
   return found == wanted ? absl::OkStatus()
                          : WrongLength(tensor, wanted, found, "values");
 }
@@ -141,6 +146,15 @@ void CopyEntries(const Entries& entries, int entry_bytes, Tensor& tensor) {
   }
 }
 
+absl::Status PackEntries(absl::Span<const int32_t> entries, Tensor& tensor) {
+  if (std::ssize(entries) != tensor.num_elements()) return wire::Damaged();
+  std::fill_n(tensor.mutable_data(), tensor.num_bytes(), std::byte{0});
+  for (int64_t i = 0; i < tensor.num_elements(); ++i) {
+    SetPackedElement(tensor, i, static_cast<uint8_t>(entries[i]));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status LoadTyped(const StoredTensor& stored, Tensor& tensor) {
   TensorProto proto;
   OPFORGE_RETURN_IF_ERROR(wire::Parse(stored.message, proto));
@@ -159,7 +173,9 @@ absl::Status LoadTyped(const StoredTensor& stored, Tensor& tensor) {
     case TensorProto::kDoubleDataFieldNumber:
       return copy(proto.double_data());
     case TensorProto::kInt32DataFieldNumber:
-      return copy(proto.int32_data());
+      return HasEntryForEachElement(stored.dtype)
+                 ? PackEntries(proto.int32_data(), tensor)
+                 : copy(proto.int32_data());
     case TensorProto::kInt64DataFieldNumber:
       return copy(proto.int64_data());
     case TensorProto::kUint64DataFieldNumber:

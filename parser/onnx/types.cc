@@ -37,7 +37,9 @@ constexpr std::array kTypesByNumber = {DT_UNDEFINED,
                                        DT_FLOAT4_E2M1,
                                        DT_FLOAT8_E8M0,
                                        DT_UINT2,
-                                       DT_INT2};
+                                       DT_INT2,
+                                       DT_FLOAT6_E2M3,
+                                       DT_FLOAT6_E3M2};
 
 // The wrappers of each Form, from the outside in: Sequence, Optional, and maps
 // with Text or Integer keys.

@@ -11,8 +11,10 @@ namespace opforge::onnx {
 namespace {
 
 absl::Status CheckMod(InferContext& context) {
-  if (IsFloating(context.input(0).dtype) && !context.attr("fmod").AsBool()) {
-    return Invalid("fmod must be 1 for ", DataTypeName(context.input(0).dtype));
+  if (context.version() < 28 && IsFloating(context.input(0).dtype) &&
+      !context.attr("fmod").AsBool()) {
+    return Invalid("fmod must be 1 for ", DataTypeName(context.input(0).dtype),
+                   " before version 28");
   }
   return absl::OkStatus();
 }

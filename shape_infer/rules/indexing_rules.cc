@@ -40,11 +40,12 @@ absl::Status ElementsAlongDim(InferContext& context) {
 
 absl::Status CheckScatterReduction(InferContext& context) {
   const DataType dtype = context.input(0).dtype;
-  if (dtype != DT_STRING && dtype != DT_COMPLEX64 && dtype != DT_COMPLEX128) {
-    return absl::OkStatus();
-  }
+  const bool is_unordered =
+      dtype == DT_STRING || dtype == DT_COMPLEX64 || dtype == DT_COMPLEX128;
+  if (!is_unordered && dtype != DT_BOOL) return absl::OkStatus();
   const std::string& reduction = context.attr("reduction").AsString();
-  if (reduction == "min" || reduction == "max" ||
+  if (reduction == "mean" ||
+      (is_unordered && (reduction == "min" || reduction == "max")) ||
       (reduction == "mul" && dtype == DT_STRING)) {
     return Invalid("reduction \"", reduction, "\" is not defined for ",
                    DataTypeName(dtype));
