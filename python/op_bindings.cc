@@ -17,11 +17,15 @@ const char* ArityName(Arity arity) {
   return arity == Arity::kOptional ? "optional" : "dynamic";
 }
 
-nb::tuple DescribePorts(const std::vector<Op::Port>& ports) {
+nb::tuple DescribePorts(const Op& op, const std::vector<Op::Port>& ports) {
   const nb::object record = RecordType("PortInfo");
   return nb::tuple(ListOf(ports, [&](const Op::Port& port) {
-    return record(ToStr(port.name), ArityName(port.arity),
-                  ToStr(port.types.ToString()));
+    return record(
+        ToStr(port.name), ArityName(port.arity), ToStr(port.types.ToString()),
+        port.variable < 0
+            ? nb::none()
+            : nb::object(ToStr(op.type_variables[port.variable].name)),
+        port.min_count);
   }));
 }
 
@@ -42,9 +46,12 @@ nb::object DescribeOp(const OpFunction& function) {
   };
   return RecordType("OpInfo")(
       ToStr(op.domain), ToStr(op.name), ToStr(spec.doc),
-      DescribePorts(op.inputs), DescribePorts(op.outputs),
-      DescribeAttrs(op.attrs), ToStr(op.equation),
-      nb::tuple(ListOf(spec.examples, ToStr)),
+      DescribePorts(op, op.inputs), DescribePorts(op, op.outputs),
+      DescribeAttrs(op.attrs),
+      nb::tuple(
+          ListOf(op.subgraphs,
+                 [](const SubgraphSpec& graph) { return ToStr(graph.name); })),
+      ToStr(op.equation), nb::tuple(ListOf(spec.examples, ToStr)),
       nb::tuple(ListOf(op.kernels, kernel_name)),
       op.is_deprecated() ? nb::object(ToStr(spec.deprecation->replacement))
                          : nb::none());

@@ -18,7 +18,9 @@ REG_OP(CumProd)
     .DATATYPE(T, WideNumberTypes())
     .DATATYPE(T2, kIndexTypes)
     .ATTR(exclusive, Int, 0)
+    .ALLOWED(0, 1)
     .ATTR(reverse, Int, 0)
+    .ALLOWED(0, 1)
     .SHAPE("x[*s], axis=[a] -> y[*s] where a + len(s) >= 0, a < len(s)")
     .OP_END_FACTORY_REG(CumProd);
 

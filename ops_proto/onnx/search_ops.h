@@ -13,6 +13,7 @@ namespace opforge::onnx {
       .DATATYPE(T, NumberTypes())              \
       .ATTR(axis, Int, 0)                      \
       .ATTR(keepdims, Int, 1)                  \
+      .ALLOWED(0, 1)                           \
       .ATTR(select_last_index, Int, 0)         \
       .ADDED_IN(12)                            \
       .SHAPE("data[*a(axis), _, *b] -> reduced[*a, 1 if keepdims, *b]")

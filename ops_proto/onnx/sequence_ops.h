@@ -98,6 +98,22 @@ REG_OP(ConcatFromSequence)
     .ATTR(new_axis, Int, 0)
     .OP_END_FACTORY_REG(ConcatFromSequence);
 
+// What an optional may hold, as a tensor in one form or a sequence in the
+// other.
+inline TensorType HeldTypes(Form tensor_form, Form sequence_form) {
+  const TensorType elements =
+      kClassicTypes | Since(28, AllTensorTypes() | kFloat6Types);
+  return elements.As(tensor_form) | elements.As(sequence_form);
+}
+
+inline TensorType ContentTypes() {
+  return HeldTypes(Form::kTensor, Form::kSequence);
+}
+
+inline TensorType OptionalTypes() {
+  return HeldTypes(Form::kOptional, Form::kOptionalSequence);
+}
+
 REG_OP(Optional)
     .SINCE(15)
     .DOC(
@@ -105,8 +121,8 @@ REG_OP(Optional)
         "`type`.")
     .OPTIONAL_INPUT(input, "V")
     .OUTPUT(output, "O")
-    .DATATYPE(V, kClassicTypes | kSequenceTypes)
-    .DATATYPE(O, kOptionalTypes)
+    .DATATYPE(V, ContentTypes())
+    .DATATYPE(O, OptionalTypes())
     .OPTIONAL_ATTR(type, ValueType)
     .OP_END_FACTORY_REG(Optional);
 
@@ -117,8 +133,8 @@ REG_OP(OptionalGetElement)
         "passed on.")
     .INPUT(input, "O")
     .OUTPUT(output, "V")
-    .DATATYPE(O, kOptionalTypes | Since(18, kClassicTypes | kSequenceTypes))
-    .DATATYPE(V, kClassicTypes | kSequenceTypes)
+    .DATATYPE(O, OptionalTypes() | Since(18, ContentTypes()))
+    .DATATYPE(V, ContentTypes())
     .OP_END_FACTORY_REG(OptionalGetElement);
 
 REG_OP(OptionalHasElement)
@@ -127,7 +143,7 @@ REG_OP(OptionalHasElement)
     .OPTIONAL_INPUT(input, "O")
     .REQUIRED_BEFORE(18)
     .OUTPUT(output, "B")
-    .DATATYPE(O, kOptionalTypes | Since(18, kClassicTypes | kSequenceTypes))
+    .DATATYPE(O, OptionalTypes() | Since(18, ContentTypes()))
     .DATATYPE(B, TensorType({DT_BOOL}))
     .SHAPE("-> output[]")
     .OP_END_FACTORY_REG(OptionalHasElement);

@@ -77,11 +77,13 @@ class NodeTime:
 
 @dataclass(frozen=True)
 class PortInfo:
-    """An input or an output of an op."""
+    """An input or an output of an op. Ports with one `type_variable` have one type."""
 
     name: str
     arity: Arity
     types: str
+    type_variable: str | None
+    min_count: int
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,7 @@ class OpInfo:
     inputs: tuple[PortInfo, ...]
     outputs: tuple[PortInfo, ...]
     attrs: tuple[AttrInfo, ...]
+    subgraphs: tuple[str, ...]
     equation: str
     examples: tuple[str, ...]
     kernels: tuple[str, ...]

@@ -61,22 +61,20 @@ absl::Status InferQLinearMatMul(InferContext& context) {
     RequireMatrixParameter(context, operand + 1, operand);
     RequireMatrixParameter(context, operand + 2, operand);
   }
-  return InferMatrixProduct(context, 3);
-}
-
-absl::StatusOr<Shape> GemmLeftOperand(const InferContext& context) {
-  const Shape& a = context.shape(0);
-  if (context.version() >= 29) {
-    OPFORGE_RETURN_IF_ERROR(CheckRankAtLeast(context, 0, 1));
-    return a;
+  OPFORGE_RETURN_IF_ERROR(InferMatrixProduct(context, 3));
+  for (const int index : {6, 7}) {
+    RequireOneOrEach(
+        context, index, DimAt(context.output(0).shape, -2),
+        "y must have one scale and zero point, or one for each row");
   }
-  // ONNX Runtime takes a vector as one row.
-  if (a.rank() == 1) return Shape{1, a[0]};
-  return context.ShapeOfRank(0, 2);
+  return absl::OkStatus();
 }
 
 absl::Status InferGemm(InferContext& context) {
-  OPFORGE_ASSIGN_OR_RETURN(Shape result, GemmLeftOperand(context));
+  OPFORGE_RETURN_IF_ERROR(CheckRankAtLeast(context, 0, 1));
+  OPFORGE_ASSIGN_OR_RETURN(Shape result, context.version() < 29
+                                             ? context.ShapeOfRank(0, 2)
+                                             : context.shape(0));
   OPFORGE_ASSIGN_OR_RETURN(Shape b, context.ShapeOfRank(1, 2));
   if (!result.has_rank()) return absl::OkStatus();
   const int last = result.rank() - 1;

@@ -319,12 +319,24 @@ absl::StatusOr<Samples> ReadTreeSamples(InferContext& context) {
       context.attr("nodes_modes").AsListString();
   int64_t highest = -1;
   for (size_t i = 0; i < tested.size(); ++i) {
-    if (modes.empty() || modes[i] != "LEAF")
-      highest = std::max(highest, tested[i]);
+    if (!modes.empty() && modes[i] == "LEAF") continue;
+    if (tested[i] < 0) return Invalid("nodes_featureids[", i, "] is negative");
+    highest = std::max(highest, tested[i]);
   }
   context.Require(Less(highest, samples.features),
                   "X must have every feature that the trees test");
   return samples;
+}
+
+// The leaves add to the columns that the attribute `ids` names.
+void RequireScoreColumns(InferContext& context, const char* ids, Dim columns) {
+  const std::vector<int64_t>& list = context.attr(ids).AsListInt();
+  if (list.empty()) return;
+  constexpr char kRule[] = "each leaf must name one of the classes or targets";
+  context.Require(LessEqual(0, *std::min_element(list.begin(), list.end())),
+                  kRule);
+  context.Require(Less(*std::max_element(list.begin(), list.end()), columns),
+                  kRule);
 }
 
 absl::Status InferTreeClassifier(InferContext& context) {
@@ -334,6 +346,7 @@ absl::Status InferTreeClassifier(InferContext& context) {
   OPFORGE_ASSIGN_OR_RETURN(const Samples samples, ReadTreeSamples(context));
   OPFORGE_ASSIGN_OR_RETURN(const int64_t classes,
                            InferLabels(context, samples, "classlabels_int64s"));
+  RequireScoreColumns(context, "class_ids", classes);
   context.SetShape(1, {samples.count, classes});
   return absl::OkStatus();
 }
@@ -346,8 +359,10 @@ absl::Status InferTreeRegressor(InferContext& context) {
       CheckEquallyLong(context, {"leaf_targetids", "leaf_weights"}));
   OPFORGE_ASSIGN_OR_RETURN(const Samples samples, ReadTreeSamples(context));
   const AttrValue& targets = context.attr("n_targets");
-  context.SetShape(0, {samples.count,
-                       targets.has_value() ? targets.AsInt() : Dim::Unknown()});
+  const Dim columns = targets.has_value() ? targets.AsInt() : Dim::Unknown();
+  RequireScoreColumns(context, "target_ids", columns);
+  RequireScoreColumns(context, "leaf_targetids", columns);
+  context.SetShape(0, {samples.count, columns});
   return absl::OkStatus();
 }
 

@@ -11,6 +11,10 @@ namespace {
 
 absl::Status InferBatchNormalization(InferContext& context) {
   OPFORGE_RETURN_IF_ERROR(CheckRankAtLeast(context, 0, 1));
+  if (context.version() >= 14 && !context.attr("training_mode").AsBool() &&
+      (context.has_output(1) || context.has_output(2))) {
+    return Invalid("the running statistics are outputs only in training_mode");
+  }
   Shape result = context.shape(0);
   // A vector is a batch with one channel.
   Shape statistic = {result.rank() == 1 ? 1 : DimAt(result, 1)};

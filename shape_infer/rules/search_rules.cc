@@ -72,6 +72,7 @@ Dim OneHotDepth(InferContext& context) {
 }
 
 absl::Status InferOneHot(InferContext& context) {
+  OPFORGE_RETURN_IF_ERROR(CheckRankAtLeast(context, 0, 1));
   const Dim depth = OneHotDepth(context);
   context.Require(LessEqual(1, depth), "depth must be positive");
   RequireShape(context, 2, {2}, "values must be [off, on]");
@@ -106,19 +107,40 @@ absl::Status InferStringNormalizer(InferContext& context) {
   return absl::OkStatus();
 }
 
+absl::Status CheckNgramPool(const InferContext& context) {
+  const std::vector<int64_t>& starts = context.attr("ngram_counts").AsListInt();
+  const int64_t shortest = context.attr("min_gram_length").AsInt();
+  const int64_t longest = context.attr("max_gram_length").AsInt();
+  if (shortest < 1 || shortest > longest || longest > std::ssize(starts)) {
+    return Invalid("the gram lengths must be a range within 1 to ",
+                   starts.size(), ", but are ", shortest, " to ", longest);
+  }
+  if (context.attr("max_skip_count").AsInt() < 0)
+    return Invalid("max_skip_count must not be negative");
+  int64_t end =
+      std::max(std::ssize(context.attr("pool_strings").AsListString()),
+               std::ssize(context.attr("pool_int64s").AsListInt()));
+  for (int64_t length = std::ssize(starts); length > 0; --length) {
+    const int64_t start = starts[length - 1];
+    if (start < 0 || start > end || (end - start) % length != 0) {
+      return Invalid("ngram_counts must mark off whole ", length,
+                     "-grams in the pool");
+    }
+    end = start;
+  }
+  return absl::OkStatus();
+}
+
 absl::Status InferTfIdfVectorizer(InferContext& context) {
-  OPFORGE_RETURN_IF_ERROR(CheckRankBetween(context, 0, 0, 2));
+  OPFORGE_RETURN_IF_ERROR(CheckRankBetween(context, 0, 1, 2));
+  OPFORGE_RETURN_IF_ERROR(CheckNgramPool(context));
   const std::vector<int64_t>& places =
       context.attr("ngram_indexes").AsListInt();
   if (places.empty() || *std::min_element(places.begin(), places.end()) < 0) {
     return Invalid(
         "ngram_indexes must not be empty, nor have a negative entry");
   }
-  const int64_t shortest = context.attr("min_gram_length").AsInt();
-  if (shortest < 1 || shortest > context.attr("max_gram_length").AsInt()) {
-    return Invalid("min_gram_length must be from 1 to max_gram_length, but is ",
-                   shortest);
-  }
+
   const Shape& input = context.shape(0);
   if (!input.has_rank()) return absl::OkStatus();
   const Dim width = Dim(*std::max_element(places.begin(), places.end())) + 1;

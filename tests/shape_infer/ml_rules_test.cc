@@ -60,6 +60,10 @@ TEST(MlRules, CheckTheNumberOfFeatures) {
                  {{"nodes_featureids", {0, 3}}})
                   .Version(3),
               IsRefused("every feature"));
+  EXPECT_THAT(Ml("TreeEnsembleRegressor", {"float32[n, 3]"},
+                 {{"target_ids", {0, 2}}, {"n_targets", 2}})
+                  .Version(3),
+              IsRefused("each leaf"));
   EXPECT_THAT(Ml("OneHotEncoder", {"int64[n]"}), IsRefused("exactly one"));
 }
 

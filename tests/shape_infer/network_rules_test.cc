@@ -79,6 +79,9 @@ TEST(NormalizationRules, CheckTheirParameters) {
                    {{"axis", 1}})
                   .Outputs(2),
               Infers("float16[n, t, 3]; float32[n, 1, 1]"));
+  EXPECT_THAT(
+      Onnx("BatchNormalization", {"float32[n, 3]", c, c, c, c}).Outputs(3),
+      IsRefused("training_mode"));
   EXPECT_THAT(Onnx("RMSNormalization", {"float32[n, 4]", c}),
               IsRefused("scale"));
   EXPECT_THAT(Onnx("GroupNormalization", {"float32[n, 3, t]", c, c},
@@ -224,6 +227,22 @@ TEST(SearchRules, ReadCountsFromInputs) {
               Infers("int32[3, n]"));
   EXPECT_THAT(Onnx("ArgMax", {"float32[b, n]"}, {{"keepdims", 0}}),
               Infers("int64[n]"));
+}
+
+NodeCase Bigrams(std::initializer_list<int64_t> pool) {
+  return Onnx("TfIdfVectorizer", {"int64[n, t]"},
+              {{"mode", "TF"},
+               {"min_gram_length", 2},
+               {"max_gram_length", 2},
+               {"max_skip_count", 0},
+               {"ngram_counts", {0, 0}},
+               {"ngram_indexes", {4, 1}},
+               {"pool_int64s", pool}});
+}
+
+TEST(TfIdfRule, HasAColumnForEachIndex) {
+  EXPECT_THAT(Bigrams({1, 2, 3, 4}), Infers("float32[n, 5]"));
+  EXPECT_THAT(Bigrams({1, 2, 3}), IsRefused("whole 2-grams"));
 }
 
 TEST(SignalRules, CountBinsAndFrames) {

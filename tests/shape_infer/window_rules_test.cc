@@ -119,6 +119,9 @@ TEST(PoolRule, RefusesBadWindows) {
   EXPECT_THAT(Onnx("MaxPool", {"float32[1, 1, 8]"},
                    {{"kernel_shape", {2}}, {"pads", {-1, 0}}}),
               IsRefused("negative"));
+  EXPECT_THAT(Onnx("MaxPool", {"float32[1, 1, 8]"},
+                   {{"kernel_shape", {2}}, {"ceil_mode", 2}}),
+              IsRefused("ceil_mode"));
   EXPECT_THAT(Onnx("GlobalAveragePool", {"float32[1, 8]"}),
               IsRefused("rank 3"));
 }
