@@ -183,7 +183,8 @@ TEST(ReduceRule, FoldsTheGivenAxes) {
 }
 
 TEST(ArithmeticRules, CheckTheirArguments) {
-  EXPECT_THAT(Onnx("Mod", {"float32[a]", "float32[a]"}), IsRefused("fmod"));
+  EXPECT_THAT(Onnx("Mod", {"float32[a]", "float32[a]"}).Version(13),
+              IsRefused("fmod"));
   EXPECT_THAT(Onnx("Clip", {"float32[2]", "float32[2]"}),
               IsRefused("one element"));
   EXPECT_THAT(Onnx("CumSum", {"float32[a]", "int64[] = [1]"}),
