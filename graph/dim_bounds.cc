@@ -131,6 +131,29 @@ bool CanEliminate(const DimExpr& atom) {
   }
 }
 
+// Takes a factor of a negative term out of all terms that have it, which shows
+// that 2*n*n - n, as n*(2*n - 1), is positive where n is.
+Interval FactoredBounds(const Polynomial& sum) {
+  for (const Polynomial::Term& negative : sum.terms) {
+    if (negative.coefficient > 0) continue;
+    const Dim factor = FactorsOf(negative.monomial)[0];
+    Polynomial cofactor;
+    Polynomial rest = sum;
+    for (const Polynomial::Term& term : sum.terms) {
+      Dims atoms = FactorsOf(term.monomial);
+      auto* const found = std::find(atoms.begin(), atoms.end(), factor);
+      if (found == atoms.end()) continue;
+      atoms.erase(found);
+      cofactor.Add(Polynomial(Product(atoms)), term.coefficient);
+      rest.AddTerm(-term.coefficient, term.monomial);
+    }
+    if (rest.terms.size() + 1 == sum.terms.size()) continue;
+    return Sum(Times(BoundsOf(factor), BoundsOf(cofactor.ToDim())),
+               BoundsOf(rest.ToDim()));
+  }
+  return {};
+}
+
 Interval SumBounds(const DimExpr& expr) {
   const Polynomial sum(Dim::FromExpr(&expr));
   Interval result = {sum.constant, sum.constant};
@@ -145,6 +168,11 @@ Interval SumBounds(const DimExpr& expr) {
                                     {affine->scale, affine->scale}),
                               {affine->offset, affine->offset}));
   }
+  const bool has_product = std::any_of(
+      sum.terms.begin(), sum.terms.end(),
+      [](const auto& term) { return term.monomial->kind == Kind::kProduct; });
+  if (has_product && expr.table->budget().steps-- > 0)
+    result = Both(result, FactoredBounds(sum));
   // Newest first, as it may be built of the others. A second try makes up for
   // a first that lost too much.
   int tries = 2;

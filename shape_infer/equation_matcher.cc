@@ -178,7 +178,10 @@ class EquationMatcher {
 
   absl::StatusOr<Shape> ElementsOf(const Operand& operand) const {
     const Shape& shape = context_.shape(operand.index);
-    if (shape.rank() > 1 && Holds(NotEqual(shape.NumElements(), 1))) {
+    const std::vector<Item>& items = operand.pattern->items;
+    // One number may come in any rank, and is then checked by its count.
+    const bool is_list = items.size() != 1 || items[0].is_run();
+    if (is_list && shape.has_rank() && shape.rank() != 1) {
       return Invalid(context_.node().InputName(operand.index),
                      " must have rank 1, but has rank ", shape.rank());
     }

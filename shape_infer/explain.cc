@@ -1,6 +1,7 @@
-// Rules do not say which dims they compared, so this finds out by experiment:
-// it hides one input dim at a time and runs the rule again. A dim takes part in
-// a fault if the fault goes away, and feeds an output dim if that changes.
+// Rules do not say which dims they used, so this finds out by experiment: it
+// puts a tracer symbol in place of one input dim and runs the rule again. That
+// dim takes part in a fault if the fault goes away, and feeds an output dim if
+// the tracer shows up there.
 
 #include "shape_infer/explain.h"
 
@@ -21,7 +22,7 @@ namespace {
 constexpr int kMaxCulprits = 4;
 constexpr int kMaxSuspects = 64;
 constexpr int kMaxTraceSteps = 2000;
-constexpr size_t kMaxChangesShown = 3;
+constexpr size_t kMaxOrigins = 3;
 
 // A dim of a node's input or output, or one of its elements.
 struct Spot {
@@ -69,20 +70,28 @@ class Experiment final : public Reasoner {
     return spots;
   }
 
-  absl::Status Run(std::optional<Spot> hidden) {
-    if (!hidden) return RunRules();
-    Knowledge& input = inputs_[hidden->index];
-    const Knowledge original = input;
-    if (hidden->is_element) {
-      Dims elements = *ElementsAsDims(input, table_);
-      elements[hidden->position] = Dim::Unknown();
-      StoreElements(elements, input);
-    } else {
-      input = {.type = original.type};
-      input.type.shape[hidden->position] = Dim::Unknown();
+  absl::Status Run(absl::Span<const Spot> traced, Dim tracer) {
+    const std::vector<Knowledge> original = inputs_;
+    for (const Spot spot : traced) {
+      Knowledge& input = inputs_[spot.index];
+      if (!spot.is_element) {
+        input = {.type = input.type};
+        input.type.shape[spot.position] = tracer;
+      } else if (std::optional<Dims> elements = ElementsAsDims(input, table_)) {
+        (*elements)[spot.position] = tracer;
+        StoreElements(*elements, input);
+      }
     }
     absl::Status status = RunRules();
-    input = original;
+    inputs_ = original;
+    return status;
+  }
+
+  absl::Status RunWithoutElements(int index) {
+    const Knowledge original =
+        std::exchange(inputs_[index], {.type = inputs_[index].type});
+    absl::Status status = RunRules();
+    inputs_[index] = original;
     return status;
   }
 
@@ -138,101 +147,155 @@ class Experiment final : public Reasoner {
   std::vector<Knowledge> outputs_;
 };
 
-// The input spot that gives the output spot: one of the same value if possible.
-std::optional<Spot> FindFeeder(Experiment& experiment, Spot output) {
-  if (!experiment.Run({}).ok()) return std::nullopt;
-  const Dim value = experiment.OutputAt(output);
-  std::optional<Spot> best;
-  int best_score = 0;
-  for (const Spot spot : experiment.InputSpots()) {
-    const Dim candidate = experiment.InputAt(spot);
-    const bool ran = experiment.Run(spot).ok();
-    const bool feeds = ran && experiment.OutputAt(output) != value;
-    // Equal dims that are unified or broadcast each make up for the other.
-    const bool twin =
-        candidate == value && spot.is_element == output.is_element;
-    // Hiding a dim of a shape tensor hides its elements too, which says little.
-    const bool same_kind = spot.is_element == output.is_element;
-    const int score = feeds && candidate == value ? 8
-                      : twin                      ? 4
-                      : feeds                     ? (same_kind ? 2 : 1)
-                                                  : 0;
-    if (score > best_score) {
-      best = spot;
-      best_score = score;
-    }
-  }
-  return best;
+// A dim or an element of a value.
+struct Place {
+  friend bool operator==(const Place&, const Place&) = default;
+
+  const Value* value;
+  int position;
+  bool is_element;
+};
+
+std::string DescribePosition(int position, bool is_element) {
+  return absl::StrCat(is_element ? "element " : "dim ", position);
 }
 
-std::string DescribeSpot(Spot spot) {
-  return absl::StrCat(spot.is_element ? "element " : "dim ", spot.position);
-}
+class Tracer {
+ public:
+  Tracer(ValueStates& states, DimTable& table)
+      : states_(states), table_(table), symbol_(table.Symbol("traced size")) {}
 
-std::string DescribeOrigin(const Value& value, Spot spot) {
-  const Node* producer = value.producer();
-  if (producer != nullptr && producer->num_inputs() > 0) {
-    return absl::StrCat(producer->Describe());
-  }
-  const bool is_input = value.is_input() && !value.is_constant();
-  return absl::StrCat(DescribeSpot(spot), " of ",
-                      is_input ? "input" : "constant", " '", value.name(), "'");
-}
+  Dim symbol() const { return symbol_; }
 
-// "dim 0 of constant 'w', through node 'pool' (MaxPool)".
-std::string TraceBack(const Value* value, Spot spot, ValueStates& states,
-                      DimTable& table) {
-  std::vector<std::string> changes;
-  for (int step = 0; step < kMaxTraceSteps; ++step) {
-    const Node* producer = value->producer();
-    if (producer == nullptr || !producer->op().is_declared() ||
-        !VerifyStructure(*producer).ok()) {
-      break;
+  // "comes from dim 0 of constant 'w'", or "is computed by ... from ...".
+  std::string Describe(Place place) {
+    steps_ = kMaxTraceSteps;
+    Feeders feeders = FollowCopies(place);
+    if (feeders.places.empty()) return "comes from " + DescribeOrigin(place);
+
+    std::vector<std::string> origins;
+    std::vector<Place> seen = feeders.places;
+    std::vector<Place> stack(seen.rbegin(), seen.rend());
+    while (!stack.empty() && origins.size() <= kMaxOrigins) {
+      Place next = stack.back();
+      stack.pop_back();
+      feeders = FollowCopies(next);
+      if (feeders.places.empty()) AppendNew(origins, DescribeOrigin(next));
+      for (const Place& feeder : feeders.places) {
+        if (AppendNew(seen, feeder)) stack.push_back(feeder);
+      }
     }
-    Experiment experiment(*producer, states, table);
-    spot.index = value->output_index();
-    const std::optional<Spot> feeder = FindFeeder(experiment, spot);
-    if (!feeder) break;
-    if (experiment.InputAt(*feeder) !=
-        table.Resolve(experiment.At(states[*value].knowledge, spot))) {
-      changes.push_back(producer->Describe());
-    }
-    value = producer->input(feeder->index);
-    spot = *feeder;
+    if (origins.size() > kMaxOrigins) origins.back() = "more";
+    return absl::StrCat("is computed by ", place.value->producer()->Describe(),
+                        origins.empty() ? "" : " from ",
+                        absl::StrJoin(origins, " and "));
   }
-  std::string text = DescribeOrigin(*value, spot);
-  if (changes.empty()) return text;
-  const size_t hidden =
-      changes.size() - std::min(changes.size(), kMaxChangesShown);
-  changes.resize(changes.size() - hidden);
-  return absl::StrCat(
-      text, ", changed by ",
-      hidden > 0 ? absl::StrCat(hidden, " node(s), then ") : "",
-      absl::StrJoin(changes.rbegin(), changes.rend(), ", then "));
-}
+
+ private:
+  struct Feeders {
+    std::vector<Place> places;
+    // The one place is passed on as it is.
+    bool copied = false;
+  };
+
+  template <typename T>
+  static bool AppendNew(std::vector<T>& items, const T& item) {
+    if (std::find(items.begin(), items.end(), item) != items.end())
+      return false;
+    items.push_back(item);
+    return true;
+  }
+
+  static std::string DescribeOrigin(const Place& place) {
+    const Value& value = *place.value;
+    if (value.producer() != nullptr && value.producer()->num_inputs() > 0) {
+      return value.producer()->Describe();
+    }
+    return absl::StrCat(
+        DescribePosition(place.position, place.is_element), " of ",
+        value.is_input() && !value.is_constant() ? "input" : "constant", " '",
+        value.name(), "'");
+  }
+
+  // Moves `place` back as far as it is only copied, and gives its feeders
+  // there.
+  Feeders FollowCopies(Place& place) {
+    Feeders feeders = FindFeeders(place);
+    while (feeders.copied) feeders = FindFeeders(place = feeders.places[0]);
+    return feeders;
+  }
+
+  Feeders FindFeeders(const Place& place) {
+    const Node* node = place.value->producer();
+    if (node == nullptr || steps_-- <= 0 || !node->op().is_declared() ||
+        !VerifyStructure(*node).ok()) {
+      return {};
+    }
+    Experiment experiment(*node, states_, table_);
+    if (!experiment.Run({}, symbol_).ok()) return {};
+    const Spot output = {place.value->output_index(), place.position,
+                         place.is_element};
+    const Dim size = experiment.OutputAt(output);
+    const auto traced = [&](absl::Span<const Spot> spots) {
+      return experiment.Run(spots, symbol_).ok() ? experiment.OutputAt(output)
+                                                 : Dim();
+    };
+    const auto place_of = [&](Spot spot) {
+      return Place{node->input(spot.index), spot.position, spot.is_element};
+    };
+    Feeders feeders;
+    std::vector<Spot> twins;
+    for (const Spot spot : experiment.InputSpots()) {
+      const Dim result = traced({spot});
+      const bool same = experiment.InputAt(spot) == size;
+      if (Mentions(result, symbol_)) {
+        if (same && result == symbol_) return {{place_of(spot)}, true};
+        feeders.places.push_back(place_of(spot));
+      }
+      if (same) twins.push_back(spot);
+    }
+    if (feeders.places.size() == 1 && twins.size() == 1 &&
+        feeders.places[0] == place_of(twins[0])) {
+      feeders.copied = true;
+    }
+    if (!feeders.places.empty() || traced(twins) != symbol_) return feeders;
+    // Dims that must agree stand in for each other. One that is needed is the
+    // source; the last input is the likeliest to be a weight.
+    for (size_t i = twins.size(); i-- > 0;) {
+      std::vector<Spot> others = twins;
+      others.erase(others.begin() + static_cast<ptrdiff_t>(i));
+      if (traced(others) != symbol_) return {{place_of(twins[i])}, true};
+    }
+    return feeders;
+  }
+
+  ValueStates& states_;
+  DimTable& table_;
+  Dim symbol_;
+  int steps_ = 0;
+};
 
 }  // namespace
 
-std::vector<std::string> ExplainFault(const Node& node,
-                                      const absl::Status& fault,
-                                      ValueStates& states, DimTable& table) {
+std::vector<std::string> ExplainFault(const Node& node, ValueStates& states,
+                                      DimTable& table) {
   std::vector<std::string> notes;
   Experiment experiment(node, states, table);
-  const absl::Status again = experiment.Run({});
-  if (again.code() != fault.code()) return notes;
+  Tracer tracer(states, table);
+  const absl::Status fault = experiment.Run({}, tracer.symbol());
+  if (fault.ok()) return notes;
   for (const Spot spot : experiment.InputSpots()) {
     if (notes.size() == kMaxCulprits) break;
-    const Knowledge& input = experiment.Input(spot.index);
-    const bool is_list =
-        input.elements.has_value() && input.type.shape.rank() <= 1;
-    if ((is_list && !spot.is_element && IsInteger(input.type.dtype)) ||
-        experiment.Run(spot) == again) {
+    if (experiment.Run({spot}, tracer.symbol()) == fault) continue;
+    // Tracing a list's length hides its elements, which may be what matters.
+    if (!spot.is_element && experiment.RunWithoutElements(spot.index) != fault)
       continue;
-    }
     notes.push_back(
-        absl::StrCat(DescribeSpot(spot), " of ", node.InputName(spot.index),
-                     ", ", experiment.InputAt(spot).ToString(), ", comes from ",
-                     TraceBack(node.input(spot.index), spot, states, table)));
+        absl::StrCat(DescribePosition(spot.position, spot.is_element), " of ",
+                     node.InputName(spot.index), ", ",
+                     experiment.InputAt(spot).ToString(), ", ",
+                     tracer.Describe({node.input(spot.index), spot.position,
+                                      spot.is_element})));
   }
   return notes;
 }

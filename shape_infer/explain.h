@@ -4,17 +4,16 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "graph/dim_table.h"
 #include "graph/node.h"
 #include "shape_infer/knowledge.h"
 
 namespace opforge {
 
-// For a node whose rule failed with `fault`: a line for each input dim or
+// For a node whose rule failed: a line for each input dim or
 // element that takes part in it, saying where that came from.
 std::vector<std::string> ExplainFault(const Node& node,
-                                      const absl::Status& fault,
+
                                       ValueStates& states, DimTable& table);
 
 }  // namespace opforge

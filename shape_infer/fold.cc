@@ -63,7 +63,12 @@ const Tensor* InputAsWords(const FoldRequest& request, int index,
                            Tensor& storage) {
   if (IsWords(request.constants[index])) return request.constants[index];
   const Knowledge& input = request.context.reasoner()->Input(index);
-  if (input.symbolic) return &input.elements;
+  if (input.symbolic) {
+    // An unknown element gets its symbol before it is copied anywhere.
+    const absl::Span<const Dim> words = input.elements.elements<Dim>();
+    if (std::find(words.begin(), words.end(), Dim::Unknown()) == words.end())
+      return &input.elements;
+  }
   const std::optional<Dims> elements =
       request.context.reasoner()->Elements(index, true);
   if (!elements) return nullptr;

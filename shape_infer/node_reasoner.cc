@@ -21,6 +21,9 @@ using Severity = Diagnostic::Severity;
 // An integer vector of up to this length may be a shape that a run computes.
 constexpr int64_t kMaxInventedElements = 16;
 
+// Tracing a fault takes time, and nobody reads more than this many.
+constexpr size_t kMaxExplained = 200;
+
 }  // namespace
 
 NodeReasoner::NodeReasoner(Walker& walker, Node& node)
@@ -48,7 +51,7 @@ void NodeReasoner::ReadInput(int index) {
   constants_[index] = is_constant ? &input->elements : nullptr;
 }
 
-void NodeReasoner::Infer() {
+bool NodeReasoner::Infer() {
   const size_t checkpoint = dim_table().Checkpoint();
   const size_t num_facts = walker_.findings_.facts.size();
   const Op& op = node_.op();
@@ -82,6 +85,7 @@ void NodeReasoner::Infer() {
     }
     walker_.Store(*value, std::move(outputs_[i]));
   }
+  return status.ok();
 }
 
 absl::Status NodeReasoner::InferDeclared() {
@@ -161,9 +165,12 @@ absl::Status NodeReasoner::InferCall(const Function& function) {
 }
 
 void NodeReasoner::ReportFault(const absl::Status& status) {
+  if (types_are_bound_ && walker_.NoteEcho(node_, status.message())) return;
   std::vector<std::string> notes;
   if (types_are_bound_ && node_.num_inputs() > 0) {
-    notes = ExplainFault(node_, status, walker_.states_, dim_table());
+    if (walker_.findings_.diagnostics.size() < kMaxExplained) {
+      notes = ExplainFault(node_, walker_.states_, dim_table());
+    }
     notes.insert(notes.begin(), DescribeInputs(node_, input_types_));
   }
   walker_.Report(Severity::kError, &node_, std::string(status.message()),

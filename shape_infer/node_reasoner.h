@@ -19,8 +19,8 @@ class NodeReasoner final : public Reasoner {
  public:
   NodeReasoner(Walker& walker, Node& node);
 
-  // Stores the outputs' states, and reports a fault.
-  void Infer();
+  // Stores the outputs' states, and reports a fault. False if there is one.
+  bool Infer();
 
   DimTable& dim_table() override { return walker_.table_; }
   void Require(const Condition& condition, const char* rule) override;

@@ -66,21 +66,6 @@ Condition Balanced(const Condition& condition) {
           right.ToDim() + (on_left ? 0 : difference.constant)};
 }
 
-// The requirement that is most likely behind `text`.
-const Requirement& SourceOf(const std::string& text,
-                            const std::vector<Requirement>& group) {
-  const bool is_bound = text.find_first_of("<>") != std::string::npos;
-  const bool is_upper = text.find("<=") != std::string::npos;
-  for (auto each = group.rbegin(); each != group.rend(); ++each) {
-    const Condition& condition = each->condition;
-    const bool orders = condition.relation == Condition::Relation::kLessEqual;
-    if (orders == is_bound &&
-        (!orders || condition.right.is_constant() == is_upper))
-      return *each;
-  }
-  return group.back();
-}
-
 }  // namespace
 
 std::vector<RunCondition> SummarizeRequirements(
@@ -114,11 +99,13 @@ std::vector<RunCondition> SummarizeRequirements(
     const auto& [symbol, group] = entry;
     std::vector<Condition> conditions;
     for (const Requirement& each : group) conditions.push_back(each.condition);
-    const auto texts = DescribeSizes(symbol, conditions);
-    if (!texts) others.insert(others.end(), group.begin(), group.end());
-    for (const std::string& text : texts.value_or(std::vector<std::string>())) {
-      const Requirement& source = SourceOf(text, group);
-      summary.push_back({text, source.node, source.rule});
+    const auto clauses = DescribeSizes(symbol, conditions);
+    if (!clauses) {
+      others.insert(others.end(), group.begin(), group.end());
+      continue;
+    }
+    for (const auto& [text, source] : *clauses) {
+      summary.push_back({text, group[source].node, group[source].rule});
     }
   }
   for (const auto& [condition, node, rule] : others) {

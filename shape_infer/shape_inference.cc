@@ -20,11 +20,9 @@ constexpr auto kError = Diagnostic::Severity::kError;
 // How many findings of each kind there were at some point of a run.
 struct Mark {
   static Mark EndOf(const Findings& findings) {
-    return {findings.diagnostics.size(), findings.facts.size(),
-            findings.symbols.size()};
+    return {findings.facts.size(), findings.symbols.size()};
   }
 
-  size_t diagnostics = 0;
   size_t facts = 0;
   size_t symbols = 0;
 };
@@ -34,6 +32,8 @@ struct NodeRecord {
   int run = 0;
   Mark begin;
   Mark end;
+  // Whether it had nothing to report.
+  bool quiet = true;
 };
 
 template <typename T>
@@ -96,7 +96,7 @@ class ShapeInference::Engine {
     if (run_ == 1) table_.ReclaimNames(trusted);
 
     InferenceReport report;
-    Walker walker(table_, states_, findings_, run_);
+    Walker walker(graph_, states_, findings_, run_);
     SeedValues(walker);
     const absl::StatusOr<std::vector<Node*>> order = TopologicalOrder(graph_);
     if (order.ok()) {
@@ -194,15 +194,15 @@ class ShapeInference::Engine {
       NodeRecord& record = records_[node->id()];
       const NodeRecord before = record.run == run_ - 1 ? record : NodeRecord();
       const Mark begin = Mark::EndOf(findings_);
-      const bool infer = before.run == 0 || IsAffected(*node, before);
-      if (infer) {
+      bool quiet = true;
+      if (before.run == 0 || IsAffected(*node, before)) {
         ++num_inferred;
-        walker.InferTopLevel(*node,
-                             Part(earlier_.symbols, before, &Mark::symbols));
+        quiet = walker.InferTopLevel(
+            *node, Part(earlier_.symbols, before, &Mark::symbols));
       } else {
         Repeat(before);
       }
-      record = {run_, begin, Mark::EndOf(findings_)};
+      record = {run_, begin, Mark::EndOf(findings_), quiet};
       if (run_ > 1) NoteChangedFacts(before, record);
     }
     return num_inferred;
@@ -245,7 +245,7 @@ class ShapeInference::Engine {
     // A function's body is no part of the node, and a diagnostic may name
     // anything upstream.
     if (node.revision() > revision_ || !node.op().is_declared() ||
-        before.end.diagnostics > before.begin.diagnostics) {
+        !before.quiet) {
       return true;
     }
     const auto affected = [&](const Value* value) {

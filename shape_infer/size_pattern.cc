@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "graph/dim_expr.h"
@@ -148,38 +149,90 @@ std::optional<std::string> RemainderText(const std::string& name,
       " % ", modulus, " < ", in.size());
 }
 
+struct Clause {
+  std::string text;
+  // A size that it rules out.
+  int64_t witness;
+};
+
 // `range` has allowed sizes at both ends, but may go on past the trial.
-std::optional<std::vector<std::string>> PatternText(const std::string& name,
-                                                    const Trial& trial,
-                                                    Interval range,
-                                                    int64_t period) {
+std::optional<std::vector<Clause>> PatternClauses(const std::string& name,
+                                                  const Trial& trial,
+                                                  Interval range,
+                                                  int64_t period) {
   if (range.lower == range.upper)
-    return {{absl::StrCat(name, " == ", range.lower)}};
+    return {{{absl::StrCat(name, " == ", range.lower), range.lower + 1}}};
   const int64_t last = std::min<int64_t>(
       range.upper,
       trial.first + static_cast<int64_t>(trial.allowed.size()) - 1);
   const std::vector<bool> remainders =
       FindRemainders(trial, {range.lower, last}, period);
   if (remainders.empty()) return std::nullopt;
-  std::vector<std::string> texts;
-  const auto first_in_pattern =
-      std::find(remainders.begin(), remainders.end(), true) -
-      remainders.begin();
-  if (range.lower > first_in_pattern)
-    texts.push_back(absl::StrCat(name, " >= ", range.lower));
-  if (range.upper != Interval::kNoUpper)
-    texts.push_back(absl::StrCat(name, " <= ", range.upper));
-  if (remainders.size() > 1) {
+  const auto modulus = static_cast<int64_t>(remainders.size());
+  const auto first_with = [&](bool allowed) {
+    return std::find(remainders.begin(), remainders.end(), allowed) -
+           remainders.begin();
+  };
+  std::vector<Clause> clauses;
+  if (range.lower > first_with(true)) {
+    clauses.push_back(
+        {absl::StrCat(name, " >= ", range.lower),
+         std::max<int64_t>(range.lower - modulus, first_with(true))});
+  }
+  if (range.upper != Interval::kNoUpper) {
+    clauses.push_back(
+        {absl::StrCat(name, " <= ", range.upper),
+         range.upper + std::min(modulus, Interval::kNoUpper - range.upper)});
+  }
+  if (modulus > 1) {
     const std::optional<std::string> text = RemainderText(name, remainders);
     if (!text) return std::nullopt;
-    texts.push_back(*text);
+    clauses.push_back({*text, CeilDivide(range.lower, modulus) * modulus +
+                                  first_with(false)});
   }
-  return texts;
+  return clauses;
+}
+
+// Widens `clauses`, which start at `first`, to the `extras` below that.
+std::vector<Clause> AdmitExtras(const std::string& name,
+                                const std::vector<int64_t>& extras,
+                                int64_t first, std::vector<Clause> clauses) {
+  const auto append = [](std::string* out, const Clause& clause) {
+    out->append(clause.text);
+  };
+  const std::string text = absl::StrJoin(clauses, " and ", append);
+  if (absl::StrContains(text, "%") || absl::StrContains(text, "==") ||
+      first - extras[0] > static_cast<int64_t>(2 * extras.size())) {
+    return {{absl::StrCat(text, " or ", AmongText(name, extras, false)),
+             clauses.back().witness}};
+  }
+  std::vector<int64_t> holes;
+  for (int64_t size = extras[0]; size < first; ++size) {
+    if (!std::binary_search(extras.begin(), extras.end(), size))
+      holes.push_back(size);
+  }
+  clauses[0] = {AmongText(name, holes, true), holes[0]};
+  if (extras[0] > 0)
+    clauses.insert(clauses.begin(), {absl::StrCat(name, " >= ", extras[0]), 0});
+  return clauses;
+}
+
+std::vector<SizeClause> WithSources(const std::vector<Clause>& clauses,
+                                    absl::Span<const Condition> conditions) {
+  std::vector<SizeClause> result;
+  for (const Clause& clause : clauses) {
+    size_t source = 0;
+    while (source + 1 < conditions.size() &&
+           HoldsAt(conditions[source], clause.witness))
+      ++source;
+    result.push_back({clause.text, source});
+  }
+  return result;
 }
 
 }  // namespace
 
-std::optional<std::vector<std::string>> DescribeSizes(
+std::optional<std::vector<SizeClause>> DescribeSizes(
     Dim symbol, absl::Span<const Condition> conditions) {
   Interval range = {.lower = 0};
   std::vector<Condition> tangled;
@@ -217,12 +270,11 @@ std::optional<std::vector<std::string>> DescribeSizes(
   const std::string name = symbol.ToOperand();
   std::vector<int64_t> extras;
   for (const int64_t size : sizes) {
-    auto texts = PatternText(name, trial, {size, range.upper}, period);
-    if (texts && !extras.empty()) {
-      return {{absl::StrCat(absl::StrJoin(*texts, " and "), " or ",
-                            AmongText(name, extras, false))}};
-    }
-    if (texts || extras.size() == kMaxListed) return texts;
+    auto clauses = PatternClauses(name, trial, {size, range.upper}, period);
+    if (clauses && !extras.empty())
+      clauses = AdmitExtras(name, extras, size, *clauses);
+    if (clauses) return WithSources(*clauses, conditions);
+    if (extras.size() == kMaxListed) break;
     extras.push_back(size);
   }
   return std::nullopt;

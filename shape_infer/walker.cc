@@ -11,19 +11,19 @@
 
 namespace opforge {
 
-void Walker::InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols) {
+bool Walker::InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols) {
   earlier_symbols_ = earlier_symbols;
-  const bool had_budget = nested_visits_ <= kMaxNestedVisits;
-  InferNode(node);
-  if (had_budget && nested_visits_ > kMaxNestedVisits) {
+  const bool had_budget = nested_visits_ <= max_nested_visits_;
+  const size_t num_diagnostics = findings_.diagnostics.size();
+  const bool sound = NodeReasoner(*this, node).Infer();
+  if (had_budget && nested_visits_ > max_nested_visits_) {
     Report(Diagnostic::Severity::kError, &node,
            absl::StrCat("loops and function calls expand to more than the "
                         "limit of ",
-                        kMaxNestedVisits, " nodes"));
+                        max_nested_visits_, " nodes"));
   }
+  return sound && findings_.diagnostics.size() == num_diagnostics;
 }
-
-void Walker::InferNode(Node& node) { NodeReasoner(*this, node).Infer(); }
 
 void Walker::SeedValue(const Value& value) {
   Knowledge knowledge;
@@ -69,6 +69,29 @@ void Walker::Report(Diagnostic::Severity severity, const Node* node,
     diagnostic.notes.push_back(absl::StrCat(
         "in subgraph '", graph->name(), "' of ", graph->parent()->Describe()));
   }
+}
+
+bool Walker::NoteEcho(const Node& node, absl::string_view message) {
+  if (nesting_ > 0) return false;
+  std::vector<Diagnostic>& diagnostics = findings_.diagnostics;
+  for (const Value* input : node.inputs()) {
+    const auto found = faults_by_input_.find(input);
+    if (found == faults_by_input_.end()) continue;
+    Diagnostic& first = diagnostics[found->second];
+    if (first.message != message || first.op != node.op().QualifiedName())
+      continue;
+    first.notes.push_back(absl::StrCat("the same at ", node.Describe(),
+                                       ", which also uses '", input->name(),
+                                       "'"));
+    return true;
+  }
+  for (const Value* input : node.inputs()) {
+    if (input != nullptr && input->producer() != nullptr &&
+        input->producer()->num_inputs() > 0) {
+      faults_by_input_[input] = diagnostics.size();
+    }
+  }
+  return false;
 }
 
 Dim Walker::NewSymbol(const Node& node, int loop_depth) {
@@ -123,8 +146,8 @@ absl::Status Walker::WalkGraph(Graph& graph, absl::Span<Knowledge> inputs) {
   OPFORGE_ASSIGN_OR_RETURN(const std::vector<Node*> order,
                            TopologicalOrder(graph));
   for (Node* node : order) {
-    if (++nested_visits_ > kMaxNestedVisits) return absl::OkStatus();
-    InferNode(*node);
+    if (++nested_visits_ > max_nested_visits_) return absl::OkStatus();
+    NodeReasoner(*this, *node).Infer();
   }
   return VerifyOutputsDefined(graph);
 }
@@ -150,7 +173,7 @@ std::optional<std::vector<Knowledge>> Walker::InferGraph(
   --nesting_;
 
   std::optional<std::vector<Knowledge>> outputs;
-  if (nested_visits_ <= kMaxNestedVisits &&
+  if (nested_visits_ <= max_nested_visits_ &&
       std::none_of(diagnostics.begin() + num_diagnostics, diagnostics.end(),
                    std::mem_fn(&Diagnostic::is_error))) {
     outputs.emplace();

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
@@ -30,15 +31,23 @@ struct Findings {
 class Walker {
  public:
   // Loop bodies are inferred more than once and functions once a call, which
-  // nesting multiplies. Past this many such nodes, inference refuses.
-  static constexpr int64_t kMaxNestedVisits = 2'000'000;
+  // nesting multiplies. Inference refuses past this many such nodes, and
+  // this many more for each node of the model.
+  static constexpr int64_t kNestedVisits = 500'000;
+  static constexpr int64_t kNestedVisitsPerNode = 16;
 
-  Walker(DimTable& table, ValueStates& states, Findings& findings, int run)
-      : table_(table), states_(states), findings_(findings), run_(run) {}
+  Walker(const Graph& graph, ValueStates& states, Findings& findings, int run)
+      : table_(graph.dim_table()),
+        states_(states),
+        findings_(findings),
+        run_(run),
+        max_nested_visits_(kNestedVisits +
+                           kNestedVisitsPerNode * graph.node_id_limit()) {}
 
   // Its inputs have their states. It names the sizes that it makes up as
-  // `earlier_symbols`, from its last inference, as far as they go.
-  void InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols);
+  // `earlier_symbols`, from its last inference, as far as they go. Says whether
+  // it had nothing to report.
+  bool InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols);
 
   // Gives a constant, or a value that nothing defines, its state.
   void SeedValue(const Value& value);
@@ -51,12 +60,14 @@ class Walker {
   friend class NodeReasoner;
   using Visit = Reasoner::Visit;
 
-  void InferNode(Node& node);
   std::optional<std::vector<Knowledge>> InferGraph(
       Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
       absl::Span<const Condition> given);
   absl::Status WalkGraph(Graph& graph, absl::Span<Knowledge> inputs);
 
+  // Whether another user of one of the node's inputs has reported this very
+  // fault. If so, that value is to blame, and the report gains a note.
+  bool NoteEcho(const Node& node, absl::string_view message);
   Dim NewSymbol(const Node& node, int loop_depth);
   void NameUnknownDims(const Node& node, ValueType& type);
   void AddFact(const Condition& condition, const Node& node, const char* rule);
@@ -65,6 +76,7 @@ class Walker {
   ValueStates& states_;
   Findings& findings_;
   int run_;
+  int64_t max_nested_visits_;
   absl::Span<const Dim> earlier_symbols_;
   int loop_depth_ = 0;
   int nesting_ = 0;
@@ -72,6 +84,8 @@ class Walker {
   // The calls being expanded, outermost first.
   std::vector<const Node*> calls_;
   absl::flat_hash_set<const Op*> warned_ops_;
+  // For each computed value, the latest diagnostic at a node that uses it.
+  absl::flat_hash_map<const Value*, size_t> faults_by_input_;
 };
 
 }  // namespace opforge

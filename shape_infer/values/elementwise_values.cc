@@ -46,16 +46,17 @@ int64_t BroadcastSource(int64_t position, const Shape& shape,
   return source;
 }
 
-// Of the first `arity` inputs; an absent one is unknown.
-void MapElements(InferContext& context, ElementFunction function, int arity) {
+// Of the first `arity` inputs; an absent one is unknown. Says whether it could.
+bool MapElements(InferContext& context, ElementFunction function, int arity) {
   const ValueType& result = context.output(0);
   const std::optional<int64_t> count = TrackedCount(result);
-  if (!count || !IsExactType(result.dtype)) return;
+  if (!count || !IsExactType(result.dtype)) return false;
   absl::InlinedVector<Dims, 3> inputs(std::min(arity, context.num_inputs()));
   for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {
     if (!context.has_input(i)) continue;
     std::optional<Dims> elements = context.reasoner()->Elements(i, true);
-    if (!elements || context.shape(i).rank() > result.shape.rank()) return;
+    if (!elements || context.shape(i).rank() > result.shape.rank())
+      return false;
     inputs[i] = *std::move(elements);
   }
   Operands operands = {context, Dims(inputs.size())};
@@ -70,6 +71,7 @@ void MapElements(InferContext& context, ElementFunction function, int arity) {
     elements[position] = element.is_unknown() ? Dim::Unknown() : element;
   }
   context.reasoner()->SetElements(0, elements);
+  return true;
 }
 
 Rule Elementwise(ElementFunction function,
@@ -172,7 +174,7 @@ Dim Converted(const Operands& x) {
 }
 
 absl::Status CastValues(InferContext& context) {
-  MapElements(context, Converted, 1);
+  if (MapElements(context, Converted, 1)) return absl::OkStatus();
   const DataType to = context.output(0).dtype;
   if (to == DT_INT64 || to == DT_INT32) {
     const auto [least, greatest] = ExtremesOf(context.reasoner()->Input(0));
@@ -183,34 +185,46 @@ absl::Status CastValues(InferContext& context) {
   return absl::OkStatus();
 }
 
-// Adding one number to all elements moves their extremes along.
-absl::Status ShiftValues(InferContext& context, bool subtract) {
-  MapElements(context, subtract ? Folded<Minus> : Folded<Plus>, 2);
-  const DataType dtype = context.output(0).dtype;
-  if (dtype != DT_INT64 && dtype != DT_INT32) return absl::OkStatus();
-  Reasoner& reasoner = *context.reasoner();
-  if (TrackedCount(context.input(0)) != 1 &&
-      TrackedCount(context.input(1)) != 1) {
-    return absl::OkStatus();
+// Whether every element of one input meets every element of the other.
+bool MeetInAllPairs(const InferContext& context) {
+  const Shape& a = context.shape(0);
+  const Shape& b = context.shape(1);
+  const DataType dtype = context.input(0).dtype;
+  if (!a.has_rank() || !b.has_rank() ||
+      (dtype != DT_INT64 && dtype != DT_INT32))
+    return false;
+  for (int back = 1; back <= std::min(a.rank(), b.rank()); ++back) {
+    if (a[a.rank() - back] != 1 && b[b.rank() - back] != 1) return false;
   }
-  const auto [a_least, a_greatest] = ExtremesOf(reasoner.Input(0));
-  const auto [b_least, b_greatest] = ExtremesOf(reasoner.Input(1));
-  reasoner.SetExtremes(
-      0, subtract ? a_least - b_greatest : a_least + b_least,
-      subtract ? a_greatest - b_least : a_greatest + b_greatest);
-  return absl::OkStatus();
+  return true;
 }
 
-REG_VALUE_RULE(Add, [](InferContext& context) {
-  return ShiftValues(context, false);
-});
-REG_VALUE_RULE(Sub, [](InferContext& context) {
-  return ShiftValues(context, true);
-});
+enum class Arithmetic : uint8_t { kAdd, kSubtract, kMultiply };
+
+Rule WithExtremes(Arithmetic arithmetic, ElementFunction function) {
+  return [arithmetic, function](InferContext& context) {
+    if (MapElements(context, function, 2) || !MeetInAllPairs(context))
+      return absl::OkStatus();
+    Reasoner& reasoner = *context.reasoner();
+    const auto [a_least, a_greatest] = ExtremesOf(reasoner.Input(0));
+    const auto [b_least, b_greatest] = ExtremesOf(reasoner.Input(1));
+    if (arithmetic == Arithmetic::kAdd) {
+      reasoner.SetExtremes(0, a_least + b_least, a_greatest + b_greatest);
+    } else if (arithmetic == Arithmetic::kSubtract) {
+      reasoner.SetExtremes(0, a_least - b_greatest, a_greatest - b_least);
+    } else if (BoundsOf(a_least).lower >= 0 && BoundsOf(b_least).lower >= 0) {
+      reasoner.SetExtremes(0, a_least * b_least, a_greatest * b_greatest);
+    }
+    return absl::OkStatus();
+  };
+}
+
+REG_VALUE_RULE(Add, WithExtremes(Arithmetic::kAdd, Folded<Plus>));
+REG_VALUE_RULE(Sub, WithExtremes(Arithmetic::kSubtract, Folded<Minus>));
 REG_VALUE_RULE(Sum, Elementwise(Folded<Plus>));
 REG_VALUE_RULE(Min, Elementwise(Folded<Min>));
 REG_VALUE_RULE(Max, Elementwise(Folded<Max>));
-REG_VALUE_RULE(Mul, Elementwise([](const Operands& x) {
+REG_VALUE_RULE(Mul, WithExtremes(Arithmetic::kMultiply, [](const Operands& x) {
                  return Multiplied(x, x[0], x[1]);
                }));
 REG_VALUE_RULE(Div, Elementwise(Divided));
