@@ -161,6 +161,24 @@ void Graph::AddOutput(Value* value) {
   Touch();
 }
 
+void Graph::FreezeInputDefaults() {
+  for (Value* input : inputs_) {
+    if (!input->is_constant()) continue;
+    input->is_input_ = false;
+    input->type_ = input->constant_type();
+    input->Touch();
+  }
+  std::erase_if(inputs_, [](const Value* input) { return !input->is_input(); });
+}
+
+void Graph::RemoveUnusedValues() {
+  const auto is_unused = [](const std::unique_ptr<Value>& value) {
+    return value->producer() == nullptr && value->uses().empty() &&
+           !value->is_input() && !value->is_output();
+  };
+  if (std::erase_if(values_, is_unused) > 0) Touch();
+}
+
 Value* Graph::FindValue(absl::string_view name) const {
   for (const auto& value : values_) {
     if (value->name() == name) return value.get();
@@ -240,6 +258,32 @@ void Graph::RemoveNodes(absl::Span<Node* const> nodes) {
   std::erase_if(nodes_,
                 [&](const auto& node) { return is_doomed(node.get()); });
   Touch();
+}
+
+void Graph::Absorb(Graph& subgraph) {
+  for (Value* output : std::exchange(subgraph.outputs_, {})) {
+    --output->output_count_;
+  }
+  for (auto& value : std::exchange(subgraph.values_, {})) {
+    value->graph_ = this;
+    value->Touch();
+    values_.push_back(std::move(value));
+  }
+  for (auto& node : std::exchange(subgraph.nodes_, {})) {
+    node->graph_ = this;
+    node->Touch();
+    SetDepthBelow(*node);
+    nodes_.push_back(std::move(node));
+  }
+  subgraph.Touch();
+}
+
+void Graph::SetDepthBelow(const Node& node) {
+  for (const Node::Subgraph& subgraph : node.subgraphs()) {
+    Graph& inner = *subgraph.graph;
+    inner.depth_ = depth_ + 1;
+    for (const auto& each : inner.nodes_) inner.SetDepthBelow(*each);
+  }
 }
 
 Node* Graph::FindNode(absl::string_view name) const {

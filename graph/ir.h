@@ -92,6 +92,17 @@ class Graph {
   // Makes `value` the next input. If it is a constant, that is its default.
   void MarkInput(Value* value);
   void AddOutput(Value* value);
+  // Makes each input that has a default a plain constant.
+  void FreezeInputDefaults();
+  // Deletes, in one pass, the constants and undefined values that nothing uses.
+  void RemoveUnusedValues();
+
+  // Whether the format lists constants among the inputs though no caller may
+  // feed them, as ONNX does before IR version 4.
+  bool lists_constants_as_inputs() const { return lists_constants_as_inputs_; }
+  void set_lists_constants_as_inputs(bool value) {
+    lists_constants_as_inputs_ = value;
+  }
 
   absl::Span<Value* const> inputs() const { return inputs_; }
   absl::Span<Value* const> outputs() const { return outputs_; }
@@ -118,6 +129,9 @@ class Graph {
                 SourceLocation location = SourceLocation::Current());
   // Deletes them in one pass. Their outputs stay, undefined.
   void RemoveNodes(absl::Span<Node* const> nodes);
+  // Takes every node and value of `subgraph`, which has no inputs and belongs
+  // to a node of this graph. It is left empty, with no outputs.
+  void Absorb(Graph& subgraph);
 
   // In order of creation.
   absl::Span<const std::unique_ptr<Node>> nodes() const { return nodes_; }
@@ -145,6 +159,7 @@ class Graph {
   // Counts an edit, here and in the nodes around, and gives its revision.
   int64_t Touch();
   void ReplaceOutput(Value* from, Value* to);
+  void SetDepthBelow(const Node& node);
 
   std::unique_ptr<Shared> owned_shared_;
   Shared* shared_;
@@ -152,6 +167,7 @@ class Graph {
   std::string name_;
   Node* parent_ = nullptr;
   int depth_ = 0;
+  bool lists_constants_as_inputs_ = false;
   std::vector<Value*> inputs_;
   std::vector<Value*> outputs_;
   std::vector<std::unique_ptr<Value>> values_;

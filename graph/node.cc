@@ -97,6 +97,18 @@ void Node::SetInput(int index, Value* value) {
   Touch();
 }
 
+void Node::SetOutput(int index, Value* value) {
+  Touch();
+  if (Value* before = std::exchange(outputs_[index], value)) {
+    before->producer_ = nullptr;
+    before->revision_ = revision_;
+  }
+  if (value == nullptr) return;
+  value->producer_ = this;
+  value->output_index_ = index;
+  value->revision_ = revision_;
+}
+
 PortRange Node::InputRange(int port) const {
   return RangeOf(op_->inputs, port, num_inputs(), dynamic_input_counts());
 }

@@ -50,6 +50,7 @@ class Node {
   // The given name, or one generated from the op and the id.
   std::string name() const;
   const std::string& given_name() const { return name_; }
+  void set_name(std::string name) { name_ = std::move(name); }
   // For messages: node 'lookup' (GatherND).
   std::string Describe() const;
 
@@ -66,6 +67,9 @@ class Node {
     return index < num_outputs() ? outputs_[index] : nullptr;
   }
   void SetInput(int index, Value* value);
+  // Leaves the present output undefined. `value` is null, or a value of this
+  // graph that nothing defines yet.
+  void SetOutput(int index, Value* value);
 
   // Where a port of the op lies. A lone dynamic port takes all that the other
   // ports leave; several need SetDynamicCounts.

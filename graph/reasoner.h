@@ -41,6 +41,8 @@ class Reasoner {
   // Records a condition that is neither proved nor refuted, and learns from it.
   virtual void Require(const Condition& condition, const char* rule) = 0;
   virtual Dim NewSize(Dim at_most) = 0;
+  // See InferenceOptions::exact.
+  virtual bool is_exact() const { return false; }
 
   // --- For value rules, which run where no kernel gave the elements.
 

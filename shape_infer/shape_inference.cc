@@ -96,7 +96,7 @@ class ShapeInference::Engine {
     if (run_ == 1) table_.ReclaimNames(trusted);
 
     InferenceReport report;
-    Walker walker(graph_, states_, findings_, run_);
+    Walker walker(graph_, states_, findings_, run_, options_.exact);
     SeedValues(walker);
     const absl::StatusOr<std::vector<Node*>> order = TopologicalOrder(graph_);
     if (order.ok()) {
@@ -116,6 +116,12 @@ class ShapeInference::Engine {
     PublishTypes(graph_, states_, table_);
     revision_ = graph_.revision();
     return report;
+  }
+
+  Knowledge KnowledgeOf(const Value& value) {
+    const Knowledge& knowledge = states_[value].knowledge;
+    return IsResolved(knowledge, table_) ? knowledge
+                                         : Resolved(knowledge, table_);
   }
 
  private:
@@ -312,5 +318,9 @@ ShapeInference::ShapeInference(Graph& graph, InferenceOptions options)
 ShapeInference::~ShapeInference() = default;
 
 InferenceReport ShapeInference::Run() { return engine_->Run(); }
+
+Knowledge ShapeInference::KnowledgeOf(const Value& value) const {
+  return engine_->KnowledgeOf(value);
+}
 
 }  // namespace opforge

@@ -11,6 +11,7 @@
 #include "graph/condition.h"
 #include "graph/diagnostic.h"
 #include "graph/ir.h"
+#include "graph/reasoner.h"
 
 namespace opforge {
 
@@ -20,6 +21,10 @@ struct InferenceOptions {
   // Whether an input's default counts as a constant, as it does when a model is
   // checked. A Session, which may be fed another tensor, turns this off.
   bool trust_input_defaults = true;
+  // Requires only what a run cannot do without, as a rewrite needs. Otherwise
+  // shapes are kept short by ruling out sizes that no author means: a 0 in a
+  // Reshape's target, no indices at all, a size too large for a float.
+  bool exact = false;
 };
 
 // Something that a node needs of the sizes and that could not be proved.
@@ -54,6 +59,10 @@ class ShapeInference {
   // After an edit, another call infers only what depends on the edit. The
   // report is of the whole graph either way.
   InferenceReport Run();
+
+  // What the last run proved of `value`, its elements included. Unlike
+  // Value::type(), it is never filled in from a stored type.
+  Knowledge KnowledgeOf(const Value& value) const;
 
  private:
   class Engine;

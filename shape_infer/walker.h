@@ -36,11 +36,13 @@ class Walker {
   static constexpr int64_t kNestedVisits = 500'000;
   static constexpr int64_t kNestedVisitsPerNode = 16;
 
-  Walker(const Graph& graph, ValueStates& states, Findings& findings, int run)
+  Walker(const Graph& graph, ValueStates& states, Findings& findings, int run,
+         bool exact)
       : table_(graph.dim_table()),
         states_(states),
         findings_(findings),
         run_(run),
+        exact_(exact),
         max_nested_visits_(kNestedVisits +
                            kNestedVisitsPerNode * graph.node_id_limit()) {}
 
@@ -76,6 +78,7 @@ class Walker {
   ValueStates& states_;
   Findings& findings_;
   int run_;
+  bool exact_;
   int64_t max_nested_visits_;
   absl::Span<const Dim> earlier_symbols_;
   int loop_depth_ = 0;

@@ -106,6 +106,9 @@ class Exporter {
       proto.set_ir_version(IrVersionFor(opsets));
       proto.set_producer_name("opforge");
     }
+    // Earlier versions want every initializer listed as an input.
+    if (has_plain_initializer_ && proto.ir_version() < 4)
+      proto.set_ir_version(4);
     return absl::OkStatus();
   }
 
@@ -197,6 +200,7 @@ class Exporter {
           value, foreign, *proto.add_value_info() = foreign.value_info()));
     }
     if (!value.is_constant()) return absl::OkStatus();
+    has_plain_initializer_ |= !value.is_input();
     OPFORGE_ASSIGN_OR_RETURN(const Tensor tensor, value.LoadConstant());
     if (foreign.has_sparse_tensor() &&
         SparseEquals(foreign.sparse_tensor(), tensor)) {
@@ -363,6 +367,7 @@ class Exporter {
   absl::flat_hash_set<std::string> visible_;
   // Of the model or the function that is being written.
   Opsets opsets_;
+  bool has_plain_initializer_ = false;
 };
 
 absl::StatusOr<std::string> ExportModel(const Graph& graph,

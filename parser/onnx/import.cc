@@ -147,6 +147,8 @@ absl::StatusOr<std::unique_ptr<Graph>> ImportModel(const ModelSource& source,
   if (parts.opsets.empty()) graph->SetOpset(kOnnxDomain, 1);
   OPFORGE_RETURN_IF_ERROR(SetOpsets(parts.opsets, *graph));
   WarnOfNewerVersions(parts.ir_version, *graph, context);
+  graph->set_lists_constants_as_inputs(parts.ir_version > 0 &&
+                                       parts.ir_version < 4);
   if (!context.in_place()) KeepModelFields(parts, *graph);
   OPFORGE_RETURN_IF_ERROR(GraphReader(context, *graph).ReadGraph(*parts.graph));
   for (const absl::string_view function : parts.functions) {

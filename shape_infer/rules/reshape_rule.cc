@@ -5,6 +5,7 @@
 
 #include "graph/dim_expr.h"
 #include "graph/infer_context.h"
+#include "graph/reasoner.h"
 #include "ops_proto/domains.h"
 #include "shape_infer/rules/list_argument.h"
 
@@ -14,6 +15,10 @@ namespace {
 bool IsPositive(Dim dim) { return Holds(LessEqual(1, dim)); }
 
 bool IsInvented(Dim dim) { return dim.is_symbolic() && dim.expr()->invented; }
+
+bool IsExact(const InferContext& context) {
+  return context.reasoner() != nullptr && context.reasoner()->is_exact();
+}
 
 // Whether the size `dim` is 0 whenever the symbolic `element` is.
 bool VanishesWith(Dim dim, Dim element) {
@@ -49,7 +54,8 @@ Dim UnlessCopied(InferContext& context, const Dims& target, int axis) {
     return element;
   }
   // A count that depends on the data really is 0 at times.
-  if (IsInvented(element) && !FailsOnZero(input, target, axis)) {
+  if ((IsInvented(element) || IsExact(context)) &&
+      !FailsOnZero(input, target, axis)) {
     return copied == 1 ? Max(element, 1)
                        : element + copied * (1 - Min(element, 1));
   }
@@ -92,12 +98,21 @@ bool Cancel(Dim dim, Dims& dims) {
 // since a product of sums is costly to expand and to divide.
 Dim LeftOver(InferContext& context, Dims input, const Dims& output, int open,
              bool allow_zero) {
+  // With allowzero, ONNX Runtime takes a 0 beside the -1, and then leaves every
+  // 0 out of the division.
+  const bool takes_zero = allow_zero && IsExact(context);
+  bool may_have_zero = false;
   Dim divisor = 1;
   for (int i = 0; i < static_cast<int>(output.size()); ++i) {
     if (i == open) continue;
     const Dim dim = output[i];
     const bool cancels = Cancel(dim, input);
     if (!cancels) divisor = divisor * dim;
+    if (takes_zero && !IsPositive(dim)) {
+      if (!cancels) return Dim::Unknown();
+      may_have_zero = true;
+      continue;
+    }
     // Exporters set allowzero so that x[count, 4, 2] may become [count, -1].
     if (cancels && allow_zero && (dim == 0 || IsInvented(dim))) continue;
     context.Require(LessEqual(1, dim),
@@ -105,6 +120,7 @@ Dim LeftOver(InferContext& context, Dims input, const Dims& output, int open,
   }
   if (divisor == Dim::Overflow()) return divisor;
   const Dim count = Product(input);
+  if (may_have_zero && !IsPositive(count)) return Dim::Unknown();
   if (divisor == 1) return count;
   if (const std::optional<Dim> exact = DivideExactly(count, divisor))
     return *exact;

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "absl/container/inlined_vector.h"
+#include "graph/dim_expr.h"
 #include "graph/infer_context.h"
 #include "graph/reasoner.h"
 #include "ops_proto/domains.h"
@@ -46,6 +47,16 @@ int64_t BroadcastSource(int64_t position, const Shape& shape,
   return source;
 }
 
+// Whether it follows from the data, which may be large enough to wrap. A size
+// has a lower bound by nature.
+bool MayWrap(Dim element) {
+  bool is_data = false;
+  ForEachSymbol(element, [&](const DimExpr& symbol) {
+    is_data |= symbol.nature.lower == Interval::kNoLower;
+  });
+  return is_data;
+}
+
 // Of the first `arity` inputs; an absent one is unknown. Says whether it could.
 bool MapElements(InferContext& context, ElementFunction function, int arity) {
   const ValueType& result = context.output(0);
@@ -60,6 +71,8 @@ bool MapElements(InferContext& context, ElementFunction function, int arity) {
     inputs[i] = *std::move(elements);
   }
   Operands operands = {context, Dims(inputs.size())};
+  const bool exact = context.reasoner()->is_exact();
+  const bool may_round = exact && IsFloating(result.dtype);
   Dims elements(*count);
   for (int64_t position = 0; position < *count; ++position) {
     for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {
@@ -67,8 +80,13 @@ bool MapElements(InferContext& context, ElementFunction function, int arity) {
       operands.elements[i] =
           inputs[i][BroadcastSource(position, context.shape(i), result.shape)];
     }
+    if (exact && std::any_of(operands.elements.begin(), operands.elements.end(),
+                             MayWrap))
+      continue;
     const Dim element = function(operands);
-    elements[position] = element.is_unknown() ? Dim::Unknown() : element;
+    const bool is_lost =
+        element.is_unknown() || (may_round && element.is_symbolic());
+    elements[position] = is_lost ? Dim::Unknown() : element;
   }
   context.reasoner()->SetElements(0, elements);
   return true;

@@ -26,15 +26,19 @@ void RequireWithin(InferContext& context, Dim least, Dim greatest, Dim size) {
 }
 
 // Where the indices may well be empty, their extremes say nothing.
-bool MayBeEmpty(const Shape& shape) {
+bool MayBeEmpty(const InferContext& context, const Shape& shape) {
+  const bool exact = context.reasoner()->is_exact();
   return !shape.has_rank() ||
-         std::any_of(shape.dims().begin(), shape.dims().end(),
-                     [](Dim dim) { return dim == 0 || DependsOnData(dim); });
+         std::any_of(shape.dims().begin(), shape.dims().end(), [&](Dim dim) {
+           return dim == 0 || DependsOnData(dim) ||
+                  (exact && !Holds(LessEqual(1, dim)));
+         });
 }
 
 absl::Status CheckAxisIndices(InferContext& context) {
   const Shape& data = context.shape(0);
-  if (!data.has_rank() || MayBeEmpty(context.shape(1))) return absl::OkStatus();
+  if (!data.has_rank() || MayBeEmpty(context, context.shape(1)))
+    return absl::OkStatus();
   OPFORGE_ASSIGN_OR_RETURN(
       const int axis, NormalizeAxis(context.attr("axis").AsInt(), data.rank()));
   const auto [least, greatest] = ExtremesOf(context.reasoner()->Input(1));
@@ -45,7 +49,7 @@ absl::Status CheckAxisIndices(InferContext& context) {
 absl::Status CheckTupleIndices(InferContext& context) {
   const Shape& data = context.shape(0);
   const Shape& indices = context.shape(1);
-  if (!data.has_rank() || MayBeEmpty(indices) ||
+  if (!data.has_rank() || MayBeEmpty(context, indices) ||
       !indices.dims().back().is_constant()) {
     return absl::OkStatus();
   }
