@@ -36,6 +36,7 @@ add_subdirectory(parser)
 add_subdirectory(shape_infer)
 add_subdirectory(op_impl)
 add_subdirectory(runtime)
+add_subdirectory(passes)
 add_subdirectory(ge)
 add_subdirectory(cli)
 

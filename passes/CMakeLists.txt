@@ -1,0 +1,1 @@
+opforge_add_layer(passes)

@@ -1,0 +1,105 @@
+#include "passes/match.h"
+
+#include <algorithm>
+
+#include "absl/strings/strip.h"
+#include "graph/condition.h"
+#include "graph/kernel.h"
+
+namespace opforge {
+namespace {
+
+bool HasNoEffects(const Op& op) {
+  if (!op.is_declared()) return false;
+  return op.domain == kOnnxDomain || op.domain == kOnnxMlDomain ||
+         std::any_of(op.kernels.begin(), op.kernels.end(),
+                     [](const Kernel* kernel) { return kernel->pure; });
+}
+
+bool HoldsInSubgraphs(const Node& node, bool (*test)(const Node&)) {
+  for (const Node::Subgraph& subgraph : node.subgraphs()) {
+    for (const auto& inner : subgraph.graph->nodes()) {
+      if (!test(*inner)) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+bool IsOp(const Node* node, absl::string_view op) {
+  if (node == nullptr) return false;
+  const Op& actual = node->op();
+  if (!absl::ConsumeSuffix(&op, actual.name)) return false;
+  // A stand-in may have a known name at a version whose meaning we lack.
+  if (actual.domain == kOnnxDomain) return op.empty() && actual.is_declared();
+  return absl::ConsumeSuffix(&op, "::") && op == actual.domain;
+}
+
+Node* MatchProducer(const Value* value, absl::string_view op) {
+  return value != nullptr && IsOp(value->producer(), op) ? value->producer()
+                                                         : nullptr;
+}
+
+Node* MatchFusable(const Value* value, absl::string_view op) {
+  return HasOneUse(value) ? MatchProducer(value, op) : nullptr;
+}
+
+bool HasOneUse(const Value* value) {
+  return value != nullptr && !value->is_output() && value->uses().size() == 1 &&
+         &value->uses()[0].node->graph() == &value->graph();
+}
+
+bool IsUsed(const Value* value) {
+  return value != nullptr && (value->is_output() || !value->uses().empty());
+}
+
+bool IsFixed(const Value* value) {
+  return value != nullptr && value->is_constant() && !value->is_input();
+}
+
+const Tensor* MatchConstant(const Value* value) {
+  return IsFixed(value) ? value->loaded_constant() : nullptr;
+}
+
+std::optional<Sizes> MatchIntegers(const Value* value) {
+  const Tensor* tensor = MatchConstant(value);
+  if (tensor == nullptr || !IsInteger(tensor->dtype())) return std::nullopt;
+  Sizes integers(tensor->num_elements());
+  for (int64_t i = 0; i < tensor->num_elements(); ++i) {
+    integers[i] = tensor->IntAt(i);
+  }
+  return integers;
+}
+
+bool SameDim(Dim a, Dim b) {
+  return !a.is_unknown() && !b.is_unknown() && (a == b || Holds(Equal(a, b)));
+}
+
+bool SameShape(const Shape& a, const Shape& b) {
+  return a.has_rank() && b.has_rank() &&
+         std::equal(a.dims().begin(), a.dims().end(), b.dims().begin(),
+                    b.dims().end(), SameDim);
+}
+
+bool IsVisible(const Value& value, const Graph& graph) {
+  const Graph* scope = &graph;
+  while (scope != &value.graph()) {
+    if (scope->parent() == nullptr) return false;
+    scope = &scope->parent()->graph();
+  }
+  return value.is_defined();
+}
+
+bool IsDeterministic(const Node& node) {
+  const Op& op = node.op();
+  // Dropout had no seed at first.
+  return HasNoEffects(op) && op.FindAttr("seed") == nullptr &&
+         !IsOp(&node, "Dropout") && HoldsInSubgraphs(node, IsDeterministic);
+}
+
+bool IsRemovable(const Node& node) {
+  return HasNoEffects(node.op()) && HoldsInSubgraphs(node, IsRemovable);
+}
+
+}  // namespace opforge

@@ -1,0 +1,121 @@
+#include "passes/pass.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "graph/status.h"
+#include "graph/topological_order.h"
+#include "graph/verify.h"
+#include "shape_infer/shape_inference.h"
+
+namespace opforge {
+
+// One round.
+class PassRunner {
+ public:
+  PassRunner(Graph& graph, const ShapeInference& inference,
+             absl::Span<const Pass> passes, PassReport& report)
+      : graph_(graph),
+        rewriter_(graph, inference),
+        passes_(passes.begin(), passes.end()),
+        report_(report) {}
+
+  absl::Status Run() {
+    const absl::Status status = VisitGraph(graph_);
+    rewriter_.Finish(graph_);
+    return status;
+  }
+
+ private:
+  absl::Status VisitGraph(Graph& graph) {
+    OPFORGE_ASSIGN_OR_RETURN(const std::vector<Node*> order,
+                             TopologicalOrder(graph));
+    for (Node* node : order) {
+      if (rewriter_.IsUnwanted(*node)) rewriter_.Erase(*node);
+    }
+    rewriter_.ReleaseUnusedConstants();
+    for (Node* node : order) {
+      if (!rewriter_.IsPinned(*node)) OPFORGE_RETURN_IF_ERROR(VisitNode(*node));
+      for (const Node::Subgraph& subgraph : node->subgraphs()) {
+        if (rewriter_.IsErased(*node)) break;
+        OPFORGE_RETURN_IF_ERROR(VisitGraph(*subgraph.graph));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status VisitNode(Node& node) {
+    rewriter_.graph_ = &node.graph();
+    for (const Pass* pass : PassesFor(node)) {
+      if (rewriter_.IsErased(node)) break;
+      const int64_t revision = graph_.revision();
+      rewriter_.first_new_value_ = graph_.value_id_limit();
+      pass->rewrite(node, rewriter_);
+      rewriter_.ReleaseUnusedConstants();
+      if (!rewriter_.status_.ok()) {
+        return WithContext(absl::StrCat("pass '", pass->name, "'"),
+                           rewriter_.status_);
+      }
+      if (graph_.revision() != revision) ++report_.rewrites[pass->name];
+    }
+    return absl::OkStatus();
+  }
+
+  const std::vector<const Pass*>& PassesFor(const Node& node) {
+    const auto [entry, is_new] = passes_by_op_.try_emplace(&node.op());
+    if (!is_new) return entry->second;
+    for (const Pass& pass : passes_) {
+      if (pass.ops.empty() ||
+          std::any_of(pass.ops.begin(), pass.ops.end(),
+                      [&](const std::string& op) { return IsOp(&node, op); })) {
+        entry->second.push_back(&pass);
+      }
+    }
+    return entry->second;
+  }
+
+  Graph& graph_;
+  Rewriter rewriter_;
+  const std::vector<Pass> passes_;
+  absl::flat_hash_map<const Op*, std::vector<const Pass*>> passes_by_op_;
+  PassReport& report_;
+};
+
+namespace {
+
+int64_t CountNodes(const Graph& graph) {
+  auto count = static_cast<int64_t>(graph.nodes().size());
+  for (const auto& node : graph.nodes()) {
+    for (const Node::Subgraph& subgraph : node->subgraphs()) {
+      count += CountNodes(*subgraph.graph);
+    }
+  }
+  return count;
+}
+
+}  // namespace
+
+absl::StatusOr<PassReport> RunPasses(Graph& graph,
+                                     absl::Span<const Pass> passes,
+                                     const PassOptions& options) {
+  // Inference skips a branch that cannot run, but passes visit it.
+  OPFORGE_RETURN_IF_ERROR(VerifyStructure(graph));
+  PassReport report = {.nodes_before = CountNodes(graph)};
+  while (true) {
+    ShapeInference inference(graph,
+                             {.trust_input_defaults = false, .exact = true});
+    if (const absl::Status status = inference.Run().status(); !status.ok()) {
+      return report.rounds == 0 ? status
+                                : WithContext("after rewriting", status);
+    }
+    if (report.rounds >= options.max_rounds) break;
+    ++report.rounds;
+    const int64_t revision = graph.revision();
+    OPFORGE_RETURN_IF_ERROR(PassRunner(graph, inference, passes, report).Run());
+    if (graph.revision() == revision) break;
+  }
+  report.nodes_after = CountNodes(graph);
+  return report;
+}
+
+}  // namespace opforge

@@ -1,0 +1,301 @@
+#include "passes/rewriter.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "graph/bind_types.h"
+#include "graph/infer_context.h"
+#include "graph/status.h"
+#include "graph/verify.h"
+#include "shape_infer/shape_inference.h"
+
+namespace opforge {
+namespace {
+
+// Gives `to` the uses that nodes make of `from`.
+void MoveUses(Value& from, Value& to) {
+  while (!from.uses().empty()) {
+    const Use use = from.uses().back();
+    use.node->SetInput(use.index, &to);
+  }
+}
+
+// Whether the producer of `source` can give `output` in its place.
+bool CanHandOver(const Value& source, const Value& output) {
+  return source.producer() != nullptr && &source.graph() == &output.graph() &&
+         !source.is_output();
+}
+
+// Whether `node` is the Identity that replacing it would add.
+bool IsNeededIdentity(const Node& node, const Value* source) {
+  return IsOp(&node, "Identity") && source == node.input(0) &&
+         IsUsed(node.output()) && node.output()->is_output() &&
+         !CanHandOver(*source, *node.output()) &&
+         MatchConstant(source) == nullptr;
+}
+
+// Whether no run could give both types.
+bool TypesConflict(const ValueType& a, const ValueType& b) {
+  if (a.has_dtype() && b.has_dtype() &&
+      (a.dtype != b.dtype || a.form != b.form)) {
+    return true;
+  }
+  return a.shape.has_rank() && b.shape.has_rank() &&
+         !std::equal(a.shape.dims().begin(), a.shape.dims().end(),
+                     b.shape.dims().begin(), b.shape.dims().end(),
+                     [](Dim x, Dim y) {
+                       return !x.is_constant() || !y.is_constant() || x == y;
+                     });
+}
+
+}  // namespace
+
+Rewriter::Rewriter(Graph& graph, const ShapeInference& inference)
+    : inference_(inference), graph_(&graph) {
+  Prepare(graph);
+}
+
+void Rewriter::Prepare(Graph& graph) {
+  for (const auto& value : graph.values()) {
+    // A stored type may be stale, and must not decide a rewrite.
+    if (value->declared_type() == nullptr || value->is_constant()) continue;
+    ValueType proved = KnowledgeOf(*value).type;
+    if (proved.has_dtype() && proved.shape.has_rank()) continue;
+    stored_types_.emplace_back(value.get(), value->type());
+    value->set_type(std::move(proved));
+  }
+  for (const auto& node : graph.nodes()) {
+    pinned_.insert(node->control_inputs().begin(),
+                   node->control_inputs().end());
+    for (const Node::Subgraph& subgraph : node->subgraphs()) {
+      Prepare(*subgraph.graph);
+    }
+  }
+}
+
+Knowledge Rewriter::KnowledgeOf(const Value& value) const {
+  return inference_.KnowledgeOf(value);
+}
+
+Value* Rewriter::AddConstant(Tensor tensor) {
+  return graph_->AddConstant("", std::move(tensor));
+}
+
+Value* Rewriter::AddIntegers(absl::Span<const int64_t> integers) {
+  absl::StatusOr<Tensor> tensor =
+      Tensor::Copy(DT_INT64, {static_cast<int64_t>(integers.size())},
+                   integers.data(), integers.size() * sizeof(int64_t));
+  Fail(tensor.status());
+  return tensor.ok() ? AddConstant(*std::move(tensor)) : graph_->AddValue("");
+}
+
+Node& Rewriter::AddNode(absl::string_view op, absl::Span<Value* const> inputs,
+                        std::vector<Attribute> attrs, int num_outputs,
+                        SourceLocation location) {
+  absl::string_view domain = kOnnxDomain;
+  if (const size_t colons = op.rfind("::"); colons != absl::string_view::npos) {
+    domain = op.substr(0, colons);
+    op.remove_prefix(colons + 2);
+  }
+  Node& node = *graph_->AddNode(domain, op, inputs, std::move(attrs),
+                                num_outputs, location);
+  if (node.op().is_declared()) {
+    InferOutputs(node);
+  } else if (graph_->FindFunction(domain, op) == nullptr) {
+    Fail(node.op().lookup_status);
+  }
+  return node;
+}
+
+void Rewriter::InferOutputs(Node& node) {
+  absl::InlinedVector<const ValueType*, 4> types;
+  absl::InlinedVector<const Tensor*, 4> constants;
+  for (const Value* input : node.inputs()) {
+    types.push_back(input != nullptr ? &input->type() : nullptr);
+    constants.push_back(MatchConstant(input));
+  }
+  absl::InlinedVector<ValueType, 2> outputs(node.num_outputs());
+  absl::Status status = VerifyStructure(node);
+  if (status.ok()) status = BindTypes(node, types, absl::MakeSpan(outputs));
+  if (!status.ok()) return Fail(WithContext(node.Describe(), status));
+  // A fault in the sizes is left to the next inference, which knows whether the
+  // node can be reached.
+  InferContext context(node, types, constants, absl::MakeSpan(outputs));
+  const bool has_shapes = ApplyShapeRules(context).ok();
+  for (int i = 0; i < node.num_outputs(); ++i) {
+    if (!has_shapes) outputs[i].shape = Shape();
+    node.output(i)->set_type(std::move(outputs[i]));
+  }
+}
+
+absl::Status Rewriter::CheckReplacement(const Node& node,
+                                        absl::Span<Value* const> values) const {
+  if (IsErased(node)) return Invalid("it is erased already");
+  for (int i = 0; i < node.num_outputs(); ++i) {
+    const Value* from = node.output(i);
+    const Value* to = i < static_cast<int>(values.size()) ? values[i] : nullptr;
+    if (!IsUsed(from)) continue;
+    if (to == nullptr) return Invalid("'", from->name(), "' is still in use");
+    if (to->producer() == &node || !IsVisible(*to, node.graph())) {
+      return Invalid("'", to->name(), "' is not defined without it");
+    }
+    if (TypesConflict(from->type(), to->type())) {
+      return Invalid("'", from->name(), "' is ", from->type().ToString(),
+                     ", but its replacement is ", to->type().ToString());
+    }
+  }
+  return absl::OkStatus();
+}
+
+void Rewriter::Replace(Node& node, absl::Span<Value* const> values) {
+  if (const absl::Status status = CheckReplacement(node, values);
+      !status.ok()) {
+    return Fail(
+        WithContext(absl::StrCat("cannot remove ", node.Describe()), status));
+  }
+  if (!values.empty() && IsNeededIdentity(node, values[0])) return;
+  // They may be a view of a node that is about to change.
+  const absl::InlinedVector<Value*, 2> sources(values.begin(), values.end());
+  for (int i = 0; i < node.num_outputs(); ++i) {
+    Value* from = node.output(i);
+    if (!IsUsed(from)) continue;
+    const auto moved = moved_.find(sources[i]);
+    node.SetOutput(i, nullptr);
+    Redirect(node, *from, moved != moved_.end() ? *moved->second : *sources[i]);
+  }
+  moved_.clear();
+  for (Value* source : sources) released_.push_back(source);
+  Unlink(node);
+  EraseUnwanted();
+}
+
+void Rewriter::Redirect(const Node& node, Value& from, Value& to) {
+  const bool is_new = to.id() >= first_new_value_;
+  Node* producer = to.producer();
+  if (is_new && producer != nullptr && to.output_index() == 0 &&
+      from.output_index() == 0) {
+    producer->set_name(node.given_name());
+  }
+  if (from.is_output()) return DefineOutput(from, to);
+  if (is_new) to.set_name(from.name());
+  if (is_new && producer != nullptr && from.type().shape.has_rank()) {
+    to.set_type(from.type());
+  }
+  MoveUses(from, to);
+}
+
+// The Value of an output stays, since callers know it by name.
+void Rewriter::DefineOutput(Value& output, Value& source) {
+  Graph& graph = output.graph();
+  if (CanHandOver(source, output)) {
+    source.producer()->SetOutput(source.output_index(), &output);
+    MoveUses(source, output);
+    moved_[&source] = &output;
+  } else if (const Tensor* tensor = MatchConstant(&source)) {
+    output.SetConstant(*tensor);
+  } else {
+    graph.AddNode(graph.FindOp(kOnnxDomain, "Identity"), {&source}, {&output});
+  }
+}
+
+void Rewriter::Inline(Node& node, Graph& subgraph) {
+  if (subgraph.parent() != &node || !subgraph.inputs().empty()) {
+    return Fail(Invalid("cannot inline '", subgraph.name(), "' in place of ",
+                        node.Describe(), ": it has inputs or another owner"));
+  }
+  const std::vector<Value*> results(subgraph.outputs().begin(),
+                                    subgraph.outputs().end());
+  KeepNodeNamesUnique(node.graph(), subgraph);
+  node.graph().Absorb(subgraph);
+  Replace(node, results);
+}
+
+// ONNX Runtime refuses a graph in which two nodes share a name.
+void Rewriter::KeepNodeNamesUnique(const Graph& graph, const Graph& subgraph) {
+  auto& names = node_names_[&graph];
+  if (names.empty()) {
+    names.insert("");
+    for (const auto& node : graph.nodes()) names.insert(node->given_name());
+  }
+  for (const auto& node : subgraph.nodes()) {
+    if (!names.insert(node->given_name()).second) node->set_name("");
+  }
+}
+
+void Rewriter::Erase(Node& node) { Replace(node, absl::Span<Value* const>()); }
+
+void Rewriter::SetInput(Node& node, int index, Value* value) {
+  if (node.input(index) == value) return;
+  released_.push_back(node.input(index));
+  node.SetInput(index, value);
+  EraseUnwanted();
+}
+
+void Rewriter::SetAttr(Node& node, absl::string_view name, AttrValue value) {
+  value.has_value() ? node.SetAttr(name, std::move(value))
+                    : node.RemoveAttr(name);
+}
+
+bool Rewriter::IsPinned(const Node& node) const {
+  return !node.control_inputs().empty() || pinned_.contains(&node);
+}
+
+bool Rewriter::IsUnwanted(const Node& node) const {
+  return std::none_of(node.outputs().begin(), node.outputs().end(), IsUsed) &&
+         !IsErased(node) && !IsPinned(node) && IsRemovable(node);
+}
+
+void Rewriter::Unlink(Node& node) {
+  erased_.insert(&node);
+  for (int i = 0; i < node.num_inputs(); ++i) {
+    released_.push_back(node.input(i));
+    node.SetInput(i, nullptr);
+  }
+  for (int i = 0; i < node.num_outputs(); ++i) node.SetOutput(i, nullptr);
+  for (const Node::Subgraph& subgraph : node.subgraphs()) {
+    for (const auto& inner : subgraph.graph->nodes()) Unlink(*inner);
+  }
+}
+
+// By a list, since a chain of dead nodes may be longer than the stack.
+void Rewriter::EraseUnwanted() {
+  while (!released_.empty()) {
+    Value* value = released_.back();
+    released_.pop_back();
+    if (value == nullptr || IsUsed(value)) continue;
+    if (IsFixed(value)) unused_constants_.push_back(value);
+    Node* producer = value->producer();
+    if (producer != nullptr && IsUnwanted(*producer)) Unlink(*producer);
+  }
+}
+
+// Or a chain of folds would hold all its tensors until the round ends.
+void Rewriter::ReleaseUnusedConstants() {
+  for (Value* constant : unused_constants_) {
+    if (!IsUsed(constant)) constant->SetConstant(Tensor());
+  }
+  unused_constants_.clear();
+}
+
+void Rewriter::Finish(Graph& graph) {
+  for (auto& [value, type] : stored_types_) value->set_type(std::move(type));
+  Sweep(graph);
+}
+
+void Rewriter::Sweep(Graph& graph) {
+  std::vector<Node*> erased;
+  for (const auto& node : graph.nodes()) {
+    if (IsErased(*node)) {
+      erased.push_back(node.get());
+      continue;
+    }
+    for (const Node::Subgraph& subgraph : node->subgraphs()) {
+      Sweep(*subgraph.graph);
+    }
+  }
+  if (!erased.empty()) graph.RemoveNodes(erased);
+  graph.RemoveUnusedValues();
+}
+
+}  // namespace opforge

@@ -1,0 +1,125 @@
+#ifndef OPFORGE_PASSES_REWRITER_H_
+#define OPFORGE_PASSES_REWRITER_H_
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "graph/ir.h"
+#include "graph/reasoner.h"
+#include "passes/match.h"
+
+namespace opforge {
+
+class ShapeInference;
+
+// Edits a graph for a pass, and keeps its use lists, types and outputs valid.
+// Match first, and edit only once the match is certain:
+//
+//   void FuseMatMulAdd(Node& add, Rewriter& rewriter) {
+//     Node* product = MatchFusable(add.input(0), "MatMul");
+//     if (product == nullptr) return;
+//     rewriter.Replace(add, rewriter.Add("my::Linear",
+//         {product->input(0), product->input(1), add.input(1)}));
+//   }
+//
+// A node that an edit leaves unused is erased with it, if IsRemovable(). An
+// erased node loses its inputs and outputs at once, and is freed when the round
+// ends. A constant that is left unused loses its tensor when the pass returns.
+// An edit's cost follows the uses that it changes, not the graph's size.
+class Rewriter {
+ public:
+  // Value::type() holds at every size at which the graph runs. This adds the
+  // elements of a small tensor. For a value made in this round, it is empty.
+  Knowledge KnowledgeOf(const Value& value) const;
+
+  // --- New nodes and values, in the graph of the node that is being visited.
+
+  Value* AddConstant(Tensor tensor);
+  // An int64 vector.
+  Value* AddIntegers(absl::Span<const int64_t> integers);
+  // `op` is named as in passes/match.h. Its outputs get their types at once.
+  Node& AddNode(absl::string_view op, absl::Span<Value* const> inputs,
+                std::vector<Attribute> attrs = {}, int num_outputs = 1,
+                SourceLocation location = SourceLocation::Current());
+  // The same, for its one output.
+  Value* Add(absl::string_view op, absl::Span<Value* const> inputs,
+             std::vector<Attribute> attrs = {},
+             SourceLocation location = SourceLocation::Current()) {
+    return AddNode(op, inputs, std::move(attrs), 1, location).output();
+  }
+
+  // --- Edits. Each must leave the values that stay as they were.
+
+  // Erases `node`, and gives its users `values`: one for each output, or null
+  // for an unused one. None may depend on `node`. A graph output keeps its
+  // name, through an Identity if there is no other way, so one of `values` may
+  // be undefined afterwards: read it again from its users.
+  void Replace(Node& node, absl::Span<Value* const> values);
+  void Replace(Node& node, Value* value) { Replace(node, {&value, 1}); }
+  // Replaces `node` with the nodes and outputs of one of its subgraphs, which
+  // has no inputs.
+  void Inline(Node& node, Graph& subgraph);
+  // Nothing may use its outputs.
+  void Erase(Node& node);
+  void SetInput(Node& node, int index, Value* value);
+  // An empty value removes it.
+  void SetAttr(Node& node, absl::string_view name, AttrValue value);
+
+  bool IsErased(const Node& node) const { return erased_.contains(&node); }
+
+  // Ends the run with this error, once the pass returns.
+  void Fail(const absl::Status& status) { status_.Update(status); }
+
+ private:
+  friend class PassRunner;
+
+  // For one round, which `inference` has just prepared.
+  Rewriter(Graph& graph, const ShapeInference& inference);
+
+  // Whether a control edge ties it down.
+  bool IsPinned(const Node& node) const;
+  bool IsUnwanted(const Node& node) const;
+  void ReleaseUnusedConstants();
+  void Finish(Graph& graph);
+
+  void Sweep(Graph& graph);
+  void Prepare(Graph& graph);
+  void InferOutputs(Node& node);
+  absl::Status CheckReplacement(const Node& node,
+                                absl::Span<Value* const> values) const;
+  void Redirect(const Node& node, Value& from, Value& to);
+  void DefineOutput(Value& output, Value& source);
+  void Unlink(Node& node);
+  void EraseUnwanted();
+  void KeepNodeNamesUnique(const Graph& graph, const Graph& subgraph);
+
+  const ShapeInference& inference_;
+  // Of the node that is being visited.
+  Graph* graph_;
+  // Values from this id on were made during the visit.
+  int first_new_value_ = 0;
+  absl::flat_hash_set<const Node*> erased_;
+  absl::flat_hash_set<const Node*> pinned_;
+  // Values that the edit at hand took a use from.
+  std::vector<Value*> released_;
+  std::vector<Value*> unused_constants_;
+  // Types that rest on the model's word, and are hidden during the round.
+  std::vector<std::pair<Value*, ValueType>> stored_types_;
+  // Values that the edit at hand emptied, and the outputs that stand for them.
+  absl::flat_hash_map<const Value*, Value*> moved_;
+  // Of the graphs that something was inlined into.
+  absl::flat_hash_map<const Graph*, absl::flat_hash_set<std::string>>
+      node_names_;
+  absl::Status status_;
+};
+
+}  // namespace opforge
+
+#endif  // OPFORGE_PASSES_REWRITER_H_
