@@ -9,46 +9,48 @@ namespace opforge::onnx::plumbing {
 namespace {
 
 // All the buffers, and the output that goes with them, fit the nearest cache.
-constexpr int64_t kBufferBytes = 4096;
+constexpr int64_t kBufferBytes = 8192;
 
-// Gives a tile of one input as contiguous elements.
+// Gives a tile of one input as contiguous elements. A tile is some turns of one
+// loop, with all of the loops inside it.
 class TileReader {
  public:
-  void Open(const Tensor& tensor, int operand) {
-    data_ = tensor.data();
-    width_ = ElementBytes(tensor.dtype());
-    operand_ = operand;
+  void Open(const Tensor& tensor, int operand, const Loop& outer,
+            absl::Span<const Loop> inner) {
+    tensor_ = &tensor;
+    const int64_t width = ElementBytes(tensor.dtype());
+    const int64_t turn_bytes = CountTurns(inner) * width;
+    int64_t stride = turn_bytes;
+    for (const Loop& loop : inner) {
+      stride /= loop.size;
+      AddLoop(nest_, {loop.size, {stride, loop.strides[operand]}});
+    }
+    turn_is_dense_ = std::all_of(
+        nest_.begin(), nest_.end(),
+        [](const Loop& loop) { return loop.strides[0] == loop.strides[1]; });
+    tile_is_dense_ = turn_is_dense_ && outer.strides[operand] == turn_bytes;
+    nest_.insert(nest_.begin(), {0, {turn_bytes, outer.strides[operand]}});
   }
 
-  const void* Read(const Block& tile) {
-    const std::byte* first = data_ + tile.origin[operand_];
-    const int64_t down = tile.rows.strides[operand_];
-    const int64_t across = tile.columns.strides[operand_];
-    const int64_t row_bytes = tile.columns.size * width_;
-    if ((tile.columns.size == 1 || across == width_) &&
-        (tile.rows.size == 1 || down == row_bytes)) {
-      return first;
-    }
-    // Tiles differ only in how they are cut off at the end, so a smaller one
-    // from the same place is in the buffer already.
-    const int64_t bytes = tile.rows.size * row_bytes;
-    if (first != buffered_ || bytes > buffered_bytes_) {
-      CopyBlock(width_, first, buffer_.data(),
-                {tile.rows.size, {row_bytes, down}},
-                {tile.columns.size, {width_, across}});
+  const void* Read(int64_t offset, int64_t turns) {
+    const std::byte* first = tensor_->data() + offset;
+    if (tile_is_dense_ || (turn_is_dense_ && turns == 1)) return first;
+    if (first != buffered_ || turns > nest_.front().size) {
       buffered_ = first;
-      buffered_bytes_ = bytes;
+      nest_.front().size = turns;
+      CopyInCache(ElementBytes(tensor_->dtype()), first, buffer_.data(), nest_);
     }
     return buffer_.data();
   }
 
  private:
   alignas(64) std::array<std::byte, kBufferBytes> buffer_;
+  // Fills the buffer; the first loop has the size that it last had.
+  LoopNest nest_;
+  const Tensor* tensor_ = nullptr;
   const std::byte* buffered_ = nullptr;
-  int64_t buffered_bytes_ = 0;
-  const std::byte* data_ = nullptr;
-  int64_t width_ = 0;
-  int operand_ = 0;
+  bool turn_is_dense_ = false;
+  bool tile_is_dense_ = false;
 };
 
 LoopNest BroadcastNest(absl::Span<const Tensor* const> inputs,
@@ -70,28 +72,25 @@ LoopNest BroadcastNest(absl::Span<const Tensor* const> inputs,
   return nest;
 }
 
-// Cuts `block` into tiles of at most `capacity` contiguous outputs.
-void RunTiles(const Block& block, int64_t capacity,
+// Cuts the columns of `block` into tiles of `turns`, each with all of `inner`.
+void RunTiles(const Block& block, int64_t turns, absl::Span<const Loop> inner,
               absl::Span<const Tensor* const> inputs, std::byte* output,
               RowFunctionRef row) {
   const int num_inputs = static_cast<int>(inputs.size());
-  std::array<TileReader, kMaxInputs> readers;
-  for (int i = 0; i < num_inputs; ++i) readers[i].Open(*inputs[i], i + 1);
-  const Loop& rows = block.rows;
   const Loop& columns = block.columns;
-  const bool rows_adjoin = rows.strides[0] == columns.size * columns.strides[0];
-  const int64_t height =
-      rows_adjoin ? std::max<int64_t>(capacity / columns.size, 1) : 1;
-  for (int64_t y = 0; y < rows.size; y += height) {
-    for (int64_t x = 0; x < columns.size; x += capacity) {
-      const Block tile = {
-          columns.Advance(rows.Advance(block.origin, y), x),
-          {std::min(height, rows.size - y), rows.strides},
-          {std::min(capacity, columns.size - x), columns.strides}};
+  std::array<TileReader, kMaxInputs> readers;
+  for (int i = 0; i < num_inputs; ++i)
+    readers[i].Open(*inputs[i], i + 1, columns, inner);
+  const int64_t turn_size = CountTurns(inner);
+  for (int64_t y = 0; y < block.rows.size; ++y) {
+    for (int64_t x = 0; x < columns.size; x += turns) {
+      const Offsets at =
+          columns.Advance(block.rows.Advance(block.origin, y), x);
+      const int64_t count = std::min(turns, columns.size - x);
       RowInputs elements = {};
-      for (int i = 0; i < num_inputs; ++i) elements[i] = readers[i].Read(tile);
-      row(elements, output + tile.origin[0],
-          tile.rows.size * tile.columns.size);
+      for (int i = 0; i < num_inputs; ++i)
+        elements[i] = readers[i].Read(at[i + 1], count);
+      row(elements, output + at[0], count * turn_size);
     }
   }
 }
@@ -133,11 +132,19 @@ void BroadcastRows(absl::Span<const Tensor* const> inputs, Tensor& output,
           row(elements, output.mutable_data() + at[0], end - begin);
         });
   }
+  if (count == 0) return;
   // Strings cannot be buffered as bytes, and a tile of one needs no buffer.
-  const int64_t capacity = has_strings ? 1 : kBufferBytes / widest;
-  ForEachBlock(BroadcastNest(inputs, output), pool, turn_bytes,
+  int64_t turns = has_strings ? 1 : kBufferBytes / widest;
+  const LoopNest nest = BroadcastNest(inputs, output);
+  size_t depth = nest.size();
+  for (; depth > 1 && nest[depth - 1].size <= turns; --depth)
+    turns /= nest[depth - 1].size;
+  const absl::Span<const Loop> loops = nest;
+  const absl::Span<const Loop> inner = loops.subspan(depth);
+  ForEachBlock(loops.first(depth), pool, turn_bytes * CountTurns(inner),
                [&](const Block& block) {
-                 RunTiles(block, capacity, inputs, output.mutable_data(), row);
+                 RunTiles(block, turns, inner, inputs, output.mutable_data(),
+                          row);
                });
 }
 

@@ -35,9 +35,13 @@ To Saturated(From x) {
   constexpr auto kLowest = static_cast<From>(Limits::min());
   constexpr From kBeyond = static_cast<From>(To{1} << (Limits::digits - 1)) * 2;
   const From raised = x > kLowest ? x : kLowest;
-  const From number = std::isnan(x) ? 0 : raised;
-  const auto whole = static_cast<To>(number < kBeyond ? number : 0);
-  return number < kBeyond ? whole : Limits::max();
+  if constexpr (Limits::digits <= std::numeric_limits<From>::digits) {
+    const From lowered = raised < kBeyond - 1 ? raised : kBeyond - 1;
+    return static_cast<To>(std::isnan(x) ? 0 : lowered);
+  } else {
+    const auto whole = static_cast<To>(x < kBeyond ? raised : 0);
+    return x >= kBeyond ? Limits::max() : whole;
+  }
 }
 
 // Marks an inexact result in its last bit, so that rounding it again to a half
@@ -64,6 +68,7 @@ template <typename From, auto kConvert>
 void ConvertLoop(const void* from, void* to, int64_t count) {
   const auto* input = static_cast<const From*>(from);
   auto* output = static_cast<decltype(kConvert(From{}))*>(to);
+  OPFORGE_INDEPENDENT_TURNS
   for (int64_t i = 0; i < count; ++i) output[i] = kConvert(input[i]);
 }
 
@@ -144,12 +149,6 @@ void ConvertElements(DataType from_type, const void* from, DataType to_type,
           staged.data(), part);
     second(staged.data(), static_cast<std::byte*>(to) + done * to_width, part);
   }
-}
-
-absl::StatusOr<Tensor> ScalarOf(float value, DataType type) {
-  OPFORGE_ASSIGN_OR_RETURN(Tensor scalar, Tensor::Allocate(type, {}));
-  ConvertElements(DT_FLOAT, &value, type, scalar.mutable_data(), 1);
-  return scalar;
 }
 
 absl::StatusOr<Tensor> Converted(const Tensor& input, DataType type,

@@ -19,8 +19,6 @@ inline constexpr int64_t kStagedFloats = 512;
 void ConvertElements(DataType from_type, const void* from, DataType to_type,
                      void* to, int64_t count);
 
-absl::StatusOr<Tensor> ScalarOf(float value, DataType type);
-
 // Gives the node `result` as its output, in the output's element type.
 absl::Status SetConvertedOutput(KernelContext& context, const Tensor& result);
 

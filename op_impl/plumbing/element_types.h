@@ -60,7 +60,11 @@ struct Word128 {
   uint64_t high;
 };
 
-// Calls `visit` with a word of `bytes`, which is 1, 2, 4, 8 or 16.
+constexpr bool IsWord(int64_t bytes) {
+  return bytes > 0 && bytes <= 16 && (bytes & (bytes - 1)) == 0;
+}
+
+// Calls `visit` with a word of `bytes`, where IsWord().
 template <typename Visit>
 auto VisitWord(int64_t bytes, Visit visit) {
   switch (bytes) {

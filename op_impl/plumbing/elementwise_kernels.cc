@@ -8,10 +8,9 @@
 
 #include "graph/kernel.h"
 #include "op_impl/plumbing/broadcast.h"
-#include "op_impl/plumbing/convert.h"
 #include "op_impl/plumbing/element_types.h"
 #include "op_impl/plumbing/operations.h"
-#include "op_impl/plumbing/vectorized.h"
+#include "op_impl/plumbing/row_functions.h"
 #include "ops_proto/domains.h"
 
 namespace opforge::onnx::plumbing {
@@ -76,70 +75,6 @@ struct HalfMagnitude {
   static uint16_t Of(uint16_t bits) { return bits & 0x7fff; }
 };
 
-template <typename Operation, typename T>
-void UnaryLoop(RowInputs inputs, void* output, int64_t count) {
-  const auto* x = static_cast<const T*>(inputs[0]);
-  auto* y = static_cast<T*>(output);
-  for (int64_t i = 0; i < count; ++i) y[i] = Operation::Of(x[i]);
-}
-
-template <typename Operation, typename T>
-void BinaryLoop(RowInputs inputs, void* output, int64_t count) {
-  const auto* a = static_cast<const T*>(inputs[0]);
-  const auto* b = static_cast<const T*>(inputs[1]);
-  auto* c = static_cast<decltype(Operation::Of(*a, *b))*>(output);
-  for (int64_t i = 0; i < count; ++i) c[i] = Operation::Of(a[i], b[i]);
-}
-
-template <typename Operation, typename T>
-constexpr RowFunction kUnaryRow = Vectorized<UnaryLoop<Operation, T>>;
-template <typename Operation, typename T>
-constexpr RowFunction kBinaryRow = Vectorized<BinaryLoop<Operation, T>>;
-
-template <typename Operation>
-RowFunction BinaryRow(DataType type) {
-  return VisitNumber<Operation::kSignMatters>(
-      type, []<typename T>(T) { return kBinaryRow<Operation, T>; });
-}
-
-// BroadcastRows, where `row` sees half floats as floats.
-void ComputeRows(absl::Span<const Tensor* const> inputs, Tensor& output,
-                 ThreadPool& threads, RowFunctionRef row) {
-  const DataType type = inputs[0]->dtype();
-  if (!IsHalf(type)) return BroadcastRows(inputs, output, threads, row);
-  BroadcastRows(
-      inputs, output, threads,
-      [&](RowInputs halves, void* results, int64_t count) {
-        alignas(64) std::array<std::array<float, kStagedFloats>, 1 + kMaxInputs>
-            staged;
-        const RowInputs floats = {staged[1].data(), staged[2].data(),
-                                  staged[3].data()};
-        for (int64_t done = 0; done < count; done += kStagedFloats) {
-          const int64_t part = std::min(kStagedFloats, count - done);
-          for (size_t i = 0; i < inputs.size(); ++i) {
-            ConvertElements(type,
-                            static_cast<const uint16_t*>(halves[i]) + done,
-                            DT_FLOAT, staged[i + 1].data(), part);
-          }
-          if (output.dtype() == DT_BOOL) {
-            row(floats, static_cast<uint8_t*>(results) + done, part);
-          } else {
-            row(floats, staged[0].data(), part);
-            ConvertElements(DT_FLOAT, staged[0].data(), type,
-                            static_cast<uint16_t*>(results) + done, part);
-          }
-        }
-      });
-}
-
-absl::Status Compute(KernelContext& context,
-                     absl::Span<const Tensor* const> inputs,
-                     RowFunctionRef row) {
-  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, ReuseOrAllocate(context));
-  ComputeRows(inputs, *output, context.threads(), row);
-  return absl::OkStatus();
-}
-
 absl::Status ComputeBinary(KernelContext& context, RowFunction row) {
   return Compute(context, {&context.input(0), &context.input(1)}, row);
 }
@@ -173,42 +108,6 @@ absl::Status RunEqual(KernelContext& context) {
     default:
       return RunBinary<IsEqual>(context);
   }
-}
-
-template <typename Word>
-bool HasZero(const void* words, int64_t count) {
-  Word found = 0;
-  for (int64_t i = 0; i < count; ++i) found |= LoadWord<Word>(words, i) == 0;
-  return found != 0;
-}
-
-absl::Status CheckDivisor(const KernelContext& context) {
-  const Tensor& divisor = context.input(1);
-  if (!IsInteger(divisor.dtype()) || context.input(0).num_elements() == 0) {
-    return absl::OkStatus();
-  }
-  const bool has_zero = VisitNumber<false>(divisor.dtype(), [&]<typename T>(T) {
-    if constexpr (std::is_integral_v<T>) {
-      return Vectorized<HasZero<T>>(divisor.data(), divisor.num_elements());
-    }
-    return false;
-  });
-  if (!has_zero) return absl::OkStatus();
-  int64_t position = 0;
-  while (position + 1 < divisor.num_elements() && divisor.IntAt(position) != 0)
-    ++position;
-  return Invalid("integer division by 0: B is 0 at flat position ", position);
-}
-
-absl::Status RunDiv(KernelContext& context) {
-  OPFORGE_RETURN_IF_ERROR(CheckDivisor(context));
-  return RunBinary<Quotient>(context);
-}
-
-absl::Status RunMod(KernelContext& context) {
-  OPFORGE_RETURN_IF_ERROR(CheckDivisor(context));
-  return context.attr("fmod").AsBool() ? RunBinary<Remainder>(context)
-                                       : RunBinary<Modulo>(context);
 }
 
 template <typename Operation, typename OnHalves>
@@ -248,32 +147,46 @@ absl::Status RunExtremum(KernelContext& context) {
   return absl::OkStatus();
 }
 
-// Clip's input `index`, or else its attribute `name`, or else no tensor.
-absl::StatusOr<Tensor> ClipBound(const KernelContext& context, int index,
-                                 const char* name) {
-  if (context.has_input(index)) return context.input(index);
-  const AttrValue& attr = context.attr(name);
-  if (!attr.has_value()) return Tensor();
-  return ScalarOf(attr.AsFloat(), context.input(0).dtype());
+template <typename T>
+void ClipLoop(const void* input, T low, T high, void* output, int64_t count) {
+  const auto* x = static_cast<const T*>(input);
+  auto* y = static_cast<T*>(output);
+  OPFORGE_INDEPENDENT_TURNS
+  for (int64_t i = 0; i < count; ++i) {
+    // Unlike Greatest and Least, these keep a NaN in `x` with no further test.
+    const T raised = low > x[i] ? low : x[i];
+    y[i] = high < raised ? high : raised;
+  }
+}
+
+// Clip's input `index`, or else its attribute `name`, or else `none`.
+template <typename T>
+T ClipBound(const KernelContext& context, int index, const char* name, T none) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (context.has_input(index))
+      return static_cast<T>(context.input(index).DoubleAt(0));
+    const AttrValue& attr = context.attr(name);
+    return attr.has_value() ? attr.AsFloat() : none;
+  } else {
+    return context.has_input(index) ? *context.input(index).data<T>() : none;
+  }
 }
 
 absl::Status RunClip(KernelContext& context) {
   const Tensor& input = context.input(0);
-  OPFORGE_ASSIGN_OR_RETURN(const Tensor low, ClipBound(context, 1, "min"));
-  OPFORGE_ASSIGN_OR_RETURN(const Tensor high, ClipBound(context, 2, "max"));
-  const RowFunction raise = BinaryRow<Greatest>(input.dtype());
-  const RowFunction lower = BinaryRow<Least>(input.dtype());
-  if (low.has_value() && high.has_value()) {
-    return Compute(context, {&input, &low, &high},
-                   [&](RowInputs inputs, void* output, int64_t count) {
-                     raise(inputs, output, count);
-                     lower({output, inputs[2]}, output, count);
-                   });
-  }
-  if (low.has_value()) return Compute(context, {&input, &low}, raise);
-  if (high.has_value()) return Compute(context, {&input, &high}, lower);
-  context.SetOutput(0, input);
-  return absl::OkStatus();
+  return VisitNumber(input.dtype(), [&]<typename T>(T) {
+    const T low = ClipBound(context, 1, "min", Greatest::kIdentity<T>);
+    const T high = ClipBound(context, 2, "max", Least::kIdentity<T>);
+    return Compute(
+        context, {&input}, [=](RowInputs inputs, void* output, int64_t count) {
+          if (IsNan(low) || IsNan(high)) {
+            std::fill_n(static_cast<T*>(output), count,
+                        IsNan(low) ? low : high);
+          } else {
+            Vectorized<ClipLoop<T>>(inputs[0], low, high, output, count);
+          }
+        });
+  });
 }
 
 // Every type that these ops' specs allow is handled.
@@ -286,8 +199,7 @@ Kernel Elementwise(absl::Status (*run)(KernelContext&)) {
 REG_KERNEL(Add, Elementwise(RunBinary<Plus>));
 REG_KERNEL(Sub, Elementwise(RunBinary<Minus>));
 REG_KERNEL(Mul, Elementwise(RunBinary<Times>));
-REG_KERNEL(Div, Elementwise(RunDiv));
-REG_KERNEL(Mod, Elementwise(RunMod));
+
 REG_KERNEL(Neg, Elementwise(RunSignChange<Negated, HalfNegated>));
 REG_KERNEL(Abs, Elementwise(RunSignChange<Magnitude, HalfMagnitude>));
 REG_KERNEL(Floor, Elementwise(RunRounding<RoundedDown>));

@@ -107,6 +107,9 @@ absl::Status RunRange(KernelContext& context) {
   if (IsFloating(output->dtype())) {
     FillRange(start.DoubleAt(0), delta.DoubleAt(0), DT_DOUBLE, *output,
               context.threads());
+  } else if (output->dtype() != DT_INT64) {
+    FillRange<uint32_t>(start.IntAt(0), delta.IntAt(0), DT_UINT32, *output,
+                        context.threads());
   } else {
     FillRange<uint64_t>(start.IntAt(0), delta.IntAt(0), DT_UINT64, *output,
                         context.threads());

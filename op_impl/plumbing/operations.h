@@ -1,8 +1,7 @@
 #ifndef OPFORGE_OP_IMPL_PLUMBING_OPERATIONS_H_
 #define OPFORGE_OP_IMPL_PLUMBING_OPERATIONS_H_
 
-// What each arithmetic op does to one element. Every one is defined for all
-// operands, but for an integer divisor of 0, which the kernels refuse first.
+// What the arithmetic ops do to one element. Each is defined for all operands.
 
 #include <cmath>
 #include <cstdint>
@@ -73,57 +72,6 @@ struct Magnitude : SignAware {
   }
 };
 
-// Rounds toward zero. Floats divide narrow integers exactly, and in vectors.
-struct Quotient : SignAware {
-  template <typename T>
-  static T Of(T a, T b) {
-    if constexpr (std::is_floating_point_v<T>) {
-      return a / b;
-    } else if constexpr (sizeof(T) <= 2) {
-      return static_cast<T>(
-          static_cast<int32_t>(static_cast<float>(a) / static_cast<float>(b)));
-    } else {
-      // The lowest integer over -1 wraps around.
-      const bool negates = std::is_signed_v<T> && b == static_cast<T>(-1);
-      using Wide = std::conditional_t<sizeof(T) == 4, double, T>;
-      const auto quotient = static_cast<T>(static_cast<Wide>(a) /
-                                           static_cast<Wide>(negates ? 1 : b));
-      return negates ? Negated::Of(a) : quotient;
-    }
-  }
-};
-
-// Has the sign of `a`, as in C.
-struct Remainder : SignAware {
-  template <typename T>
-  static T Of(T a, T b) {
-    if constexpr (std::is_floating_point_v<T>) {
-      return std::fmod(a, b);
-    } else {
-      using Bits = std::make_unsigned_t<T>;
-      return static_cast<T>(
-          Minus::Of<Bits>(a, Times::Of<Bits>(Quotient::Of(a, b), b)));
-    }
-  }
-};
-
-// Has the sign of `b`, as in Python.
-struct Modulo : SignAware {
-  template <typename T>
-  static T Of(T a, T b) {
-    const T rest = Remainder::Of(a, b);
-    if constexpr (std::is_floating_point_v<T>) {
-      if (rest == 0) return std::copysign(rest, b);
-    }
-    if constexpr (std::is_signed_v<T>) {
-      return static_cast<T>(rest +
-                            (rest != 0 && (rest < 0) != (b < 0) ? b : 0));
-    } else {
-      return rest;
-    }
-  }
-};
-
 template <typename T>
 bool IsNan(T x) {
   return std::is_floating_point_v<T> && std::isnan(x);
@@ -137,8 +85,8 @@ struct Least : SignAware {
                                      : std::numeric_limits<T>::infinity();
   template <typename T>
   static T Of(T a, T b) {
-    const T least = a <= b ? a : b;
-    return IsNan(a) ? a : least;
+    const T least = b < a ? b : a;
+    return IsNan(b) ? b : least;
   }
 };
 
@@ -149,8 +97,8 @@ struct Greatest : SignAware {
                                      : -std::numeric_limits<T>::infinity();
   template <typename T>
   static T Of(T a, T b) {
-    const T greatest = a >= b ? a : b;
-    return IsNan(a) ? a : greatest;
+    const T greatest = b > a ? b : a;
+    return IsNan(b) ? b : greatest;
   }
 };
 

@@ -146,9 +146,9 @@ absl::Status RunPad(KernelContext& context) {
 }
 
 absl::Status RunPadByAttribute(KernelContext& context) {
-  OPFORGE_ASSIGN_OR_RETURN(
-      const Tensor value,
-      ScalarOf(context.attr("value").AsFloat(), context.input(0).dtype()));
+  const float given = context.attr("value").AsFloat();
+  alignas(double) std::array<std::byte, sizeof(double)> value;
+  ConvertElements(DT_FLOAT, &given, context.input(0).dtype(), value.data(), 1);
   return PadWith(context, value.data());
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <type_traits>
 #include <utility>
 
 #include "graph/kernel.h"
@@ -22,28 +23,55 @@ namespace {
 // results are. That keeps rounding errors small, and gives threads their parts.
 constexpr int64_t kPieceSize = 8192;
 
+// Lanes of this many bytes fold side by side, to fill several vectors.
+constexpr int kGroupBytes = 128;
+
+template <typename Operation, typename T>
+void CombineInto(T* y, const T* x, int64_t count) {
+  OPFORGE_INDEPENDENT_TURNS
+  for (int64_t i = 0; i < count; ++i) y[i] = Operation::Of(y[i], x[i]);
+}
+
+// The same for a fixed count, unrolled so that `y` can stay in registers.
+template <typename Operation, int kCount, typename T>
+void CombineLanes(T* y, const T* x) {
+  constexpr int kHalf = kCount / 2;
+  if constexpr (kCount * sizeof(T) > 64) {
+    CombineLanes<Operation, kHalf>(y, x);
+    CombineLanes<Operation, kHalf>(y + kHalf, x + kHalf);
+  } else {
+#pragma GCC unroll 1
+    for (int i = 0; i < kCount; ++i) y[i] = Operation::Of(y[i], x[i]);
+  }
+}
+
 // Leaves the fold of `kCount` lanes in the first.
 template <typename Operation, int kCount, typename T>
 void FoldLanes(T* lanes) {
   if constexpr (kCount > 1) {
-    for (int i = 0; i < kCount / 2; ++i)
-      lanes[i] = Operation::Of(lanes[i], lanes[i + kCount / 2]);
+    CombineLanes<Operation, kCount / 2>(lanes, lanes + kCount / 2);
     FoldLanes<Operation, kCount / 2>(lanes);
   }
 }
 
-// Folds as many whole groups of `kLanes` as there are, side by side, and moves
-// `x` past them.
-template <typename Operation, int kLanes, typename T>
-T FoldGroups(T result, const T*& x, const T* end) {
-  if (end - x < kLanes) return result;
-  std::array<T, kLanes> lanes;
-  std::copy_n(x, kLanes, lanes.begin());
-  for (x += kLanes; end - x >= kLanes; x += kLanes) {
-    for (int i = 0; i < kLanes; ++i) lanes[i] = Operation::Of(lanes[i], x[i]);
+// Folds neighbouring elements into `result`.
+template <typename Operation, typename T>
+T FoldRun(T result, const T* x, int64_t count) {
+  const T* const end = x + count;
+  if constexpr (std::is_floating_point_v<T>) {
+    // The compiler reorders integer folds by itself, but never these.
+    constexpr int kLanes = kGroupBytes / sizeof(T);
+    if (count >= kLanes) {
+      std::array<T, kLanes> lanes;
+      std::copy_n(x, kLanes, lanes.begin());
+      for (x += kLanes; end - x >= kLanes; x += kLanes)
+        CombineLanes<Operation, kLanes>(lanes.data(), x);
+      FoldLanes<Operation, kLanes>(lanes.data());
+      result = Operation::Of(result, lanes[0]);
+    }
   }
-  FoldLanes<Operation, kLanes>(lanes.data());
-  return Operation::Of(result, lanes[0]);
+  for (; x < end; ++x) result = Operation::Of(result, *x);
+  return result;
 }
 
 // Combines a block of the input into the output. Strides count elements.
@@ -55,15 +83,11 @@ void ReduceBlock(const void* input, void* output, Block block) {
         static_cast<T*>(output) + block.origin[0] + row * block.rows.strides[0];
     const T* x = static_cast<const T*>(input) + block.origin[1] +
                  row * block.rows.strides[1];
-    if (block.columns.strides[0] != 0) {
-      for (int64_t i = 0; i < count; ++i) y[i] = Operation::Of(y[i], x[i]);
-      continue;
+    if (block.columns.strides[0] == 0) {
+      *y = FoldRun<Operation>(*y, x, count);
+    } else {
+      CombineInto<Operation>(y, x, count);
     }
-    const T* const end = x + count;
-    T result = FoldGroups<Operation, 128 / sizeof(T)>(*y, x, end);
-    result = FoldGroups<Operation, 32 / sizeof(T)>(result, x, end);
-    for (; x < end; ++x) result = Operation::Of(result, *x);
-    *y = result;
   }
 }
 
@@ -124,14 +148,33 @@ LoopNest ReductionNest(const Sizes& dims, const AxisSet& axes) {
                   DenseStrides(dims, 1));
 }
 
+// Folds runs of bools in growing parts, and stops at one that settles the
+// result.
+void ReduceBoolRuns(const Reducer& reducer, const Tensor& input, Tensor& output,
+                    const Block& block) {
+  const bool unsettled = reducer.identity[0] != std::byte{0};
+  for (int64_t row = 0; row < block.rows.size; ++row) {
+    Offsets at = block.rows.Advance(block.origin, row);
+    const int64_t end = at[1] + block.columns.size;
+    for (int64_t part = kGroupBytes;
+         at[1] < end && (output.data<uint8_t>()[at[0]] != 0) == unsettled;
+         at[1] += part, part *= 8) {
+      reducer.reduce_block(input.data(), output.mutable_data(),
+                           {at, {}, {std::min(part, end - at[1]), {0, 1}}});
+    }
+  }
+}
+
 absl::Status Accumulate(const Reducer& reducer, Tensor input,
                         const AxisSet& axes, Tensor& output,
                         const KernelContext& context) {
   if (input.num_elements() == 0) return absl::OkStatus();
   LoopNest nest =
       ReductionNest({input.dims().begin(), input.dims().end()}, axes);
-  while (!nest.empty() && nest.back().strides[0] == 0 &&
-         nest.back().size > kPieceSize) {
+  const bool has_runs = !nest.empty() && nest.back().strides[0] == 0;
+  const bool may_stop = has_runs && input.dtype() == DT_BOOL &&
+                        nest.back().size > 4 * kGroupBytes;
+  while (has_runs && !may_stop && nest.back().size > kPieceSize) {
     OPFORGE_ASSIGN_OR_RETURN(
         input, ReducePieces(reducer, input, nest.back().size, context));
     nest.back().size = input.dim(1);
@@ -141,6 +184,8 @@ absl::Status Accumulate(const Reducer& reducer, Tensor input,
   }
   ForEachBlock(nest, context.threads(), ElementBytes(input.dtype()),
                [&](const Block& block) {
+                 if (may_stop)
+                   return ReduceBoolRuns(reducer, input, output, block);
                  reducer.reduce_block(input.data(), output.mutable_data(),
                                       block);
                });
@@ -196,12 +241,18 @@ void SumRows(const T* x, T* y, int64_t length, int64_t step, int64_t width,
   }
   if (width == 1) {
     T sum = *y = *x;
-    for (int64_t row = 1; row < length; ++row)
-      y[row * step] = sum = Plus::Of(sum, x[row * step]);
+
+#pragma GCC unroll 4
+    for (int64_t row = 1; row < length; ++row) {
+      x += step;
+      y += step;
+      *y = sum = Plus::Of(sum, *x);
+    }
     return;
   }
   std::copy_n(x, width, y);
   for (int64_t at = step; at != length * step; at += step) {
+    OPFORGE_INDEPENDENT_TURNS
     for (int64_t i = at; i < at + width; ++i)
       y[i] = Plus::Of(y[i - step], x[i]);
   }

@@ -20,6 +20,7 @@ namespace {
 template <typename Word>
 void SelectWords(RowInputs inputs, void* output, int64_t count) {
   const auto* condition = static_cast<const uint8_t*>(inputs[0]);
+  OPFORGE_INDEPENDENT_TURNS
   for (int64_t i = 0; i < count; ++i) {
     const auto x = LoadWord<Word>(inputs[1], i);
     const auto y = LoadWord<Word>(inputs[2], i);
@@ -68,6 +69,10 @@ uint64_t TrueBits(const uint8_t* mask) {
   constexpr uint64_t kLowSevens = 0x7f7f7f7f7f7f7f7f;
   // Multiplying by it gathers the top bit of each byte in the top byte.
   constexpr uint64_t kGather = 0x0002040810204081;
+  uint64_t any = 0;
+#pragma GCC unroll 8
+  for (int i = 0; i < 8; ++i) any |= LoadWord<uint64_t>(mask, i);
+  if (any == 0) return 0;
   uint64_t bits = 0;
 #pragma GCC unroll 8
   for (int i = 0; i < 8; ++i) {
@@ -84,14 +89,16 @@ void ListTrue(const uint8_t* mask, int64_t size, int64_t* positions,
               int64_t capacity) {
   int64_t* const end = positions + capacity;
   int64_t first = 0;
-  for (; first + 64 <= size && end - positions >= 64; first += 64) {
-    for (uint64_t bits = TrueBits(mask + first); bits != 0; bits &= bits - 1) {
+  for (; first + 64 <= size; first += 64) {
+    uint64_t bits = TrueBits(mask + first);
+    for (int64_t found =
+             std::min<int64_t>(std::popcount(bits), end - positions);
+         found > 0; --found) {
       *positions++ = first + std::countr_zero(bits);
+      bits &= bits - 1;
     }
   }
   for (; first < size && positions < end; ++first) {
-    while (first + 8 < size && LoadWord<uint64_t>(mask + first) == 0)
-      first += 8;
     *positions = first;
     positions += mask[first] != 0 ? 1 : 0;
   }
@@ -156,7 +163,8 @@ absl::Status RunNonZero(KernelContext& context) {
   const auto coordinates = [&](int axis) {
     return output->mutable_data<int64_t>() + axis * count;
   };
-  ListTrue(mask.data<uint8_t>(), size, coordinates(mask.rank() - 1), count);
+  Vectorized<ListTrue>(mask.data<uint8_t>(), size, coordinates(mask.rank() - 1),
+                       count);
   for (int axis = mask.rank() - 1; axis > 0; --axis) {
     ForEachRange(count, context.threads(), 3 * sizeof(int64_t),
                  [&](int64_t begin, int64_t end) {
@@ -179,7 +187,7 @@ void CopySlicesAt(DataType dtype, const std::byte* from,
           bytes / sizeof(std::string),
           reinterpret_cast<std::string*>(to + i * bytes));
     }
-  } else if (bytes <= 16 && std::has_single_bit(static_cast<uint64_t>(bytes))) {
+  } else if (IsWord(bytes)) {
     VisitWord(bytes, [=]<typename Word>(Word) {
       for (int64_t i = 0; i < count; ++i)
         StoreWord(LoadWord<Word>(from, positions[i]), to, i);
@@ -208,8 +216,8 @@ absl::Status RunCompress(KernelContext& context) {
   OPFORGE_ASSIGN_OR_RETURN(
       Tensor positions,
       Tensor::Allocate(DT_INT64, {count}, context.allocator()));
-  ListTrue(mask.data<uint8_t>(), considered, positions.mutable_data<int64_t>(),
-           count);
+  Vectorized<ListTrue>(mask.data<uint8_t>(), considered,
+                       positions.mutable_data<int64_t>(), count);
   const int64_t bytes = DenseStrides(dims, ElementBytes(input.dtype()))[axis];
   const LoopNest nest = {
       {ProductOf(output->dims().first(axis)), {count * bytes, length * bytes}},

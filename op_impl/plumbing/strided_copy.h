@@ -24,9 +24,10 @@ LoopNest CopyNest(absl::Span<const int64_t> dims,
                   absl::Span<const int64_t> to_strides,
                   absl::Span<const int64_t> from_strides);
 
-// StridedCopy's inner part, for elements of `width` bytes that are not strings.
-void CopyBlock(int64_t width, const std::byte* from, std::byte* to,
-               const Loop& rows, const Loop& columns);
+// The same on this thread, for a few thousand elements of `width` bytes that
+// are not strings.
+void CopyInCache(int64_t width, const std::byte* from, std::byte* to,
+                 absl::Span<const Loop> nest);
 
 // Sets `count` elements to the one at `value`.
 void FillWith(DataType dtype, const std::byte* value, std::byte* to,

@@ -73,8 +73,7 @@ REG_OP(Mod)
     .DOC(
         "Gives the remainder of `A` divided by `B`. It has the sign of `B`, or "
         "with `fmod`, which floats require before version 28, that of `A`. An "
-        "integer divisor of "
-        "0 is an error.")
+        "integer divisor of 0 is an error.")
     .INPUT(A, "T")
     .INPUT(B, "T")
     .OUTPUT(C, "T")

@@ -142,7 +142,26 @@ def test_division_and_remainders(rng, dtype):
             b[b == 0] = 7
             check(run_node("Div", a, b), (a - np.fmod(a, b)) // b)
             check(run_node("Mod", a, b), np.mod(a, b))
+        else:
+            check(run_node("Mod", a, b, opset=28), np.mod(a, b))
         check(run_node("Mod", a, b, fmod=1), np.fmod(a, b))
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_division_is_exact_beside_a_multiple(rng, dtype):
+    for bits in [8, 30, 46, 47, 48, 52, 53, 54, 62][: 2 if dtype is np.int32 else None]:
+        for b in [
+            1,
+            -1,
+            3,
+            -7,
+            49,
+            *rng.integers(1, 2 ** rng.integers(1, bits, 8)).tolist(),
+        ]:
+            multiples = rng.integers(-(2**bits), 2**bits, [500, 1]) // b * b
+            a = (multiples + [-1, 0, 1]).astype(dtype)
+            for divisor in (dtype(b), np.full_like(a, b)):
+                check(run_node("Div", a, divisor), (a - np.fmod(a, divisor)) // divisor)
 
 
 @pytest.mark.parametrize("op", ["Div", "Mod"])
@@ -316,6 +335,14 @@ def test_least_and_greatest(rng, dtype):
         axes = random_axes(rng, x.ndim)
         check(run_node("ReduceMin", x, ints(axes)), x.min(axes, keepdims=True))
         check(run_node("ReduceMax", x, ints(axes), keepdims=0), x.max(axes))
+
+
+@pytest.mark.parametrize("position", [0, 127, 128, 1151, 1152, 19_999])
+def test_one_bool_settles_a_long_run(position):
+    x = np.zeros([2, 20_000], np.bool_)
+    x[1, position] = True
+    check(run_node("ReduceMax", x, [1], keepdims=0), [False, True])
+    check(run_node("ReduceMin", ~x, [1], keepdims=0), [True, False])
 
 
 def test_a_long_sum_stays_accurate():
