@@ -8,6 +8,7 @@
 #include "graph/verify.h"
 #include "parser/file_kind.h"
 #include "parser/files.h"
+#include "parser/model_reader.h"
 #include "parser/onnx/annotate.h"
 #include "parser/onnx/import.h"
 #include "parser/out_of_memory.h"
@@ -52,16 +53,20 @@ absl::Status VerifyModel(const Graph& graph) {
 absl::StatusOr<std::unique_ptr<Graph>> Import(
     ModelInput& input, const LoadOptions& options,
     onnx_format::ModelLayout* layout = nullptr) {
+  const ModelReader* reader = FindModelReader(input.bytes);
   absl::StatusOr<std::unique_ptr<Graph>> graph = CatchOutOfMemory([&] {
+    if (reader != nullptr) return reader->read(input.bytes, options);
     return onnx_format::ImportModel(
         {input.bytes, input.file.get(), &input.external_files}, options,
         layout);
   });
   if (absl::IsDataLoss(graph.status())) {
-    const absl::string_view kind = ExplainWrongKind(input.bytes);
-    return absl::DataLossError(absl::StrCat(
-        "cannot load ", input.name,
-        " as an ONNX model: ", kind.empty() ? graph.status().message() : kind));
+    const absl::string_view kind =
+        reader != nullptr ? "" : ExplainWrongKind(input.bytes);
+    return absl::DataLossError(
+        absl::StrCat("cannot load ", input.name, " as ",
+                     reader != nullptr ? reader->noun : "an ONNX model", ": ",
+                     kind.empty() ? graph.status().message() : kind));
   }
   if (graph.ok() && options.verify) {
     OPFORGE_RETURN_IF_ERROR(VerifyModel(**graph));
