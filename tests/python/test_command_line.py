@@ -269,3 +269,9 @@ def test_plugin(tmp_path):
     assert "float32[2*n]" in opforge("infer", path, *plugin)
     assert "Repeats a vector" in opforge("ops", "Twice", *plugin)
     assert run(path, *plugin, x=np.float32([1, 2]))["y"].tolist() == [1, 2, 1, 2]
+
+
+def test_lint():
+    assert opforge_json("ops", "--lint") == []
+    assert opforge("ops", "ai.onnx::Gather", "--lint") == "0 finding(s) in 1 op(s)\n"
+    opforge("ops", "NoSuchOp", "--lint", status=2)
