@@ -22,6 +22,12 @@ absl::Status ReadOptions(const Options& options, opforge::SessionOptions& out) {
                           threads->second, "'");
 }
 
+absl::Status NoSuchGraph(uint32_t id) {
+  return opforge::Invalid("the session has no graph ", id);
+}
+
+}  // namespace
+
 // A graph of a Session.
 class AddedGraph {
  public:
@@ -80,12 +86,6 @@ class AddedGraph {
   std::mutex mutex_;
   std::unique_ptr<opforge::Session> session_;
 };
-
-absl::Status NoSuchGraph(uint32_t id) {
-  return opforge::Invalid("the session has no graph ", id);
-}
-
-}  // namespace
 
 Options::Options(std::map<std::string, std::string> values)
     : values_(std::move(values)) {}

@@ -78,7 +78,7 @@ Unknowns FindUnknowns(const InferContext& context) {
       const Dim dim = shape[axis];
       std::vector<int64_t>& samples = unknowns.samples;
       if (!dim.is_constant()) {
-        int64_t number = static_cast<int64_t>(unknowns.dims.size());
+        auto number = static_cast<int64_t>(unknowns.dims.size());
         if (dim.is_symbolic())
           number = numbers.emplace(dim, number).first->second;
         unknowns.dims.push_back({i, axis, number});

@@ -48,7 +48,7 @@ InferShapeFunc InferBroadcast(const char* first, const char* second,
 #define IMPLEMT_COMMON_INFERFUNC(name) \
   static ::ge::graphStatus name([[maybe_unused]] ::ge::Operator& op)
 #define IMPLEMT_VERIFIER(type, name) \
-  static ::ge::graphStatus name([[maybe_unused]] op::type op)
+  static ::ge::graphStatus name([[maybe_unused]] op::type& op)
 #define IMPLEMT_INFERFORMAT_FUNC(type, name) IMPLEMT_INFERFUNC(type, name)
 
 #define OPFORGE_FUNC_REG(type, kind, ...)                          \

@@ -77,7 +77,7 @@ class AscendString {
 
   const char* GetString() const { return text_.c_str(); }
   size_t GetLength() const { return text_.size(); }
-
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 sees a 0 here.
   friend auto operator<=>(const AscendString&, const AscendString&) = default;
 
  private:
