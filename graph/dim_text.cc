@@ -16,15 +16,15 @@ namespace {
 using Kind = DimExpr::Kind;
 
 // How tightly a piece of text holds together.
-enum class Binding : uint8_t { kSum, kQuotient, kProduct, kAtom };
+enum class Precedence : uint8_t { kSum, kQuotient, kProduct, kAtom };
 
 struct Text {
-  std::string AtLeast(Binding needed) const {
+  std::string AtLeast(Precedence needed) const {
     return binding >= needed ? text : absl::StrCat("(", text, ")");
   }
 
   std::string text;
-  Binding binding;
+  Precedence binding;
 };
 
 struct ScaledText {
@@ -35,10 +35,10 @@ struct ScaledText {
 Text Print(Dim dim);
 
 Text PrintDivision(const DimExpr& quotient, absl::string_view sign) {
-  return {
-      absl::StrCat(Print(quotient.operands[0]).AtLeast(Binding::kProduct), sign,
-                   Print(quotient.operands[1]).AtLeast(Binding::kAtom)),
-      Binding::kQuotient};
+  return {absl::StrCat(
+              Print(quotient.operands[0]).AtLeast(Precedence::kProduct), sign,
+              Print(quotient.operands[1]).AtLeast(Precedence::kAtom)),
+          Precedence::kQuotient};
 }
 
 // Takes x - d*(x//d) out of `sum` as x % d, wherever that shortens it.
@@ -89,35 +89,36 @@ Text PrintSum(Polynomial sum) {
     if (std::abs(coefficient) != 1) {
       absl::StrAppend(&text, std::abs(coefficient), "*");
     }
-    text += bare ? part.text : part.AtLeast(Binding::kProduct);
+    text += bare ? part.text : part.AtLeast(Precedence::kProduct);
   }
   if (sum.constant != 0) {
     const auto magnitude = static_cast<uint64_t>(sum.constant);
     absl::StrAppend(&text, sum.constant < 0 ? " - " : " + ",
                     sum.constant < 0 ? -magnitude : magnitude);
   }
-  return {text, lone ? Binding::kProduct : Binding::kSum};
+  return {text, lone ? Precedence::kProduct : Precedence::kSum};
 }
 
-std::string Join(const Dims& operands, const char* separator, Binding binding) {
+std::string Join(const Dims& operands, const char* separator,
+                 Precedence binding) {
   return absl::StrJoin(operands, separator, [&](std::string* out, Dim operand) {
     out->append(Print(operand).AtLeast(binding));
   });
 }
 
 Text PrintCall(const char* function, const DimExpr& expr) {
-  return {absl::StrCat(function, "(", Join(expr.operands, ", ", Binding::kSum),
-                       ")"),
-          Binding::kAtom};
+  return {absl::StrCat(function, "(",
+                       Join(expr.operands, ", ", Precedence::kSum), ")"),
+          Precedence::kAtom};
 }
 
 Text Print(Dim dim) {
-  if (dim.is_constant()) return {absl::StrCat(dim.value()), Binding::kAtom};
-  if (dim.is_unknown()) return {"?", Binding::kAtom};
+  if (dim.is_constant()) return {absl::StrCat(dim.value()), Precedence::kAtom};
+  if (dim.is_unknown()) return {"?", Precedence::kAtom};
   const DimExpr& expr = *dim.expr();
   switch (expr.kind) {
     case Kind::kSymbol:
-      return {expr.identifier, Binding::kAtom};
+      return {expr.identifier, Precedence::kAtom};
     case Kind::kFloorDiv:
       return PrintDivision(expr, "//");
     case Kind::kFraction:
@@ -129,7 +130,8 @@ Text Print(Dim dim) {
     case Kind::kBroadcast:
       return PrintCall("broadcast", expr);
     case Kind::kProduct:
-      return {Join(expr.operands, "*", Binding::kProduct), Binding::kProduct};
+      return {Join(expr.operands, "*", Precedence::kProduct),
+              Precedence::kProduct};
     case Kind::kSum:
       break;
   }

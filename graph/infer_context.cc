@@ -213,7 +213,7 @@ absl::StatusOr<Shape> InferContext::ShapeOfRank(int index, int rank) const {
 
 absl::Status ApplyShapeRules(InferContext& context) {
   for (const Rule& rule : context.node().op().shape_rules) {
-    const absl::Status status = rule(context);
+    absl::Status status = rule(context);
     // A refuted fact came first, and may be why the rule gave up.
     if (!context.status().ok()) return context.status();
     if (!status.ok()) return status;
