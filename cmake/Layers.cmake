@@ -19,6 +19,10 @@ function(opforge_set_options target)
   # g++ 12 sees these where there are none, in InlinedVector and std::string.
   target_compile_options(${target} PRIVATE
     "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized;-Wno-restrict>")
+  if(CMAKE_UNITY_BUILD)  # g++ takes the joined source files for headers.
+    target_compile_options(${target} PRIVATE
+      $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
 endfunction()
 
 # Makes the calling folder a layer of the library, from every source file under

@@ -8,11 +8,11 @@ from numpy.testing import assert_array_equal
 
 
 def test_the_lookup_model_embeds_the_sentences_that_are_asked_for(tmp_path):
+    inputs = "--input table=table.npy --input sentences=sentences.npy"
     for command in (
         "write_lookup_model .",
         "opforge check lookup.onnx",
-        "opforge run lookup.onnx --input table=table.npy"
-        " --input sentences=sentences.npy -o out",
+        f"opforge run lookup.onnx {inputs} -o out",
     ):
         subprocess.run(command.split(), cwd=tmp_path, check=True)
 
