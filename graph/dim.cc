@@ -16,6 +16,9 @@ namespace {
 using Kind = DimExpr::Kind;
 using Term = Polynomial::Term;
 
+// Of a min, max or broadcast. Each is compared with all the others.
+constexpr size_t kMaxChoices = 8;
+
 // Keys for DimTable::Memoized. Prove() takes the negative ones.
 enum Operation {
   kAdd,
@@ -248,6 +251,7 @@ Dim Combine(Kind kind, Dim a, Dim b, bool (*supersedes)(Dim kept, Dim other)) {
     kept.push_back(next);
   }
   if (kept.size() == 1) return kept[0];
+  if (kept.size() > kMaxChoices) return Dim::Unknown();
   std::sort(kept.begin(), kept.end(), Precedes);
   return (a.is_symbolic() ? a : b).expr()->table->Intern(kind, kept);
 }

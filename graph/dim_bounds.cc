@@ -17,6 +17,8 @@ constexpr int64_t kNoUpper = Interval::kNoUpper;
 
 // How many atoms one question may eliminate.
 constexpr int kEliminationSteps = 48;
+// Symbols may limit each other in a chain as long as the graph.
+constexpr int kMaxQuestionDepth = 24;
 
 // Both saturate, and an end that stands for no bound stays one.
 int64_t AddEnds(int64_t a, int64_t b, int64_t unbounded) {
@@ -218,10 +220,13 @@ Interval BoundsOf(Dim dim) {
   DimTable& table = *expr.table;
   if (expr.bounds_epoch == table.epoch()) return expr.bounds;
 
+  DimTable::Budget& budget = table.budget();
+  if (budget.depth > kMaxQuestionDepth && expr.kind == Kind::kSymbol)
+    return Both(expr.facts.range, expr.nature);
+
   // What a question that comes back to this expression gets.
   expr.bounds_epoch = table.epoch();
-  expr.bounds = expr.facts.range;
-  DimTable::Budget& budget = table.budget();
+  expr.bounds = Both(expr.facts.range, expr.nature);
   if (budget.depth++ == 0) budget.steps = kEliminationSteps;
   const Interval structural = StructuralBounds(expr);
   --budget.depth;

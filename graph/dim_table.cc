@@ -163,7 +163,14 @@ Dim DimTable::ResolveAnew(const DimExpr& expr) {
 
   Dim result = self;
   if (!expr.facts.replacement.is_unknown()) {
-    result = Resolve(expr.facts.replacement);
+    // A loop, as symbols may replace each other in a long chain.
+    result = expr.facts.replacement;
+    while (IsKind(result, DimExpr::Kind::kSymbol) &&
+           result.expr()->resolved_epoch != epoch_ &&
+           !result.expr()->facts.replacement.is_unknown()) {
+      result = result.expr()->facts.replacement;
+    }
+    result = Resolve(result);
   } else if (expr.kind != DimExpr::Kind::kSymbol) {
     result = Rebuild(expr, [this](Dim operand) { return Resolve(operand); });
   }

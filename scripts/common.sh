@@ -12,7 +12,7 @@ readonly build_packages=(
   ccache cmake g++ ninja-build protobuf-compiler libabsl-dev libcli11-dev
   libhwy-dev libprotobuf-dev libtbb-dev nlohmann-json3-dev)
 readonly test_packages=(
-  libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3-dev
+  graphviz libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3-dev
   python3-venv)
 
 # Installs those of the given Debian packages that are missing.

@@ -19,7 +19,7 @@ namespace opforge {
 namespace {
 
 // Bounds on the work for one fault.
-constexpr int kMaxCulprits = 4;
+constexpr int kMaxCulprits = 8;
 constexpr int kMaxSuspects = 64;
 constexpr int kMaxTraceSteps = 2000;
 constexpr size_t kMaxOrigins = 3;

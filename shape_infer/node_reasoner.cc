@@ -23,6 +23,8 @@ constexpr int64_t kMaxInventedElements = 16;
 
 // Tracing a fault takes time, and nobody reads more than this many.
 constexpr size_t kMaxExplained = 200;
+// It runs the rule once for each input dim.
+constexpr int kMaxInputsExplained = 1000;
 
 }  // namespace
 
@@ -79,7 +81,7 @@ bool NodeReasoner::Infer() {
     const Value* value = node_.output(i);
     if (value == nullptr) continue;
     if (value->declared_type() != nullptr && walker_.calls_.empty() &&
-        Contradicts(*value->declared_type(), outputs_[i].type)) {
+        IsStale(*value->declared_type(), outputs_[i].type)) {
       walker_.Report(Severity::kWarning, &node_,
                      DescribeStaleType(*value, outputs_[i].type));
     }
@@ -168,7 +170,8 @@ void NodeReasoner::ReportFault(const absl::Status& status) {
   if (types_are_bound_ && walker_.NoteEcho(node_, status.message())) return;
   std::vector<std::string> notes;
   if (types_are_bound_ && node_.num_inputs() > 0) {
-    if (walker_.findings_.diagnostics.size() < kMaxExplained) {
+    if (walker_.findings_.diagnostics.size() < kMaxExplained &&
+        node_.num_inputs() <= kMaxInputsExplained) {
       notes = ExplainFault(node_, walker_.states_, dim_table());
     }
     notes.insert(notes.begin(), DescribeInputs(node_, input_types_));

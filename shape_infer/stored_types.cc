@@ -25,20 +25,28 @@ void FillFromStored(const ValueType& stored, ValueType& type) {
 
 }  // namespace
 
-bool Contradicts(const ValueType& stored, const ValueType& inferred) {
-  if (stored.has_dtype() && inferred.has_dtype() &&
-      (stored.dtype != inferred.dtype || stored.form != inferred.form)) {
+bool Contradicts(const ValueType& a, const ValueType& b) {
+  if (a.has_dtype() && b.has_dtype() &&
+      (a.dtype != b.dtype || a.form != b.form))
     return true;
+  const Dims& x = a.shape.dims();
+  const Dims& y = b.shape.dims();
+  return a.shape.has_rank() && b.shape.has_rank() &&
+         !std::equal(x.begin(), x.end(), y.begin(), y.end(), [](Dim p, Dim q) {
+           return p == q || Prove(Equal(p, q)) != Truth::kNo;
+         });
+}
+
+bool IsStale(const ValueType& stored, const ValueType& inferred) {
+  if (Contradicts(stored, inferred)) return true;
+  for (int i = 0; i < std::min(stored.shape.rank(), inferred.shape.rank());
+       ++i) {
+    const Dim dim = inferred.shape[i];
+    if (stored.shape[i].is_constant() && dim.is_symbolic() &&
+        !dim.expr()->invented)
+      return true;
   }
-  if (!stored.shape.has_rank() || !inferred.shape.has_rank()) return false;
-  const Dims& a = stored.shape.dims();
-  const Dims& b = inferred.shape.dims();
-  return !std::equal(a.begin(), a.end(), b.begin(), b.end(), [](Dim x, Dim y) {
-    // A number where the size follows the inputs was true of one input only.
-    const bool frozen =
-        x.is_constant() && y.is_symbolic() && !y.expr()->invented;
-    return x == y || (!frozen && Prove(Equal(x, y)) != Truth::kNo);
-  });
+  return false;
 }
 
 std::string DescribeStaleType(const Value& value, const ValueType& inferred) {

@@ -12,7 +12,11 @@
 namespace opforge {
 
 // Whether the two cannot both be right.
-bool Contradicts(const ValueType& stored, const ValueType& inferred);
+bool Contradicts(const ValueType& a, const ValueType& b);
+
+// The same, or `stored` has a number where the size follows the inputs, and so
+// was true of one input only.
+bool IsStale(const ValueType& stored, const ValueType& inferred);
 
 std::string DescribeStaleType(const Value& value, const ValueType& inferred);
 

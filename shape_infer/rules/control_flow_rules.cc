@@ -13,6 +13,7 @@
 #include "ops_proto/domains.h"
 #include "shape_infer/knowledge.h"
 #include "shape_infer/rules/join.h"
+#include "shape_infer/stored_types.h"
 
 namespace opforge::onnx {
 namespace {
@@ -318,12 +319,19 @@ absl::Status InferScan(InferContext& context, Reasoner& reasoner) {
     inputs.push_back({.type = std::move(type)});
   }
   OPFORGE_RETURN_IF_ERROR(context.status());
-  LoopBody body(reasoner, graph, std::move(inputs), {0, 0, num_state});
+  // Unlike a Loop's, the state keeps its shape, so there is nothing to widen.
+  LoopBody body(reasoner, graph, inputs, {0, 0, 0});
   OPFORGE_ASSIGN_OR_RETURN(const bool sound, body.Infer({}));
   for (int i = 0; sound && i < context.num_outputs(); ++i) {
     ValueType& output = context.output(i);
-    output = i < num_state ? body.Final(i, trips).type : body.Invariant(i);
-    if (i >= num_state) {
+    output = body.Invariant(i);
+    if (i < num_state) {
+      if (Contradicts(output, inputs[i].type)) {
+        return Invalid("state ", i, " must stay ", inputs[i].type.ToString(),
+                       ", but becomes ", output.ToString());
+      }
+      output = inputs[i].type;
+    } else {
       OPFORGE_RETURN_IF_ERROR(Stack(output, output_axes[i - num_state], trips));
     }
     if (batched) OPFORGE_RETURN_IF_ERROR(Stack(output, 0, batch));

@@ -141,9 +141,17 @@ Dim Remainder(const Operands& x) {
              : FloorMod(x[0], x[1]);
 }
 
+Dim SquareRoot(const Operands& x) {
+  if (!x[0].is_constant() || x[0].value() < 0) return Dim::Unknown();
+  const Dim root = std::llround(std::sqrt(static_cast<double>(x[0].value())));
+  return root * root == x[0] ? root : Dim::Unknown();
+}
+
 Dim Power(const Operands& x) {
   constexpr int64_t kMaxExponent = 8;
   const Dim exponent = x[1];
+  if (Ratio(exponent).top == 1 && Ratio(exponent).bottom == 2)
+    return SquareRoot(x);
   if (!exponent.is_constant() || exponent.value() < 0 ||
       exponent.value() > kMaxExponent) {
     return Dim::Unknown();
@@ -151,12 +159,6 @@ Dim Power(const Operands& x) {
   Dim power = 1;
   for (int i = 0; i < exponent.value(); ++i) power = Multiplied(x, power, x[0]);
   return power;
-}
-
-Dim SquareRoot(const Operands& x) {
-  if (!x[0].is_constant() || x[0].value() < 0) return Dim::Unknown();
-  const Dim root = std::llround(std::sqrt(static_cast<double>(x[0].value())));
-  return root * root == x[0] ? root : Dim::Unknown();
 }
 
 Dim Clipped(const Operands& x) {
