@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "hwy/cache_control.h"
 #include "op_impl/indexing/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -70,6 +71,31 @@ struct LongCopy {
   }
 };
 
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
+// Whole cache lines, written past the cache.
+struct StreamCopy {
+  static constexpr int64_t kWidth = 0;
+  static HWY_INLINE void Apply(const std::byte* from, std::byte* to,
+                               int64_t width) {
+    const hn::ScalableTag<uint8_t> d;
+    for (size_t i = 0; i < static_cast<size_t>(width); i += hn::Lanes(d)) {
+      hn::Stream(hn::LoadU(d, reinterpret_cast<const uint8_t*>(from) + i), d,
+                 reinterpret_cast<uint8_t*>(to) + i);
+    }
+  }
+};
+
+void StreamRows(const RowBlock& block) {
+  if (reinterpret_cast<uintptr_t>(block.to) % kLineBytes != 0) {
+    return GatherLoop<LongCopy>(block);
+  }
+  GatherLoop<StreamCopy>(block);
+  hwy::FlushStream();
+}
+#else
+constexpr RowFunction StreamRows = GatherLoop<LongCopy>;
+#endif
+
 template <typename Row>
 RowFunction LoopOf(bool gathers) {
   return gathers ? GatherLoop<Row> : ScatterLoop<Row>;
@@ -88,54 +114,49 @@ RowFunction CopyOfWidth(int64_t width, bool gathers) {
   }
 }
 
-RowFunction CopyRowsHere(int64_t width, bool gathers) {
-  return CopyOfWidth(width, gathers);
+RowFunction GatherRowsHere(int64_t width, bool streams) {
+  return streams && width % kLineBytes == 0 ? StreamRows
+                                            : CopyOfWidth(width, true);
 }
 
-HWY_INLINE void CopyRun(const std::byte* from, std::byte* to, int64_t size) {
-#if HWY_MEM_OPS_MIGHT_FAULT || HWY_TARGET == HWY_SCALAR
-  std::copy_n(from, size, to);
-#else
-  // Short runs of mixed sizes all take one path, so it is predicted.
-  const hn::ScalableTag<uint8_t> d;
-  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
-  if (size > 2 * lanes && size >= kLineBytes) {
-    return LongCopy::Apply(from, to, size);
-  }
-  const auto copy = [=](int64_t offset) HWY_ATTR {
-    const auto mask =
-        hn::FirstN(d, std::clamp<int64_t>(size - offset, 0, lanes));
-    hn::BlendedStore(
-        hn::MaskedLoad(mask, d,
-                       reinterpret_cast<const uint8_t*>(from) + offset),
-        mask, d, reinterpret_cast<uint8_t*>(to) + offset);
+RowFunction OverwriteRowsHere(int64_t width) {
+  return CopyOfWidth(width, false);
+}
+
+HWY_FLATTEN std::byte* CopyRunsHere(const Run* runs, int64_t count,
+                                    std::byte* to, const RunLimits& limits) {
+  constexpr int64_t kAlwaysPrefetched = 3 * kLineBytes;
+  const auto from_end = reinterpret_cast<uintptr_t>(limits.from_end);
+  const std::byte* const to_end = limits.to_end;
+  const auto prefetch = [runs](int64_t i) HWY_ATTR {
+    const Run run = runs[i];
+    __builtin_prefetch(run.from);
+    __builtin_prefetch(run.from + kLineBytes);
+    __builtin_prefetch(run.from + 2 * kLineBytes);
+    if (run.size > kAlwaysPrefetched) {
+      PrefetchRow(run.from + kAlwaysPrefetched, run.size - kAlwaysPrefetched);
+    }
   };
-  copy(0);
-  int64_t offset = lanes;
-  do {
-    copy(std::min(offset, size));
-    offset += lanes;
-  } while (offset < size);
-#endif
-}
-
-std::byte* CopyRunsHere(const Run* runs, int64_t count, std::byte* to) {
-  Pipeline(
-      count, kRunsAhead,
-      [runs](int64_t i) HWY_ATTR {
-        const Run run = runs[i];
-        __builtin_prefetch(run.from);
-        __builtin_prefetch(run.from + std::min(run.size, kLineBytes));
-        __builtin_prefetch(run.from + std::min(run.size, 2 * kLineBytes));
-        if (run.size > 3 * kLineBytes) {
-          PrefetchRow(run.from + 3 * kLineBytes, run.size - 3 * kLineBytes);
-        }
-      },
-      [runs, &to](int64_t i) HWY_ATTR {
-        const Run run = runs[i];
-        CopyRun(run.from, to, run.size);
-        to += run.size;
-      });
+  // Whole lines beat both masked moves and calls to memcpy. The next run writes
+  // over the excess.
+  const auto copy = [&](int64_t i) HWY_ATTR {
+    const Run run = runs[i];
+    if (HWY_LIKELY(run.size < kLibraryCopyBytes &&
+                   to_end - to >= run.size + kLineBytes &&
+                   from_end -
+                           reinterpret_cast<uintptr_t>(run.from + run.size) >=
+                       kLineBytes)) {
+      int64_t done = 0;
+      do {
+        CopyFixed<kLineBytes>(run.from + done, to + done);
+        done += kLineBytes;
+      } while (done < run.size);
+    } else {
+      std::copy_n(run.from, run.size, to);
+    }
+    to += run.size;
+  };
+  Pipeline(count, limits.prefetch ? kRunsAhead : 0, prefetch, copy);
   return to;
 }
 
@@ -146,19 +167,21 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace opforge::indexing {
 
-HWY_EXPORT(CopyRowsHere);
+HWY_EXPORT(GatherRowsHere);
+HWY_EXPORT(OverwriteRowsHere);
 HWY_EXPORT(CopyRunsHere);
 
-RowFunction GatherRows(int64_t width) {
-  return HWY_DYNAMIC_DISPATCH(CopyRowsHere)(width, true);
+RowFunction GatherRows(int64_t width, bool streams) {
+  return HWY_DYNAMIC_DISPATCH(GatherRowsHere)(width, streams);
 }
 
 RowFunction OverwriteRows(int64_t width) {
-  return HWY_DYNAMIC_DISPATCH(CopyRowsHere)(width, false);
+  return HWY_DYNAMIC_DISPATCH(OverwriteRowsHere)(width);
 }
 
-std::byte* CopyRuns(const Run* runs, int64_t count, std::byte* to) {
-  return HWY_DYNAMIC_DISPATCH(CopyRunsHere)(runs, count, to);
+std::byte* CopyRuns(const Run* runs, int64_t count, std::byte* to,
+                    const RunLimits& limits) {
+  return HWY_DYNAMIC_DISPATCH(CopyRunsHere)(runs, count, to, limits);
 }
 
 }  // namespace opforge::indexing

@@ -1,16 +1,26 @@
 // The tuned gather: resolves a block of lookups, then copies its rows.
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 
 #include "op_impl/indexing/dense.h"
 #include "op_impl/indexing/elements.h"
 #include "op_impl/indexing/parallel.h"
 #include "op_impl/indexing/simd.h"
+#include "op_impl/indexing/slice_stream.h"
 
 namespace opforge::indexing {
 namespace {
+
+// Whether to write the output past the cache, which saves reading each line of
+// it first. That pays where the output would not stay there anyway, and sooner
+// where short rows are missing the cache already.
+bool Streams(const Lookups& lookups, int64_t width) {
+  constexpr int64_t kMegabyte = int64_t{1} << 20;
+  const bool misses = width <= kMaxPrefetchBytes &&
+                      lookups.num_slices * width >= 32 * kMegabyte;
+  return lookups.count * width >= (misses ? 4 : 32) * kMegabyte;
+}
 
 // Copies the stretches between the bad lookups, and writes zeros for those.
 void GatherAroundBad(RowFunction copy, const RowBlock& block) {
@@ -29,22 +39,17 @@ void GatherAroundBad(RowFunction copy, const RowBlock& block) {
 
 // `rows` describes the whole gather. False on a bad index that counts.
 bool GatherRange(const Lookups& lookups, const RowBlock& rows, Range range) {
-  const RowFunction copy = GatherRows(rows.width);
-  alignas(64) std::array<int64_t, kBlockSize> slices;
-  RowBlock block = rows;
-  block.slices = slices.data();
-  for (int64_t begin = range.begin; begin < range.end; begin += kBlockSize) {
-    block.count = std::min(kBlockSize, range.end - begin);
-    block.to = rows.to + begin * rows.width;
-    if (ResolveSlices(lookups, begin, block.count, slices.data())) {
-      copy(block);
-    } else if (lookups.policy.ignores_bad) {
+  const RowFunction copy = GatherRows(rows.width, Streams(lookups, rows.width));
+  SliceStream stream(lookups, range, rows.ahead);
+  for (RowBlock block = rows; stream.Next(block);) {
+    block.to = rows.to + stream.first() * rows.width;
+    if (stream.met_bad()) {
       GatherAroundBad(copy, block);
     } else {
-      return false;
+      copy(block);
     }
   }
-  return true;
+  return !stream.failed();
 }
 
 // For a few rows so long that each is worth all the threads.
@@ -70,9 +75,9 @@ absl::Status Gather(const Lookups& lookups, const Tensor& data, Tensor& output,
   const RowBlock rows = {
       .from = data.data(),
       .to = output.mutable_data(),
+      .ahead = lookups.num_slices * width > kNearBytes ? RowsAhead(width) : 0,
       .stride = width,
-      .width = width,
-      .prefetch = width > 16 && lookups.num_slices * width > kNearBytes};
+      .width = width};
   const int tasks = CountTasks(threads, WorkOf(lookups, width), 4);
   const bool good =
       lookups.count < tasks
@@ -89,16 +94,10 @@ absl::Status CheckIndicesQuickly(const Lookups& lookups, ThreadPool& threads) {
   const int tasks = CountTasks(
       threads, static_cast<int64_t>(lookups.indices->num_bytes()) / 2);
   const bool good = RunTasks(threads, tasks, [&](int task) {
-    const Range range = Share(lookups.count, tasks, task);
-    alignas(64) std::array<int64_t, kBlockSize> slices;
-    for (int64_t begin = range.begin; begin < range.end; begin += kBlockSize) {
-      if (!ResolveSlices(lookups, begin,
-                         std::min(kBlockSize, range.end - begin),
-                         slices.data())) {
-        return false;
-      }
+    SliceStream stream(lookups, Share(lookups.count, tasks, task), 0);
+    for (RowBlock unused = {}; stream.Next(unused);) {
     }
-    return true;
+    return !stream.failed();
   });
   return good ? absl::OkStatus() : ExplainFailure(CheckIndices(lookups));
 }

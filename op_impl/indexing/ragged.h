@@ -31,25 +31,27 @@ absl::Status AddToSplit(DataType dtype, int64_t more, int64_t& total);
 // Writes runs of bytes end to end. It holds them back to copy many at once.
 class RunWriter {
  public:
-  explicit RunWriter(std::byte* to) : to_(to) {}
+  RunWriter(std::byte* to, const RunLimits& limits)
+      : to_(to), limits_(limits) {}
   RunWriter(const RunWriter&) = delete;
   RunWriter& operator=(const RunWriter&) = delete;
   ~RunWriter() { Flush(); }
 
   void Append(const std::byte* from, int64_t size) {
     runs_[count_++] = {from, size};
-    if (count_ == kBlockSize) Flush();
+    if (count_ == std::ssize(runs_)) Flush();
   }
 
  private:
   void Flush() {
-    to_ = CopyRuns(runs_.data(), count_, to_);
+    to_ = CopyRuns(runs_.data(), count_, to_, limits_);
     count_ = 0;
   }
 
   std::byte* to_;
+  RunLimits limits_;
   int count_ = 0;
-  std::array<Run, kBlockSize> runs_;
+  std::array<Run, 512> runs_;
 };
 
 }  // namespace opforge::indexing

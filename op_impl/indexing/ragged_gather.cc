@@ -201,6 +201,12 @@ class RaggedGatherJob {
     Range* ranges = RangesOf(level);
     const auto limit = static_cast<uint64_t>(ports_.EntriesOf(level + 1));
     uint64_t sum = 0;
+    if (ports_.EntriesOf(level) * int64_t{sizeof(Split)} > kNearBytes) {
+      for (int64_t i = indices.begin; i < indices.end; ++i) {
+        __builtin_prefetch(splits + rows(i).begin);
+        __builtin_prefetch(splits + rows(i).end);
+      }
+    }
     for (int64_t i = indices.begin; i < indices.end; ++i) {
       const Range parent = rows(i);
       const int64_t keep = parent.size() == 0 ? 0 : -1;
@@ -257,20 +263,28 @@ class RaggedGatherJob {
   bool WriteChunk(int chunk) {
     const Range indices = Share(count_, chunks_, chunk);
     const int64_t* starts = StartsOf(chunk);
+    const int64_t* ends = StartsOf(chunk + 1);
     WriteOuterSplits(chunk, indices);
     for (int level = 1; level < levels_; ++level) {
       Split* to = ports_.outputs[level]->template mutable_data<Split>();
-      if (!JoinSplits(SplitsOf(level), RangesOf(level - 1) + indices.begin,
-                      indices.size(), static_cast<Split>(starts[level]),
-                      to + starts[level - 1] + 1)) {
+      if (!JoinSplits(ports_.context.input(level).template elements<Split>(),
+                      absl::MakeConstSpan(RangesOf(level - 1) + indices.begin,
+                                          indices.size()),
+                      static_cast<Split>(starts[level]),
+                      absl::MakeSpan(to + starts[level - 1] + 1,
+                                     to + ends[level - 1] + 1))) {
         return false;
       }
     }
     const Range* ranges = RangesOf(levels_ - 1);
     const std::byte* values = ports_.values.data();
     const int64_t width = width_;
-    RunWriter writer(ports_.outputs.back()->mutable_data() +
-                     starts[levels_ - 1] * width);
+    const auto bytes = static_cast<int64_t>(ports_.values.num_bytes());
+    std::byte* to = ports_.outputs.back()->mutable_data();
+    RunWriter writer(to + starts[levels_ - 1] * width,
+                     {.from_end = values + bytes,
+                      .to_end = to + ends[levels_ - 1] * width,
+                      .prefetch = bytes > kNearBytes});
     for (int64_t i = indices.begin; i < indices.end; ++i) {
       writer.Append(values + ranges[i].begin * width, ranges[i].size() * width);
     }

@@ -67,7 +67,11 @@ class Densifier {
         CountTasks(threads, static_cast<int64_t>(output_.num_bytes()), 4);
     RunTasks(threads, tasks, [&](int task) {
       const Range rows = Share(output_.dim(0), tasks, task);
-      RunWriter writer(output_.mutable_data() + rows.begin * RowBytes(0));
+      std::byte* to = output_.mutable_data();
+      RunWriter writer(to + rows.begin * RowBytes(0),
+                       {.from_end = values_.data() + values_.num_bytes(),
+                        .to_end = to + rows.end * RowBytes(0),
+                        .prefetch = false});
       const int64_t present =
           std::clamp<int64_t>(levels_[0].rows.end - rows.begin, 0, rows.size());
       WriteRows(0, {rows.begin, rows.begin + present}, writer);
@@ -99,8 +103,9 @@ class Densifier {
            width_;
   }
 
+  // The second half of the padding is the spare room that CopyRuns needs.
   void Pad(int64_t size, RunWriter& writer) const {
-    const int64_t most = padding_.dim(0) * width_;
+    const int64_t most = padding_.dim(0) / 2 * width_;
     for (; size > most; size -= most) writer.Append(padding_.data(), most);
     writer.Append(padding_.data(), size);
   }
@@ -161,12 +166,12 @@ absl::Status RaggedToTensor(KernelContext& context) {
 
   const bool tuned = kTuned && IsPlainBytes(values.dtype());
   const int64_t width = ProductOf(inner) * ElementBytes(values.dtype());
-  const int64_t bytes =
-      std::min(kPaddingBytes, static_cast<int64_t>(output->num_bytes()));
+  const int64_t bytes = std::clamp(static_cast<int64_t>(output->num_bytes()),
+                                   kLineBytes, kPaddingBytes);
   OPFORGE_ASSIGN_OR_RETURN(
       const Tensor padding,
       RepeatDefault(context.input(2), inner,
-                    tuned ? (bytes + width - 1) / width : 1,
+                    tuned ? (bytes + width - 1) / width * 2 : 1,
                     context.allocator()));
   const Densifier densifier(levels, values, padding, *output);
   if (tuned) {

@@ -105,6 +105,7 @@ bool ResolveByVectors(const Lookups& lookups, const TupleRun& run,
   // The last vector overlaps the one before it.
   for (int64_t i = 0;; i = std::min(i + lanes, last)) {
     const Index* tuple = tuples + i * kDepth;
+    PrefetchAhead(tuple, kDepth * lanes * int64_t{sizeof(Index)});
     hn::Vec<decltype(di)> c0, c1, c2, c3;  // NOLINT(readability-isolate-*)
     if constexpr (kDepth == 1) c0 = hn::LoadU(di, tuple);
     if constexpr (kDepth == 2) hn::LoadInterleaved2(di, tuple, c0, c1);
@@ -229,22 +230,41 @@ bool ResolveSlicesHere(const Lookups& lookups, int64_t begin, int64_t count,
   return resolve(lookups, begin, count, slices);
 }
 
-int64_t KeepSlicesHere(int64_t begin, int64_t end, int64_t count,
-                       int64_t* slices, int64_t* kept) {
+int64_t KeepSlicesHere(Range keep, int64_t first, int64_t count,
+                       int64_t* slices, int64_t* positions) {
+  int64_t size = 0;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  // Only here is compressing one instruction, and Highway uses that only for
+  // 32-bit lanes.
   const Words d;
+  const hn::Repartition<uint32_t, Words> halves;
   const auto lanes = static_cast<int64_t>(hn::Lanes(d));
   hn::StoreU(hn::Set(d, kNoSlice), d, slices + count);
-  WordVector positions = hn::Iota(d, 0);
-  int64_t size = 0;
+  WordVector where = hn::Iota(d, first);
   for (int64_t i = 0; i < count; i += lanes) {
     const WordVector some = hn::LoadU(d, slices + i);
-    const auto inside = hn::And(hn::Gt(some, hn::Set(d, begin - 1)),
-                                hn::Lt(some, hn::Set(d, end)));
-    hn::StoreU(hn::Compress(some, inside), d, slices + size);
-    hn::StoreU(hn::Compress(positions, inside), d, kept + size);
+    const auto inside = hn::And(hn::Gt(some, hn::Set(d, keep.begin - 1)),
+                                hn::Lt(some, hn::Set(d, keep.end)));
+    const auto mask =
+        hn::MaskFromVec(hn::BitCast(halves, hn::VecFromMask(d, inside)));
+    hn::StoreU(hn::BitCast(d, hn::Compress(hn::BitCast(halves, some), mask)), d,
+               slices + size);
+    hn::StoreU(hn::BitCast(d, hn::Compress(hn::BitCast(halves, where), mask)),
+               d, positions + size);
     size += static_cast<int64_t>(hn::CountTrue(d, inside));
-    positions = hn::Add(positions, hn::Set(d, lanes));
+    where = hn::Add(where, hn::Set(d, lanes));
   }
+#else
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t slice = slices[i];
+    slices[size] = slice;
+    positions[size] = first + i;
+    size += static_cast<uint64_t>(slice - keep.begin) <
+                    static_cast<uint64_t>(keep.size())
+                ? 1
+                : 0;
+  }
+#endif
   return size;
 }
 
@@ -263,9 +283,10 @@ bool ResolveSlices(const Lookups& lookups, int64_t begin, int64_t count,
   return HWY_DYNAMIC_DISPATCH(ResolveSlicesHere)(lookups, begin, count, slices);
 }
 
-int64_t KeepSlices(int64_t begin, int64_t end, int64_t count, int64_t* slices,
-                   int64_t* kept) {
-  return HWY_DYNAMIC_DISPATCH(KeepSlicesHere)(begin, end, count, slices, kept);
+int64_t KeepSlices(Range keep, int64_t first, int64_t count, int64_t* slices,
+                   int64_t* positions) {
+  return HWY_DYNAMIC_DISPATCH(KeepSlicesHere)(keep, first, count, slices,
+                                              positions);
 }
 
 }  // namespace opforge::indexing

@@ -20,17 +20,14 @@ namespace opforge::indexing::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-inline constexpr int64_t kLineBytes = 64;
-// Past this much of a row, the processor's own prefetcher has caught on.
-inline constexpr int64_t kMaxPrefetchBytes = 512;
-// About as many cache misses as a core can wait for at once.
-inline constexpr int64_t kLinesAhead = 64;
-// The same, in the rows of a ragged tensor.
-inline constexpr int64_t kRunsAhead = 16;
+// How far ahead to prefetch, in the rows of a ragged tensor.
+inline constexpr int64_t kRunsAhead = 24;
 
 HWY_INLINE void PrefetchRow(const std::byte* row, int64_t width) {
   const int64_t last = std::min(width, kMaxPrefetchBytes) - 1;
-  for (int64_t i = 0; i < last; i += kLineBytes) __builtin_prefetch(row + i);
+  __builtin_prefetch(row);
+  for (int64_t i = kLineBytes; i < last; i += kLineBytes)
+    __builtin_prefetch(row + i);
   __builtin_prefetch(row + last);
 }
 
@@ -42,7 +39,7 @@ HWY_INLINE void Pipeline(int64_t count, int64_t ahead, Prefetch prefetch,
   ahead = std::min(ahead, count);
   for (int64_t i = 0; i < ahead; ++i) prefetch(i);
   int64_t i = 0;
-  for (; i + ahead < count; ++i) {
+  for (; ahead > 0 && i + ahead < count; ++i) {
     prefetch(i + ahead);
     visit(i);
   }
@@ -56,10 +53,6 @@ struct RowGeometry {
   int64_t width() const { return Row::kWidth > 0 ? Row::kWidth : block.width; }
   int64_t stride() const {
     return Row::kWidth > 0 ? Row::kWidth : block.stride;
-  }
-  int64_t rows_ahead() const {
-    return kLinesAhead * kLineBytes /
-           std::clamp(width(), kLineBytes, kMaxPrefetchBytes);
   }
   HWY_INLINE void Prefetch(const std::byte* row) const {
     if constexpr (Row::kWidth > 0 && Row::kWidth <= 8) {
@@ -82,10 +75,13 @@ void GatherLoop(const RowBlock& block) {
   const auto copy = [=](int64_t i) HWY_ATTR {
     Row::Apply(source(i), rows.block.to + i * rows.stride(), rows.width());
   };
-  if (block.prefetch) {
-    return Pipeline(
-        block.count, rows.rows_ahead(),
-        [=](int64_t i) HWY_ATTR { rows.Prefetch(source(i)); }, copy);
+  if (block.ahead > 0) {
+#pragma GCC unroll 2
+    for (int64_t i = 0; i < rows.block.count; ++i) {
+      rows.Prefetch(source(i + rows.block.ahead));
+      copy(i);
+    }
+    return;
   }
 #pragma GCC unroll 4
   for (int64_t i = 0; i < rows.block.count; ++i) copy(i);
@@ -103,15 +99,16 @@ void ScatterLoop(const RowBlock& block) {
   const auto apply = [=](int64_t i) HWY_ATTR {
     Row::Apply(source(i), target(i), rows.width());
   };
-  if (block.prefetch) {
-    return Pipeline(
-        block.count, rows.rows_ahead(),
-        [=](int64_t i) HWY_ATTR {
-          rows.Prefetch(target(i));
-          if (rows.width() >= kLineBytes) rows.Prefetch(source(i));
-        },
-        apply);
+  if (block.ahead > 0) {
+    for (int64_t i = 0; i < rows.block.count; ++i) {
+      rows.Prefetch(target(i + rows.block.ahead));
+      if (rows.width() >= kNarrowBytes)
+        rows.Prefetch(source(i + rows.block.ahead));
+      apply(i);
+    }
+    return;
   }
+#pragma GCC unroll 2
   for (int64_t i = 0; i < rows.block.count; ++i) apply(i);
 }
 

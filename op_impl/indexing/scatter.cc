@@ -12,12 +12,13 @@
 #include "op_impl/indexing/elements.h"
 #include "op_impl/indexing/parallel.h"
 #include "op_impl/indexing/simd.h"
+#include "op_impl/indexing/slice_stream.h"
 
 namespace opforge::indexing {
 namespace {
 
-constexpr std::array<int64_t, kBlockSize> kInOrder = [] {
-  std::array<int64_t, kBlockSize> positions{};
+constexpr std::array<int64_t, kLinesAhead + kBlockSize> kInOrder = [] {
+  std::array<int64_t, kLinesAhead + kBlockSize> positions{};
   std::iota(positions.begin(), positions.end(), 0);
   return positions;
 }();
@@ -60,6 +61,7 @@ class ScatterJob {
         CountTasks(threads_, work + (initial_ == output_ ? 0 : table_bytes_));
     if (HasBatches(tasks)) return ByBatches(tasks);
     if (tasks == 1 || work < 2 * kMinTaskBytes) return InOrder();
+
     if (width_ >= tasks * kMinColumnBytes) return ByColumns(tasks);
     if (Regroups() && table_bytes_ <= work / (4 * int64_t{tasks})) {
       const std::shared_ptr<void> copies =
@@ -68,7 +70,7 @@ class ScatterJob {
     }
     // Every owner reads every index, which is all the work there is when both
     // the rows and the table are small.
-    if (width_ < 32 && table_bytes_ <= kNearBytes) return InOrder();
+    if (width_ < kNarrowBytes && table_bytes_ <= kNearBytes) return InOrder();
     return ByOwners(tasks);
   }
 
@@ -95,29 +97,26 @@ class ScatterJob {
 
   bool Apply(const ScatterPart& part) const {
     const RowFunction apply = RowsOfWidth(part.columns.size());
-    alignas(64) std::array<int64_t, kBlockSize + kBlockSlack> slices;
-    alignas(64) std::array<int64_t, kBlockSize + kBlockSlack> kept;
-    RowBlock block = {.to = part.table + part.columns.begin,
-                      .slices = slices.data(),
+    const std::byte* const updates = updates_ + part.columns.begin;
+    RowBlock block = {.from = updates,
+                      .to = part.table + part.columns.begin,
+                      .sources = kInOrder.data(),
                       .stride = width_,
-                      .width = part.columns.size(),
-                      .prefetch = part.prefetch};
-    for (int64_t begin = part.lookups.begin; begin < part.lookups.end;
-         begin += kBlockSize) {
-      block.from = updates_ + begin * width_ + part.columns.begin;
-      block.count = std::min(kBlockSize, part.lookups.end - begin);
-      block.sources = kInOrder.data();
-      const bool all_good =
-          ResolveSlices(lookups_, begin, block.count, slices.data());
-      if (!all_good && !lookups_.policy.ignores_bad) return false;
-      if (!all_good || part.slices.size() < lookups_.num_slices) {
-        block.count = KeepSlices(part.slices.begin, part.slices.end,
-                                 block.count, slices.data(), kept.data());
-        block.sources = kept.data();
+                      .width = part.columns.size()};
+    const bool drops =
+        lookups_.policy.ignores_bad || part.slices.size() < lookups_.num_slices;
+    SliceStream stream(lookups_, part.lookups,
+                       part.prefetch ? RowsAhead(block.width) : 0,
+                       drops ? &part.slices : nullptr);
+    while (stream.Next(block)) {
+      if (!drops) {
+        block.from = updates + stream.first() * width_;
+        if (width_ < kNarrowBytes)
+          PrefetchAhead(block.from, block.count * width_);
       }
       apply(block);
     }
-    return true;
+    return !stream.failed();
   }
 
   bool InOrder() const {
