@@ -42,6 +42,7 @@ void RequireMatrixParameter(InferContext& context, int index, int operand) {
       "first operand, or each column of the second";
   if (!context.has_input(index)) return;
   Shape matrix = context.shape(operand);
+  if (!matrix.has_rank()) return;
   if (context.shape(index).rank() <= 1 || matrix.rank() < 2) {
     return RequireOneOrEach(context, index,
                             DimAt(matrix, operand == 0 ? -2 : -1), kRule);

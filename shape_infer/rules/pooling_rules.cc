@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "graph/infer_context.h"
+#include "graph/reasoner.h"
 #include "ops_proto/domains.h"
 #include "shape_infer/rules/list_argument.h"
 #include "shape_infer/rules/operands.h"
@@ -45,6 +46,14 @@ Dim PlacesRoundedUp(const Window& window, int axis, Dim size, Dim extent) {
 Dim PlacesRoundedDown(InferContext& context, const Window& window, int axis,
                       Dim size, Dim kernel) {
   const Dim overhang = window.Extent(axis, kernel) - window.Padded(axis, size);
+  const bool exact =
+      context.reasoner() != nullptr && context.reasoner()->is_exact();
+  if (exact && overhang.is_symbolic() && !Holds(LessEqual(overhang, 0))) {
+    const Dim stride = window.stride(axis);
+    return stride == 1 ? 1 - overhang
+                       : 1 + FloorDiv(Max(-overhang, 0), stride) -
+                             FloorDiv(Max(overhang, 0), stride);
+  }
   if (!overhang.is_constant() || overhang.value() <= 0) {
     return window.Places(context, axis, size, kernel);
   }

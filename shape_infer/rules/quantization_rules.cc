@@ -118,8 +118,9 @@ absl::Status InferPacking(InferContext& context) {
       NormalizeAxis(context.attr("axis").AsInt(), result.rank()));
   if (context.has_input(1)) {
     const Dim count = context.scalar(1);
-    context.Unify(std::exchange(result[axis], count),
-                  PackedWords(count, group, context.input(0).dtype),
+    const Dim words = PackedWords(count, group, context.input(0).dtype);
+    if (words == Dim::Overflow()) return Invalid("count is too large");
+    context.Unify(std::exchange(result[axis], count), words,
                   "X must have just the words that count codes take");
   } else {
     result[axis] = PackedWords(result[axis], group, context.output(0).dtype);

@@ -69,7 +69,7 @@ Shape ShapeBeforeResizing(const InferContext& context, int list_index) {
 // The input at `index`, which has an entry for each of `axes`.
 Dims EntryForEachAxis(InferContext& context, int index, const AxisList& axes,
                       const char* rule) {
-  RequireShape(context, index, {std::ssize(axes)}, rule);
+  context.Unify(context.shape(index).NumElements(), std::ssize(axes), rule);
   Dims entries = context.values(index).value_or(Dims());
   entries.resize(axes.size());
   return entries;

@@ -47,6 +47,14 @@ int64_t BroadcastSource(int64_t position, const Shape& shape,
   return source;
 }
 
+// Before opset 7, an operand may be lined up at an axis, and not at the end.
+bool FitsInto(const Shape& shape, const Shape& result) {
+  return shape.rank() <= result.rank() &&
+         std::equal(shape.dims().rbegin(), shape.dims().rend(),
+                    result.dims().rbegin(),
+                    [](Dim a, Dim b) { return a == 1 || a == b; });
+}
+
 // Whether it follows from the data, which may be large enough to wrap. A size
 // has a lower bound by nature.
 bool MayWrap(Dim element) {
@@ -61,13 +69,13 @@ bool MayWrap(Dim element) {
 bool MapElements(InferContext& context, ElementFunction function, int arity) {
   const ValueType& result = context.output(0);
   const std::optional<int64_t> count = TrackedCount(result);
-  if (!count || !IsExactType(result.dtype)) return false;
+  if (!count || !IsExactType(result.dtype) || context.attr("axis").has_value())
+    return false;
   absl::InlinedVector<Dims, 3> inputs(std::min(arity, context.num_inputs()));
   for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {
     if (!context.has_input(i)) continue;
     std::optional<Dims> elements = context.reasoner()->Elements(i, true);
-    if (!elements || context.shape(i).rank() > result.shape.rank())
-      return false;
+    if (!elements || !FitsInto(context.shape(i), result.shape)) return false;
     inputs[i] = *std::move(elements);
   }
   Operands operands = {context, Dims(inputs.size())};
