@@ -67,6 +67,9 @@ REG_OP(Einsum)
     .OUTPUT(Output, "T")
     .DATATYPE(T, NumberTypes(28))
     .REQUIRED_ATTR(equation, String)
+    .EXAMPLE(
+        "Inputs=[[[1, 2], [3, 4]], [1, 10]], equation='ij,j->i' -> Output=[21, "
+        "43]")
     .OP_END_FACTORY_REG(Einsum);
 
 REG_OP(Det)

@@ -191,6 +191,11 @@ REG_OP(DequantizePacked)
     .ATTR(output_dtype, Type, DT_FLOAT)
     .REQUIRED_ATTR(shape, ListInt)
     .SHAPE("x[_] -> y[*shape]")
+    .EXAMPLE(
+        "x=[0, 60, 137, 136, 136, 136, 136, 136, 136, 136, 136, 136, 136, 136, "
+        "136, 136, 136, 136], format='gguf:q4_0', shape=[32] -> y=[1.0, 0, 0, "
+        "0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, "
+        "0, 0, 0, 0, 0, 0]")
     .OP_END_FACTORY_REG(DequantizePacked);
 
 }  // namespace opforge::onnx

@@ -47,6 +47,9 @@ REG_OP(GRU)
     .OPFORGE_RECURRENT_CLAUSES()
     .OPTIONAL_ATTR(activations, ListString)
     .ATTR(linear_before_reset, Int, 0)
+    .EXAMPLE(
+        "X=[[[1.0]]], W=[[[0], [0], [1]]], R=[[[0], [0], [0]]], hidden_size=1 "
+        "-> Y_h=[[[0.3808]]]")
     .OP_END_FACTORY_REG(GRU);
 
 REG_OP(LSTM)
@@ -61,6 +64,9 @@ REG_OP(LSTM)
     .OPTIONAL_OUTPUT(Y_c, "T")
     .OPTIONAL_ATTR(activations, ListString)
     .ATTR(input_forget, Int, 0)
+    .EXAMPLE(
+        "X=[[[1.0]]], W=[[[0], [0], [0], [1]]], R=[[[0], [0], [0], [0]]], "
+        "hidden_size=1 -> Y_h=[[[0.1817]]]")
     .OP_END_FACTORY_REG(LSTM);
 
 #undef OPFORGE_RECURRENT_CLAUSES
