@@ -5,6 +5,8 @@ option(OPFORGE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(OPFORGE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(OPFORGE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(OPFORGE_BUILD_PYTHON "Build the Python module" OFF)
+option(OPFORGE_BUILD_STATIC "Build a static library, not a shared one" OFF)
+option(OPFORGE_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(OPFORGE_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -20,15 +22,18 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 find_package(absl REQUIRED)
+include(GNUInstallDirs)
 include(cmake/Layers.cmake)
 
-# One shared library holds every layer, so that a host, its plugins and Python
-# all see one registry.
-add_library(opforge SHARED)
+# One library holds every layer, so that a host, its plugins and Python all see
+# one registry.
+if(OPFORGE_BUILD_STATIC)
+  add_library(opforge STATIC)
+else()
+  add_library(opforge SHARED)
+endif()
 add_library(opforge::opforge ALIAS opforge)
 target_link_libraries(opforge PUBLIC opforge_headers)
-target_link_options(opforge PRIVATE
-  $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions,--no-undefined>)
 
 add_subdirectory(graph)
 add_subdirectory(ops_proto)
@@ -38,7 +43,9 @@ add_subdirectory(op_impl)
 add_subdirectory(runtime)
 add_subdirectory(passes)
 add_subdirectory(ge)
+add_subdirectory(testing)
 add_subdirectory(cli)
+include(cmake/Package.cmake)
 
 if(OPFORGE_BUILD_PYTHON)
   add_subdirectory(python)

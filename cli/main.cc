@@ -1,5 +1,3 @@
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
@@ -11,6 +9,7 @@
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_cat.h"
 #include "cli/command.h"
+#include "runtime/plugin.h"
 
 namespace opforge::cli {
 namespace {
@@ -45,17 +44,6 @@ class SubcommandArguments : public Arguments {
   CLI::App& app_;
 };
 
-// A plugin registers its ops as it loads, and stays loaded.
-absl::Status LoadPluginFile(const std::string& path) {
-  // dlopen would search the system's folders for a name with no slash.
-  const std::string file =
-      path.find('/') == std::string::npos ? "./" + path : path;
-  if (dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr) {
-    return absl::OkStatus();
-  }
-  return UsageError(absl::StrCat("cannot load the plugin: ", dlerror()));
-}
-
 ExitStatus Dispatch(int argc, char** argv) {
   CLI::App app("Checks, annotates and runs ONNX models.", "opforge");
   app.set_version_flag("--version", "opforge " OPFORGE_VERSION);
@@ -79,7 +67,7 @@ ExitStatus Dispatch(int argc, char** argv) {
     return Fail(UsageError(absl::StrCat(error.what(), "; see --help")));
   }
   for (const std::string& plugin : plugins) {
-    const absl::Status status = LoadPluginFile(plugin);
+    const absl::Status status = LoadPlugin(plugin);
     if (!status.ok()) return Fail(status);
   }
   for (const CommandEntry& entry : Commands()) {

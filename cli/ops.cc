@@ -2,41 +2,18 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_join.h"
 #include "cli/command.h"
 #include "cli/op_entry.h"
+#include "cli/op_reference.h"
 #include "cli/output.h"
 #include "graph/lint.h"
 #include "graph/registry.h"
 #include "graph/status.h"
 #include "nlohmann/json.hpp"
+#include "runtime/opcheck.h"
 
 namespace opforge::cli {
 namespace {
-
-constexpr size_t kMaxSuggestions = 8;
-
-std::string FullName(const Registry::OpName& op) {
-  return absl::StrCat(op.domain, "::", op.name);
-}
-
-absl::Status NoSuchOp(const std::string& name,
-                      const std::vector<Registry::OpName>& ops) {
-  std::vector<std::string> similar;
-  for (const Registry::OpName& op : ops) {
-    if (similar.size() < kMaxSuggestions &&
-        absl::StrContains(absl::AsciiStrToLower(FullName(op)),
-                          absl::AsciiStrToLower(name))) {
-      similar.push_back(op.domain == kOnnxDomain ? op.name : FullName(op));
-    }
-  }
-  return UsageError(absl::StrCat(
-      "no op is named '", name, "'; ",
-      similar.empty() ? "`opforge ops` lists them"
-                      : "did you mean " + absl::StrJoin(similar, ", ") + "?"));
-}
 
 void PrintOpList(const std::vector<const Op*>& ops) {
   std::vector<std::vector<std::string>> rows = {
@@ -59,27 +36,24 @@ class OpsCommand : public Command {
  public:
   void Declare(Arguments& arguments) override {
     arguments.Positional("NAME", name_, /*required=*/false,
-                         "An op, as NAME or DOMAIN::NAME");
+                         "Ops, as NAME, DOMAIN::NAME or DOMAIN::*");
     arguments.Number("--opset", 1, VersionRange::kOpen - 1, opset_,
                      "Show ops at this version of their domain");
     arguments.Flag("--json", json_, "Print the entries as JSON");
     arguments.Flag("--lint", lint_,
                    "Report what is wrong with the declarations");
+    arguments.Flag("--markdown", markdown_, "Print them as a reference manual");
   }
 
   ExitStatus Run() override {
     const Registry& registry = Registry::Global();
-    const std::vector<Registry::OpName> all = registry.ListOps();
-    std::vector<Registry::OpName> names = all;
-    std::erase_if(names, [&](const Registry::OpName& name) {
-      return !name_.empty() && name_ != name.name && name_ != FullName(name);
-    });
-    if (names.empty()) return Fail(NoSuchOp(name_, all));
-    if (lint_) return Lint(registry, names);
+    const auto names = MatchOps(name_);
+    if (!names.ok()) return Fail(names.status());
+    if (lint_) return Lint(registry, *names);
 
     std::vector<const Op*> ops;
     std::vector<absl::Status> failures;
-    for (const Registry::OpName& name : names) {
+    for (const Registry::OpName& name : *names) {
       const absl::StatusOr<const Op*> op =
           registry.Find(name.domain, name.name,
                         opset_ > 0 ? std::optional(opset_) : std::nullopt);
@@ -107,8 +81,8 @@ class OpsCommand : public Command {
                             {"name", name.name},
                             {"message", message}});
         if (json_) continue;
-        PrintLine(stdout,
-                  Printable(absl::StrCat(FullName(name), ": ", message)));
+        PrintLine(stdout, Printable(absl::StrCat(name.domain, "::", name.name,
+                                                 ": ", message)));
       }
     }
     if (json_) {
@@ -125,6 +99,8 @@ class OpsCommand : public Command {
       Json entries = Json::array();
       for (const Op* op : ops) entries.push_back(OpToJson(*op));
       PrintJson(entries);
+    } else if (markdown_) {
+      PrintOpReference(ops);
     } else if (name_.empty()) {
       PrintOpList(ops);
     } else {
@@ -139,6 +115,7 @@ class OpsCommand : public Command {
   int opset_ = 0;
   bool json_ = false;
   bool lint_ = false;
+  bool markdown_ = false;
 };
 
 }  // namespace

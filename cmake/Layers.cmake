@@ -2,7 +2,8 @@
 add_library(opforge_headers INTERFACE)
 target_compile_features(opforge_headers INTERFACE cxx_std_20)
 target_include_directories(opforge_headers INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/opforge>)
 target_link_libraries(opforge_headers INTERFACE
   absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::span
   absl::statusor absl::strings absl::str_format)
@@ -32,5 +33,6 @@ function(opforge_add_layer name)
   add_library(opforge_${name} OBJECT ${sources} ${ARGN})
   opforge_set_options(opforge_${name})
   target_link_libraries(opforge_${name} PUBLIC opforge_headers)
-  target_link_libraries(opforge PRIVATE $<BUILD_INTERFACE:opforge_${name}>)
+  target_compile_definitions(opforge_${name} PRIVATE OPFORGE_BUILDING_LIBRARY)
+  set_property(GLOBAL APPEND PROPERTY OPFORGE_LAYERS ${name})
 endfunction()

@@ -31,4 +31,9 @@ inline constexpr opforge::OpDomain kOpforgeDomain{"ge"};
   using ::opforge::TensorType;    \
   inline constexpr ::opforge::OpDomain kOpforgeDomain { __VA_ARGS__ }
 
+// Only code that may end up in a plugin needs it.
+#if !defined(OPFORGE_BUILDING_LIBRARY) && !defined(__PIE__)
+#include "graph/plugin_stamp.h"
+#endif
+
 #endif  // OPFORGE_GRAPH_OP_DOMAIN_H_

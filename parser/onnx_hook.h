@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "graph/node.h"
 #include "graph/op.h"
+#include "graph/plugin_stamp.h"
 #include "graph/status.h"
 #include "graph/type_set.h"
 

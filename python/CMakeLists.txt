@@ -30,7 +30,7 @@ add_custom_command(TARGET opforge_python POST_BUILD
 if(SKBUILD)
   set_target_properties(opforge_cli PROPERTIES INSTALL_RPATH $ORIGIN/..)
   install(TARGETS opforge opforge_python opforge_cli
-    LIBRARY DESTINATION opforge COMPONENT python
+    LIBRARY DESTINATION opforge COMPONENT python NAMELINK_SKIP
     RUNTIME DESTINATION opforge/bin COMPONENT python)
   install(DIRECTORY ${package}/ops DESTINATION opforge COMPONENT python
     FILES_MATCHING PATTERN *.pyi)

@@ -124,4 +124,5 @@ NB_MODULE(_core, module) {
   python::BindGraph(module);
   python::BindSession(module);
   python::BindOps(module);
+  python::BindExtensions(module);
 }

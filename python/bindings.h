@@ -30,6 +30,7 @@ struct LoadedGraph {
 void BindGraph(nb::module_& module);
 void BindSession(nb::module_& module);
 void BindOps(nb::module_& module);
+void BindExtensions(nb::module_& module);
 
 // Raises the subclass of opforge.Error that goes with the code.
 [[noreturn]] void Raise(const absl::Status& status);

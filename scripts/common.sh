@@ -12,8 +12,8 @@ readonly build_packages=(
   ccache cmake g++ ninja-build protobuf-compiler libabsl-dev libcli11-dev
   libhwy-dev libprotobuf-dev libtbb-dev nlohmann-json3-dev)
 readonly test_packages=(
-  graphviz libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3-dev
-  python3-venv)
+  graphviz libbenchmark-dev libeigen3-dev libgmock-dev libgtest-dev
+  librapidcheck-dev python3-dev python3-venv)
 
 # Installs those of the given Debian packages that are missing.
 install_packages() {

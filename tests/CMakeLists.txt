@@ -7,7 +7,7 @@ opforge_set_options(opforge_test_support)
 # Tests spend their time compiling, not running.
 target_compile_options(opforge_test_support PUBLIC -O0)
 target_link_libraries(opforge_test_support PUBLIC
-  opforge::opforge GTest::gmock GTest::gmock_main rapidcheck)
+  opforge::testing GTest::gmock GTest::gmock_main rapidcheck)
 
 # One program for each folder, from every source file in it.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true
@@ -38,3 +38,12 @@ foreach(name first second)
 endforeach()
 
 target_link_libraries(ge_test PRIVATE opforge::graphengine)
+add_subdirectory(runtime/plugins)
+
+# Builds of their own compile these. This target is for linters and editors.
+find_package(Eigen3 3.3 REQUIRED NO_MODULE)
+file(GLOB outside_sources CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/examples/compiler/*.cc
+  ${PROJECT_SOURCE_DIR}/tests/packaging/host/*.cc)
+add_library(outside_projects OBJECT EXCLUDE_FROM_ALL ${outside_sources})
+target_link_libraries(outside_projects PRIVATE opforge::testing Eigen3::Eigen)

@@ -10,6 +10,7 @@ from opforge._errors import (
     UnsupportedError,
     UsageError,
 )
+from opforge._extensions import declare_op, load_plugin, opcheck
 from opforge._models import infer_shapes, load
 from opforge._records import (
     AttrInfo,
@@ -18,6 +19,7 @@ from opforge._records import (
     Inference,
     NodeInfo,
     NodeTime,
+    OpCheck,
     OpInfo,
     PortInfo,
     ValueInfo,
@@ -36,6 +38,7 @@ __all__ = [
     "LimitError",
     "NodeInfo",
     "NodeTime",
+    "OpCheck",
     "OpInfo",
     "PortInfo",
     "Session",
@@ -43,8 +46,11 @@ __all__ = [
     "UsageError",
     "ValueInfo",
     "__version__",
+    "declare_op",
     "infer_shapes",
     "list_ops",
     "load",
+    "load_plugin",
+    "opcheck",
     "ops",
 ]

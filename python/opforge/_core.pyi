@@ -4,7 +4,7 @@ from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import ArrayLike, NDArray
 
-from opforge._records import Inference, NodeInfo, NodeTime, OpInfo, ValueInfo
+from opforge._records import Inference, NodeInfo, NodeTime, OpCheck, OpInfo, ValueInfo
 
 class SupportsDLPack(Protocol):
     def __dlpack__(self) -> object: ...
@@ -58,6 +58,22 @@ def load(source: bytes, is_path: bool, verify: bool, /) -> Graph: ...
 def infer_shapes(
     model: bytes, dims: Mapping[str, int] | None, strict: bool
 ) -> bytes: ...
+def load_plugin(path: bytes, /) -> None: ...
+def declare_op(
+    domain: str,
+    name: str,
+    inputs: list[tuple[str, str, int]],
+    outputs: list[tuple[str, str, int]],
+    variables: list[tuple[str, list[Any]]],
+    attrs: list[tuple[str, str, object]],
+    equation: str,
+    doc: str,
+    examples: list[str],
+    /,
+) -> None: ...
+def opcheck(
+    pattern: str, seed: int, cases: int, version: int | None, tolerance: float, /
+) -> list[OpCheck]: ...
 def op_names() -> list[tuple[str, str]]: ...
 def set_threads(threads: int) -> None: ...
 def release_cache() -> None: ...

@@ -112,3 +112,20 @@ class OpInfo:
     examples: tuple[str, ...]
     kernels: tuple[str, ...]
     replaced_by: str | None
+
+
+@dataclass(frozen=True)
+class OpCheck:
+    """What `opcheck` found for one op. `message` says why it did not pass."""
+
+    op: str
+    outcome: Literal["passed", "failed", "unchecked", "skipped"]
+    message: str
+    failing_case: str
+    valid_cases: int
+    invalid_cases: int
+    kernels: tuple[str, ...]
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == "passed"

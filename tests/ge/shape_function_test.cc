@@ -10,8 +10,8 @@
 #include "graph/kernel.h"
 #include "register/op_impl_registry.h"
 #include "tensor.h"
+#include "testing/matchers.h"
 #include "tests/ge/helpers.h"
-#include "tests/support/infer.h"
 #include "types.h"
 
 namespace ge {

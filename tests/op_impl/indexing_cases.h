@@ -12,7 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "graph/dense_tensor.h"
-#include "tests/support/infer.h"
+#include "testing/matchers.h"
 
 namespace opforge::indexing {
 

@@ -6,7 +6,7 @@
 #include "gtest/gtest.h"
 #include "shape_infer/run_conditions.h"
 #include "shape_infer/shape_inference.h"
-#include "tests/support/infer.h"
+#include "testing/matchers.h"
 
 namespace opforge {
 namespace {

@@ -4,7 +4,7 @@
 #include "graph/op_spec.h"
 #include "graph/registry.h"
 #include "gtest/gtest.h"
-#include "tests/support/infer.h"
+#include "testing/matchers.h"
 
 namespace opforge {
 namespace {

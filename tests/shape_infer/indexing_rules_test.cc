@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "tests/support/infer.h"
+#include "testing/matchers.h"
 
 namespace opforge {
 namespace {

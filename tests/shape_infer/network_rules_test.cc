@@ -7,7 +7,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tests/support/infer.h"
+#include "testing/matchers.h"
 
 namespace opforge {
 namespace {

@@ -1,5 +1,5 @@
 #include "gtest/gtest.h"
-#include "tests/support/infer.h"
+#include "testing/matchers.h"
 
 namespace opforge {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include "graph/dim_formula.h"
+#include "testing/node_case.h"
 
 namespace opforge {
 
@@ -16,29 +16,7 @@ Tensor Floats(const Sizes& dims, const std::vector<float>& elements) {
 }
 
 ValueType ParseType(absl::string_view text, DimTable& table) {
-  ValueType type;
-  type.dtype = DataTypeFromName(ConsumeName(text)).value();
-  if (ConsumeToken(text, "[...]")) return type;
-  ConsumeToken(text, "[");
-  Dims dims;
-  while (!ConsumeToken(text, "]")) {
-    ConsumeToken(text, ",");
-    if (ConsumeToken(text, "?")) {
-      dims.push_back(Dim::Unknown());
-      continue;
-    }
-    Dims symbols;
-    const auto slot_of = [&](absl::string_view, absl::string_view name) {
-      symbols.push_back(table.Symbol(name));
-      return absl::StatusOr<int>(static_cast<int>(symbols.size()) - 1);
-    };
-    dims.push_back(
-        DimFormula::Consume(text, slot_of).value().Evaluate([&](int slot) {
-          return symbols[slot];
-        }));
-  }
-  type.shape = dims;
-  return type;
+  return ParseTensorType(text, table).value();
 }
 
 void PrintTo(const Tensor& tensor, std::ostream* out) {

@@ -9,6 +9,9 @@ from opforge._errors import Error
 from opforge._records import OpInfo
 from opforge.ops._describe import docstring, signature
 
+# The globals of the modules that hold a domain's functions.
+_namespaces: list[dict[str, Any]] = []
+
 
 @functools.cache
 def find(
@@ -21,6 +24,15 @@ def find(
     function.__doc__ = docstring(info)
     function.__signature__ = signature(info)
     return function
+
+
+def forget_functions() -> None:
+    """Lets later look-ups see what the registry has gained."""
+    find.cache_clear()
+    for namespace in _namespaces:
+        for name, value in list(namespace.items()):
+            if isinstance(value, _core.OpFunction):
+                del namespace[name]
 
 
 def list_ops(domain: str | None = None) -> list[OpInfo]:
@@ -36,6 +48,7 @@ def expose(
     domain: str, namespace: dict[str, Any]
 ) -> tuple[Callable[[str], _core.OpFunction], Callable[[], list[str]]]:
     """Gives the `__getattr__` and `__dir__` of a module that holds a domain's ops."""
+    _namespaces.append(namespace)
 
     def get(name: str) -> _core.OpFunction:
         try:

@@ -1,19 +1,17 @@
-#ifndef OPFORGE_TESTS_SUPPORT_INFER_H_
-#define OPFORGE_TESTS_SUPPORT_INFER_H_
+#ifndef OPFORGE_TESTING_NODE_CASE_H_
+#define OPFORGE_TESTING_NODE_CASE_H_
 
-// One-line shape tests:
-//   EXPECT_THAT(Onnx("Gather", {"float32[n, 8]", "int64[k]"}),
-//               Infers("float32[k, 8]"));
-//   EXPECT_THAT(Onnx("Gather", {"float32[n]", "int64[k]"}, {{"axis", 1}}),
-//               IsRefused("rank 1"));
+// One node and its inputs, written as text, for testing/matchers.h.
 
 #include <cstdint>
 #include <initializer_list>
 #include <ostream>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "gmock/gmock.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "graph/attr_value.h"
 #include "graph/ir.h"
 
@@ -61,17 +59,24 @@ NodeCase Onnx(std::string op, std::vector<std::string> inputs,
 
 void PrintTo(const NodeCase& node, std::ostream* out);
 
-// A value of `graph` as NodeCase describes one.
-Value* AddTestInput(Graph& graph, const std::string& text);
+// From "float32[batch, 2*n, ?]", "int64[]" or "bool[...]".
+absl::StatusOr<ValueType> ParseTensorType(absl::string_view text,
+                                          DimTable& table);
 
-// The outputs' types, joined by "; ". A size that depends on the data is named
-// after the op: "int64[2, nonzero_0]".
-testing::Matcher<const NodeCase&> Infers(const std::string& types);
-// It is accepted, and this is among the conditions: "k <= n".
-testing::Matcher<const NodeCase&> Requires(const std::string& condition);
-// It is refused, with this in the message.
-testing::Matcher<const NodeCase&> IsRefused(const std::string& words);
+// A value of `graph` as NodeCase describes an input; null for "".
+absl::StatusOr<Value*> AddCaseInput(Graph& graph, absl::string_view text);
+
+struct InferredCase {
+  // Of the outputs, joined by "; ".
+  std::string types;
+  std::vector<std::string> conditions;
+  // Empty unless inference refuses the node.
+  std::string error;
+};
+
+// Fails where the case itself is miswritten, or names an unknown op.
+absl::StatusOr<InferredCase> InferCase(const NodeCase& node);
 
 }  // namespace opforge
 
-#endif  // OPFORGE_TESTS_SUPPORT_INFER_H_
+#endif  // OPFORGE_TESTING_NODE_CASE_H_

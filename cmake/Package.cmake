@@ -1,0 +1,81 @@
+# Finishes the library from its layers, and says how it is installed.
+
+include(CMakePackageConfigHelpers)
+
+get_property(layers GLOBAL PROPERTY OPFORGE_LAYERS)
+list(TRANSFORM layers PREPEND opforge_ OUTPUT_VARIABLE layer_targets)
+
+if(OPFORGE_BUILD_STATIC)
+  # A linker takes from an archive only the members that something refers to,
+  # and nothing refers to a registration. So this archive has a single member.
+  list(TRANSFORM layer_targets REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>"
+    OUTPUT_VARIABLE objects)
+  add_custom_command(OUTPUT all_layers.o
+    COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -o all_layers.o ${objects}
+    DEPENDS ${layer_targets} ${objects} COMMAND_EXPAND_LISTS VERBATIM)
+  target_sources(opforge PRIVATE ${PROJECT_BINARY_DIR}/all_layers.o)
+  set_target_properties(opforge PROPERTIES LINKER_LANGUAGE CXX)
+  foreach(layer IN LISTS layer_targets)
+    target_link_libraries(opforge INTERFACE $<BUILD_INTERFACE:${layer}>)
+    get_target_property(libraries ${layer} LINK_LIBRARIES)
+    list(TRANSFORM libraries REPLACE "(.+)" "$<INSTALL_INTERFACE:$<LINK_ONLY:\\1>>")
+    target_link_libraries(opforge INTERFACE ${libraries})
+  endforeach()
+else()
+  foreach(layer IN LISTS layer_targets)
+    target_link_libraries(opforge PRIVATE $<BUILD_INTERFACE:${layer}>)
+  endforeach()
+  target_link_options(opforge PRIVATE
+    $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions,--no-undefined>)
+  set_target_properties(opforge PROPERTIES
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
+
+# What a plugin links. It must use the host's opforge, and never bring its own.
+add_library(opforge_plugin INTERFACE)
+add_library(opforge::plugin ALIAS opforge_plugin)
+target_link_libraries(opforge_plugin INTERFACE opforge_headers)
+if(OPFORGE_BUILD_STATIC)
+  target_include_directories(opforge_plugin INTERFACE
+    $<TARGET_PROPERTY:opforge,INTERFACE_INCLUDE_DIRECTORIES>)
+else()
+  target_link_libraries(opforge_plugin INTERFACE opforge)
+endif()
+
+if(NOT OPFORGE_INSTALL)
+  return()
+endif()
+
+set(include_dir ${CMAKE_INSTALL_INCLUDEDIR}/opforge)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/opforge)
+
+foreach(name headers graphengine plugin)
+  set_target_properties(opforge_${name} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS opforge_${name} EXPORT opforge)
+endforeach()
+install(TARGETS opforge opforge_matchers EXPORT opforge)
+install(TARGETS opforge_cli)
+if(NOT SKBUILD)
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_property(TARGET opforge_cli APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
+endif()
+
+# Headers that need Highway or generated Protobuf code are private.
+list(REMOVE_ITEM layers op_impl parser)
+install(DIRECTORY ${layers} DESTINATION ${include_dir} FILES_MATCHING PATTERN *.h)
+file(GLOB parser_headers CONFIGURE_DEPENDS parser/*.h)
+install(FILES ${parser_headers} DESTINATION ${include_dir}/parser)
+
+target_include_directories(opforge INTERFACE
+  $<INSTALL_INTERFACE:${include_dir}/ge/include>)
+target_include_directories(opforge_graphengine INTERFACE
+  $<INSTALL_INTERFACE:${include_dir}/ge/bare_names>)
+
+configure_package_config_file(cmake/opforgeConfig.cmake.in opforgeConfig.cmake
+  INSTALL_DESTINATION ${package_dir})
+write_basic_package_version_file(opforgeConfigVersion.cmake
+  COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/opforgeConfig.cmake
+  ${PROJECT_BINARY_DIR}/opforgeConfigVersion.cmake DESTINATION ${package_dir})
+install(EXPORT opforge NAMESPACE opforge:: FILE opforgeTargets.cmake
+  DESTINATION ${package_dir})

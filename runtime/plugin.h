@@ -1,0 +1,20 @@
+#ifndef OPFORGE_RUNTIME_PLUGIN_H_
+#define OPFORGE_RUNTIME_PLUGIN_H_
+
+#include <string>
+
+#include "absl/status/status.h"
+
+namespace opforge {
+
+// Loads a shared library, whose ops, rules, kernels and parser hooks then are
+// in Registry::Global() for good. Graphs that exist already keep the ops that
+// they have, so load plugins first. Loading one again does nothing.
+//
+// NotFound or DataLoss for a file that is missing, is no plugin or was built
+// for another version; none of its code has run then.
+absl::Status LoadPlugin(const std::string& path);
+
+}  // namespace opforge
+
+#endif  // OPFORGE_RUNTIME_PLUGIN_H_
