@@ -1,0 +1,62 @@
+"""Builds examples/compiler against the installed package, as the tutorial does."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "compiler"
+
+
+def call(*command, cwd=None):
+    result = subprocess.run(
+        command, cwd=cwd, capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def built():
+    build = Path(shutil.which("opforge")).parents[1]
+    if not (build / "opforgeConfig.cmake").exists():
+        pytest.skip("the opforge on PATH is not that of a build folder")
+    # Kept between runs, so that only what changed is compiled again.
+    folder = build / "example-compiler"
+    prefix = folder / "prefix"
+    shutil.rmtree(prefix, ignore_errors=True)
+    call("cmake", "--install", build, "--prefix", prefix)
+    call(
+        "cmake", "-GNinja", "-S", EXAMPLE, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}"
+    )
+    jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", str(os.cpu_count()))
+    call("cmake", "--build", folder, "--parallel", jobs)
+    return folder
+
+
+def test_it_fuses_and_runs_the_model_as_onnx_runtime_does(built, tmp_path):
+    call(sys.executable, EXAMPLE / "make_model.py", cwd=tmp_path)
+    printed = call(built / "minicc", "cell.onnx", "x.npy", "h.npy", cwd=tmp_path)
+    assert "6 nodes became 4" in printed
+    assert "com.acme::SumRelu: float32[batch, 4]" in printed
+    feeds = {name: np.load(tmp_path / f"{name}.npy") for name in "xh"}
+    (expected,) = onnxruntime.InferenceSession(tmp_path / "cell.onnx").run(None, feeds)
+    assert expected.min() == 0 < expected.max()
+    np.testing.assert_allclose(np.load(tmp_path / "output0.npy"), expected, atol=1e-5)
+
+
+def test_its_own_tests_pass(built):
+    assert "PASSED" in call(built / "acme_test")
+
+
+def test_the_installed_command_loads_its_plugin(built):
+    plugin = built / "libacme_plugin.so"
+    printed = call(
+        built / "prefix/bin/opforge", "opcheck", "SumRelu", "--plugin", plugin
+    )
+    assert "SumRelu: passed" in printed
