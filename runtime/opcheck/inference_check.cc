@@ -110,8 +110,8 @@ class View {
                               Shape(elements).ToString());
       return AddListedValue(graph_, type, elements);
     }
-    for (Dim& dim : type.shape.dims()) dim = Hide(dim.value());
     if (OneIn(10)) type.shape = Shape();
+    for (Dim& dim : type.shape.dims()) dim = Hide(dim.value());
     shown_inputs_.push_back(type.ToString());
     return graph_.AddInput("", type);
   }
