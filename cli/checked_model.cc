@@ -10,7 +10,6 @@
 #include "nlohmann/json.hpp"
 
 namespace opforge::cli {
-namespace {
 
 absl::StatusOr<StoredModel::BoundDims> ParseDimArguments(
     const std::vector<std::string>& arguments) {
@@ -51,6 +50,8 @@ absl::Status CheckDimNames(const Graph& graph,
   }
   return absl::OkStatus();
 }
+
+namespace {
 
 absl::Status OpenModel(const ModelArguments& arguments, CheckedModel& checked) {
   OPFORGE_ASSIGN_OR_RETURN(checked.dims, ParseDimArguments(arguments.dims));

@@ -23,6 +23,13 @@ struct ModelArguments {
   std::vector<std::string> dims;
 };
 
+// From the values of --dim.
+absl::StatusOr<StoredModel::BoundDims> ParseDimArguments(
+    const std::vector<std::string>& arguments);
+// A name that no input has is a usage error.
+absl::Status CheckDimNames(const Graph& graph,
+                           const StoredModel::BoundDims& dims);
+
 // A model, read in place and with its shapes inferred.
 struct CheckedModel {
   // Every failure becomes a diagnostic.

@@ -21,19 +21,31 @@ class PassRunner {
         report_(report) {}
 
   absl::Status Run() {
-    const absl::Status status = VisitGraph(graph_);
+    const int64_t revision = graph_.revision();
+    EraseDeadNodes(graph_);
+    rewriter_.ReleaseUnusedConstants();
+    absl::Status status;
+    // A dead node need not run, so what it required of the sizes is no fact.
+    if (graph_.revision() == revision) {
+      ++report_.rounds;
+      status = VisitGraph(graph_);
+    }
     rewriter_.Finish(graph_);
     return status;
   }
 
  private:
+  void EraseDeadNodes(const Graph& graph) {
+    for (const auto& node : graph.nodes()) {
+      if (rewriter_.IsUnwanted(*node)) rewriter_.Erase(*node);
+      for (const Node::Subgraph& subgraph : node->subgraphs())
+        EraseDeadNodes(*subgraph.graph);
+    }
+  }
+
   absl::Status VisitGraph(Graph& graph) {
     OPFORGE_ASSIGN_OR_RETURN(const std::vector<Node*> order,
                              TopologicalOrder(graph));
-    for (Node* node : order) {
-      if (rewriter_.IsUnwanted(*node)) rewriter_.Erase(*node);
-    }
-    rewriter_.ReleaseUnusedConstants();
     for (Node* node : order) {
       if (!rewriter_.IsPinned(*node)) OPFORGE_RETURN_IF_ERROR(VisitNode(*node));
       for (const Node::Subgraph& subgraph : node->subgraphs()) {
@@ -109,7 +121,6 @@ absl::StatusOr<PassReport> RunPasses(Graph& graph,
                                 : WithContext("after rewriting", status);
     }
     if (report.rounds >= options.max_rounds) break;
-    ++report.rounds;
     const int64_t revision = graph.revision();
     OPFORGE_RETURN_IF_ERROR(PassRunner(graph, inference, passes, report).Run());
     if (graph.revision() == revision) break;

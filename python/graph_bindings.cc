@@ -9,6 +9,7 @@
 
 #include "graph/status.h"
 #include "parser/model_file.h"
+#include "passes/simplify.h"
 #include "python/bindings.h"
 #include "shape_infer/run_conditions.h"
 #include "shape_infer/shape_inference.h"
@@ -156,6 +157,21 @@ nb::object AnnotateModel(const nb::bytes& source, nb::handle dims,
   return annotated;
 }
 
+nb::bytes SimplifyModel(const nb::bytes& source, nb::handle dims,
+                        int64_t max_folded_bytes) {
+  const absl::string_view bytes = ViewBytes(source);
+  const SimplifyOptions options{.dims = ReadBoundDims(dims),
+                                .max_folded_bytes = max_folded_bytes};
+  const std::string simplified =
+      Unwrap(WithoutGil([&]() -> absl::StatusOr<std::string> {
+        OPFORGE_ASSIGN_OR_RETURN(const std::unique_ptr<Graph> graph,
+                                 ParseModel(bytes));
+        OPFORGE_RETURN_IF_ERROR(Simplify(*graph, options).status());
+        return SerializeOnnx(*graph);
+      }));
+  return nb::bytes(simplified.data(), simplified.size());
+}
+
 }  // namespace
 
 void BindGraph(nb::module_& module) {
@@ -183,6 +199,9 @@ void BindGraph(nb::module_& module) {
 
 `dims` gives sizes to symbols of the inputs.)");
   module.def("load", &Load);
+  module.def("simplify", &SimplifyModel, nb::arg("model"),
+             nb::arg("dims").none(), nb::arg("max_folded_bytes"));
+  module.attr("MAX_FOLDED_BYTES") = kDefaultMaxFoldedBytes;
   module.def("infer_shapes", &AnnotateModel, nb::arg("model"),
              nb::arg("dims").none(), nb::arg("strict"));
 }

@@ -14,6 +14,7 @@ Input: TypeAlias = ArrayLike | SupportsDLPack
 Buffer: TypeAlias = Array | SupportsDLPack
 
 __version__: str
+MAX_FOLDED_BYTES: int
 
 class Graph:
     @property
@@ -74,6 +75,9 @@ def declare_op(
 def opcheck(
     pattern: str, seed: int, cases: int, version: int | None, tolerance: float, /
 ) -> list[OpCheck]: ...
+def simplify(
+    model: bytes, dims: Mapping[str, int] | None, max_folded_bytes: int
+) -> bytes: ...
 def op_names() -> list[tuple[str, str]]: ...
 def set_threads(threads: int) -> None: ...
 def release_cache() -> None: ...

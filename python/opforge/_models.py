@@ -1,4 +1,4 @@
-"""Loading and annotating models, in each form that callers hold them."""
+"""Loading, annotating and simplifying models, in each form that callers hold them."""
 
 import os
 from collections.abc import Mapping
@@ -29,6 +29,14 @@ def _serialized(model: object) -> bytes:
     raise UsageError(
         f"expected a model as bytes or an onnx.ModelProto, not {type(model).__name__}"
     )
+
+
+def _in_form_of(model: Bytes | Message, serialized: bytes) -> bytes | Message:
+    if isinstance(model, Bytes):
+        return serialized
+    message = type(model)()
+    message.ParseFromString(serialized)
+    return message
 
 
 def load(
@@ -66,9 +74,35 @@ def infer_shapes(
     `dims` gives sizes to symbols of the inputs. A model with faults raises them
     all; with `strict` off, it gets the shapes that can still be inferred.
     """
-    annotated = _core.infer_shapes(_serialized(model), dims, strict)
-    if isinstance(model, Bytes):
-        return annotated
-    message = type(model)()
-    message.ParseFromString(annotated)
-    return message
+    return _in_form_of(model, _core.infer_shapes(_serialized(model), dims, strict))
+
+
+@overload
+def simplify(
+    model: Bytes, *, dims: Mapping[str, int] | None = None, max_folded_bytes: int = ...
+) -> bytes: ...
+@overload
+def simplify(
+    model: MessageT,
+    *,
+    dims: Mapping[str, int] | None = None,
+    max_folded_bytes: int = ...,
+) -> MessageT: ...
+def simplify(
+    model: Bytes | Message,
+    *,
+    dims: Mapping[str, int] | None = None,
+    max_folded_bytes: int = _core.MAX_FOLDED_BYTES,
+) -> bytes | Message:
+    """Gives an ONNX model back, in the form that it came in, with fewer nodes and the same outputs.
+
+    Axes stay dynamic unless `dims` gives them sizes. Folding one node adds at
+    most `max_folded_bytes` to the model.
+    """
+    if not isinstance(max_folded_bytes, int) or not 0 <= max_folded_bytes < 2**63:
+        raise UsageError(
+            f"max_folded_bytes must be a count of bytes, not {max_folded_bytes!r}"
+        )
+    return _in_form_of(
+        model, _core.simplify(_serialized(model), dims, max_folded_bytes)
+    )

@@ -1,0 +1,80 @@
+#include "passes/simplify.h"
+
+#include <limits>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/checked_model.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "graph/status.h"
+#include "nlohmann/json.hpp"
+
+namespace opforge::cli {
+namespace {
+
+class SimplifyCommand : public Command {
+ public:
+  void Declare(Arguments& arguments) override {
+    model_.Declare(arguments);
+    arguments.Option("-o,--output", "OUT", output_,
+                     "Write the simplified model here");
+    arguments.Number("--max-folded-bytes", 0, std::numeric_limits<int>::max(),
+                     max_folded_bytes_,
+                     "The most that folding one node may add to the model");
+    arguments.Flag("--json", json_, "Print the counts as JSON");
+  }
+
+  ExitStatus Run() override {
+    const absl::StatusOr<PassReport> report = SimplifyFile();
+    if (!report.ok()) return Fail(report.status());
+    json_ ? PrintAsJson(*report) : PrintAsText(*report);
+    return ExitStatus::kFine;
+  }
+
+ private:
+  absl::StatusOr<PassReport> SimplifyFile() const {
+    SimplifyOptions options = {.max_folded_bytes = max_folded_bytes_};
+    OPFORGE_ASSIGN_OR_RETURN(options.dims, ParseDimArguments(model_.dims));
+    std::vector<Diagnostic> warnings;
+    OPFORGE_ASSIGN_OR_RETURN(const std::unique_ptr<Graph> graph,
+                             LoadModel(model_.path, {.warnings = &warnings}));
+    PrintDiagnostics(stderr, model_.path, warnings);
+    OPFORGE_RETURN_IF_ERROR(CheckDimNames(*graph, options.dims));
+    OPFORGE_ASSIGN_OR_RETURN(PassReport report, Simplify(*graph, options));
+    if (!output_.empty()) OPFORGE_RETURN_IF_ERROR(SaveOnnx(*graph, output_));
+    return report;
+  }
+
+  void PrintAsJson(const PassReport& report) const {
+    PrintJson({{"model", model_.path},
+               {"nodes_before", report.nodes_before},
+               {"nodes_after", report.nodes_after},
+               {"rewrites", report.rewrites}});
+  }
+
+  void PrintAsText(const PassReport& report) const {
+    PrintLine(stdout,
+              absl::StrCat(
+                  Printable(model_.path), ": ", report.nodes_before, " -> ",
+                  report.nodes_after, " nodes",
+                  output_.empty() ? "; pass -o OUT to write the result" : ""));
+    std::vector<std::vector<std::string>> rows;
+    for (const auto& [pass, count] : report.rewrites)
+      rows.push_back({pass, absl::StrCat(count)});
+    PrintTable(rows, "  ");
+  }
+
+  ModelArguments model_;
+  std::string output_;
+  int max_folded_bytes_ = kDefaultMaxFoldedBytes;
+  bool json_ = false;
+};
+
+}  // namespace
+
+OPFORGE_COMMAND("simplify", SimplifyCommand,
+                "Write a model that gives the same outputs with fewer nodes");
+
+}  // namespace opforge::cli

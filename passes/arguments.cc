@@ -1,0 +1,105 @@
+#include "passes/arguments.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "graph/condition.h"
+
+namespace opforge {
+namespace {
+
+// False if one is out of range.
+bool WrapAxes(Sizes& axes, int rank) {
+  for (int64_t& axis : axes) {
+    if (axis < -rank || axis >= rank) return false;
+    if (axis < 0) axis += rank;
+  }
+  return true;
+}
+
+// Else the size of a -1 at `open_axis` would not follow from them.
+bool OthersArePositive(const Shape& shape, int open_axis) {
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (axis != open_axis && !Holds(LessEqual(1, shape[axis]))) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<Sizes> ConstantList(const Node& node, int index,
+                                  const char* name) {
+  if (node.input(index) != nullptr) return MatchIntegers(node.input(index));
+  const AttrValue& attr = node.attr(name);
+  if (!attr.has_value()) return std::nullopt;
+  return Sizes(attr.AsListInt().begin(), attr.AsListInt().end());
+}
+
+std::optional<Dims> SymbolicList(const Value* value, const Rewriter& rewriter) {
+  if (value == nullptr || value->type().dtype != DT_INT64) return std::nullopt;
+  const Knowledge known = rewriter.KnowledgeOf(*value);
+  if (known.elements.rank() != 1) return std::nullopt;
+  Dims elements;
+  for (const int64_t word : known.elements.elements<int64_t>()) {
+    elements.push_back(known.symbolic ? Dim::FromWord(word) : Dim(word));
+  }
+  return elements;
+}
+
+std::optional<SliceAxes> SliceAxes::Of(const Node& slice) {
+  const Shape& data = slice.input(0)->type().shape;
+  const Dim count =
+      slice.input(1) != nullptr
+          ? slice.input(1)->type().shape.NumElements()
+          : static_cast<int64_t>(slice.attr("starts").AsListInt().size());
+  if (!data.has_rank() || !count.is_constant() || count.value() > data.rank())
+    return std::nullopt;
+  Sizes leading(count.value());
+  std::iota(leading.begin(), leading.end(), 0);
+  std::optional<Sizes> axes = ConstantList(slice, 3, "axes");
+  if (!axes && slice.input(3) == nullptr) axes = leading;
+  const std::optional<Sizes> steps = slice.input(4) != nullptr
+                                         ? MatchIntegers(slice.input(4))
+                                         : Sizes(leading.size(), 1);
+  if (!axes || !steps || axes->size() != leading.size() ||
+      steps->size() != leading.size() || !WrapAxes(*axes, data.rank())) {
+    return std::nullopt;
+  }
+  return SliceAxes{*axes, *steps};
+}
+
+std::optional<Sizes> PermutationOf(const Node& transpose) {
+  const Shape& result = transpose.output()->type().shape;
+  if (!result.has_rank()) return std::nullopt;
+  Sizes perm(result.rank());
+  std::iota(perm.rbegin(), perm.rend(), 0);
+  perm = ConstantList(transpose, 1, "perm").value_or(perm);
+  if (static_cast<int>(perm.size()) != result.rank() ||
+      !WrapAxes(perm, result.rank()))
+    return std::nullopt;
+  return perm;
+}
+
+std::optional<Sizes> ConstantTarget(const Shape& from, const Shape& to,
+                                    int open_axis) {
+  if (!to.has_rank()) return std::nullopt;
+  Sizes target(to.rank());
+  int unmatched = -1;
+  for (int axis = 0; axis < to.rank(); ++axis) {
+    if (to[axis].is_constant() && to[axis].value() > 0) {
+      target[axis] = to[axis].value();
+    } else if (axis >= from.rank() || !SameDim(from[axis], to[axis])) {
+      if (unmatched >= 0 || !OthersArePositive(to, axis)) return std::nullopt;
+      unmatched = axis;
+    }
+  }
+  if (unmatched >= 0) {
+    target[unmatched] = -1;
+  } else if (open_axis >= 0 && open_axis < to.rank() &&
+             OthersArePositive(to, open_axis)) {
+    target[open_axis] = -1;
+  }
+  return target;
+}
+
+}  // namespace opforge

@@ -1,0 +1,41 @@
+#ifndef OPFORGE_PASSES_ARGUMENTS_H_
+#define OPFORGE_PASSES_ARGUMENTS_H_
+
+// Reading and writing the integer lists that ONNX's layout ops take.
+
+#include <optional>
+
+#include "graph/ir.h"
+#include "passes/rewriter.h"
+
+namespace opforge {
+
+// A list that is input `index` in later versions and attribute `name` in
+// earlier ones. Nothing if it is left out or is not constant.
+std::optional<Sizes> ConstantList(const Node& node, int index,
+                                  const char* name);
+
+// The elements of an int64 vector, each of which may be symbolic or unknown.
+std::optional<Dims> SymbolicList(const Value* value, const Rewriter& rewriter);
+
+// The axes and steps of a Slice, with defaults filled in.
+struct SliceAxes {
+  // Nothing if they, or the data's rank, are not known.
+  static std::optional<SliceAxes> Of(const Node& slice);
+
+  // From 0 up.
+  Sizes axes;
+  Sizes steps;
+};
+
+// The order of a Transpose's axes, if its rank is known.
+std::optional<Sizes> PermutationOf(const Node& transpose);
+
+// A Reshape target, for allowzero=0, that turns `from` into `to` at every size.
+// Its -1 goes at `open_axis` where there is a choice.
+std::optional<Sizes> ConstantTarget(const Shape& from, const Shape& to,
+                                    int open_axis = -1);
+
+}  // namespace opforge
+
+#endif  // OPFORGE_PASSES_ARGUMENTS_H_

@@ -1,0 +1,120 @@
+// Keeps one of equal constants, and one of nodes that compute the same.
+
+#include <algorithm>
+#include <bit>
+#include <memory>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/hash/hash.h"
+#include "passes/builtin.h"
+
+namespace opforge {
+namespace {
+
+size_t HashOfTensor(const Tensor& tensor) {
+  if (tensor.dtype() == DT_STRING)
+    return absl::HashOf(tensor.dims(), tensor.elements<std::string>());
+  return absl::HashOf(
+      tensor.dtype(), tensor.dims(),
+      absl::string_view(tensor.data<char>(), tensor.num_bytes()));
+}
+
+// Constants that are not in memory stay unread, and so apart.
+class ConstantMerger {
+ public:
+  void operator()(Node& node, Rewriter& rewriter) {
+    for (int i = 0; i < node.num_inputs(); ++i) {
+      if (MatchConstant(node.input(i)) == nullptr) continue;
+      rewriter.SetInput(node, i, FirstLike(*node.input(i)));
+    }
+  }
+
+ private:
+  Value* FirstLike(Value& constant) {
+    const Tensor& tensor = *constant.loaded_constant();
+    const auto [hash, is_new] = hashes_->try_emplace(constant.id());
+    if (is_new) hash->second = HashOfTensor(tensor);
+    Value*& first = first_[hash->second];
+    if (first == &constant) return first;
+    const Tensor* other = MatchConstant(first);
+    if (other == nullptr || !IsVisible(*first, constant.graph()) ||
+        !(*other == tensor))
+      first = &constant;
+    return first;
+  }
+
+  // By Value::id(). It lasts from round to round, so weights are read once.
+  std::shared_ptr<absl::flat_hash_map<int, size_t>> hashes_ =
+      std::make_shared<absl::flat_hash_map<int, size_t>>();
+  absl::flat_hash_map<size_t, Value*> first_;
+};
+
+// Floats go by their bits, since == takes -0.0 for 0.0.
+size_t HashOfAttr(const Attribute& attr) {
+  const AttrValue& value = attr.value;
+  size_t hash = absl::HashOf(
+      attr.name, value.AsInt(), std::bit_cast<uint32_t>(value.AsFloat()),
+      value.AsString(), value.AsListInt(), value.AsListString());
+  for (const float item : value.AsListFloat())
+    hash = absl::HashOf(hash, std::bit_cast<uint32_t>(item));
+  return value.kind() == AttrKind::kTensor
+             ? absl::HashOf(hash, HashOfTensor(value.AsTensor()))
+             : hash;
+}
+
+size_t HashOfNode(const Node& node) {
+  size_t attrs = 0;
+  for (const Attribute& attr : node.attrs()) attrs += HashOfAttr(attr);
+  return absl::HashOf(&node.op(), node.inputs(), node.num_outputs(), attrs);
+}
+
+// For nodes of one hash.
+bool ComputeTheSame(const Node& a, const Node& b) {
+  return &a.op() == &b.op() && a.inputs() == b.inputs() &&
+         a.dynamic_input_counts() == b.dynamic_input_counts() &&
+         a.dynamic_output_counts() == b.dynamic_output_counts() &&
+         std::is_permutation(a.attrs().begin(), a.attrs().end(),
+                             b.attrs().begin(), b.attrs().end()) &&
+         std::equal(a.outputs().begin(), a.outputs().end(), b.outputs().begin(),
+                    b.outputs().end(), [](const Value* x, const Value* y) {
+                      return (x == nullptr) == (y == nullptr);
+                    });
+}
+
+// A graph output may need an Identity, which took only tensors at first.
+bool CanStandIn(const Value* twin, const Value* output) {
+  return output == nullptr ||
+         (IsVisible(*twin, output->graph()) &&
+          (!output->is_output() || output->type().is_tensor()));
+}
+
+class DuplicateMerger {
+ public:
+  void operator()(Node& node, Rewriter& rewriter) {
+    if (!node.subgraphs().empty() || !IsDeterministic(node) ||
+        IsOp(&node, "Identity"))
+      return;
+    const Node*& first = first_[HashOfNode(node)];
+    if (first != nullptr && !rewriter.IsErased(*first) &&
+        ComputeTheSame(*first, node) &&
+        std::equal(first->outputs().begin(), first->outputs().end(),
+                   node.outputs().begin(), CanStandIn)) {
+      rewriter.Replace(node, first->outputs());
+    } else {
+      first = &node;
+    }
+  }
+
+ private:
+  absl::flat_hash_map<size_t, const Node*> first_;
+};
+
+}  // namespace
+
+Pass MergeConstantsPass() { return {"merge-constants", {}, ConstantMerger()}; }
+
+Pass MergeDuplicatesPass() {
+  return {"merge-duplicates", {}, DuplicateMerger()};
+}
+
+}  // namespace opforge

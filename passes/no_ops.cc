@@ -1,0 +1,158 @@
+// Removes nodes that give one of their inputs back, bit for bit.
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "absl/container/flat_hash_map.h"
+#include "passes/arguments.h"
+#include "passes/builtin.h"
+
+namespace opforge {
+namespace {
+
+// Gives the input that the node's first output equals, or null.
+using PassThrough = Value* (*)(const Node&);
+
+Value* IfSameShape(const Node& node, Value* input) {
+  return SameShape(input->type().shape, node.output()->type().shape) ? input
+                                                                     : nullptr;
+}
+
+// Whether it is a small constant of `number` alone. For floats, the sign of a
+// zero counts.
+bool IsFilledWith(const Value* value, double number) {
+  const Tensor* tensor = MatchConstant(value);
+  if (tensor == nullptr || tensor->num_elements() > kMaxTrackedElements)
+    return false;
+  const bool is_float = IsFloating(tensor->dtype());
+  if (!is_float && !IsInteger(tensor->dtype()) && tensor->dtype() != DT_BOOL)
+    return false;
+  for (int64_t i = 0; i < tensor->num_elements(); ++i) {
+    const double element = tensor->DoubleAt(i);
+    if (element != number ||
+        (is_float && std::signbit(element) != std::signbit(number)))
+      return false;
+  }
+  return true;
+}
+
+Value* WithRightUnit(const Node& node, double unit) {
+  return IsFilledWith(node.input(1), unit) ? IfSameShape(node, node.input(0))
+                                           : nullptr;
+}
+
+Value* WithEitherUnit(const Node& node, double unit) {
+  if (Value* input = WithRightUnit(node, unit)) return input;
+  return IsFilledWith(node.input(0), unit) ? IfSameShape(node, node.input(1))
+                                           : nullptr;
+}
+
+Value* Always(const Node& node) { return node.input(0); }
+Value* KeepsShape(const Node& node) { return IfSameShape(node, node.input(0)); }
+Value* HasOneInput(const Node& node) {
+  return node.num_inputs() == 1 ? node.input(0) : nullptr;
+}
+Value* HasOnePart(const Node& node) {
+  return node.num_outputs() == 1 ? KeepsShape(node) : nullptr;
+}
+// Adding +0.0 would turn -0.0 into +0.0.
+Value* AddsNothing(const Node& node) { return WithEitherUnit(node, -0.0); }
+Value* SubtractsNothing(const Node& node) { return WithRightUnit(node, 0.0); }
+Value* HasUnitFactor(const Node& node) { return WithEitherUnit(node, 1); }
+Value* DividesByOne(const Node& node) { return WithRightUnit(node, 1); }
+Value* HasFalseOperand(const Node& node) { return WithEitherUnit(node, 0); }
+
+Value* KeepsType(const Node& node) {
+  const ValueType& from = node.input(0)->type();
+  return from.has_dtype() && from.dtype == node.output()->type().dtype
+             ? node.input(0)
+             : nullptr;
+}
+
+Value* UndoesItself(const Node& node) {
+  const Node* inner = MatchProducer(node.input(0), node.op().name);
+  return inner != nullptr ? inner->input(0) : nullptr;
+}
+
+Value* AlwaysPicksOne(const Node& where) {
+  if (IsFilledWith(where.input(0), 1))
+    return IfSameShape(where, where.input(1));
+  return IsFilledWith(where.input(0), 0) ? IfSameShape(where, where.input(2))
+                                         : nullptr;
+}
+
+Value* DropsNothing(const Node& dropout) {
+  // Before version 7 it trains by default.
+  const bool may_train =
+      dropout.op().version < 7 ||
+      (dropout.input(2) != nullptr && !IsFilledWith(dropout.input(2), 0));
+  return may_train || IsUsed(dropout.output(1)) ? nullptr : dropout.input(0);
+}
+
+Value* KeepsOrder(const Node& transpose) {
+  const std::optional<Sizes> perm = PermutationOf(transpose);
+  return perm && std::is_sorted(perm->begin(), perm->end()) ? transpose.input(0)
+                                                            : nullptr;
+}
+
+Value* TakesAll(const Node& slice) {
+  const std::optional<SliceAxes> sliced = SliceAxes::Of(slice);
+  const bool is_forward =
+      sliced && std::all_of(sliced->steps.begin(), sliced->steps.end(),
+                            [](int64_t step) { return step > 0; });
+  return is_forward ? KeepsShape(slice) : nullptr;
+}
+
+// The shape does not tell: pads of 1 and -1 shift the data.
+Value* PadsNothing(const Node& pad) {
+  const std::optional<Sizes> pads = ConstantList(pad, 1, "pads");
+  return pads && std::all_of(pads->begin(), pads->end(),
+                             [](int64_t count) { return count == 0; })
+             ? pad.input(0)
+             : nullptr;
+}
+
+// One input has the whole shape, so the others are empty.
+Value* JoinsNothing(const Node& concat) {
+  for (Value* input : concat.inputs()) {
+    if (IfSameShape(concat, input) != nullptr) return input;
+  }
+  return HasOneInput(concat);
+}
+
+const absl::flat_hash_map<std::string, PassThrough>& PassThroughs() {
+  static const auto* const table =
+      new absl::flat_hash_map<std::string, PassThrough>{
+          {"Add", AddsNothing},      {"And", HasUnitFactor},
+          {"Cast", KeepsType},       {"CastLike", KeepsType},
+          {"Concat", JoinsNothing},  {"Div", DividesByOne},
+          {"Dropout", DropsNothing}, {"Expand", KeepsShape},
+          {"Flatten", KeepsShape},   {"Identity", Always},
+          {"Max", HasOneInput},      {"Min", HasOneInput},
+          {"Mul", HasUnitFactor},    {"Neg", UndoesItself},
+          {"Not", UndoesItself},     {"Or", HasFalseOperand},
+          {"Pad", PadsNothing},      {"Reshape", KeepsShape},
+          {"Slice", TakesAll},       {"Split", HasOnePart},
+          {"Squeeze", KeepsShape},   {"Sub", SubtractsNothing},
+          {"Sum", HasOneInput},      {"Tile", KeepsShape},
+          {"Transpose", KeepsOrder}, {"Where", AlwaysPicksOne},
+          {"Xor", HasFalseOperand}};
+  return *table;
+}
+
+void RemoveNoOp(Node& node, Rewriter& rewriter) {
+  if (node.output() == nullptr) return;
+  Value* input = PassThroughs().at(node.op().name)(node);
+  if (input != nullptr) rewriter.Replace(node, input);
+}
+
+}  // namespace
+
+Pass RemoveNoOpsPass() {
+  Pass pass = {"remove-no-ops", {}, RemoveNoOp};
+  for (const auto& entry : PassThroughs()) pass.ops.push_back(entry.first);
+  return pass;
+}
+
+}  // namespace opforge
