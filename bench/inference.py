@@ -15,6 +15,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -28,8 +29,13 @@ Sizes = dict[str, int]
 FUNCTIONS = {
     "__builtins__": {},
     "broadcast": lambda *dims: np.broadcast_shapes(*dims)[0],
-    **{"min": min, "max": max, "Min": min, "Max": max},
-    **{"floor": np.floor, "ceiling": np.ceil, "Mod": np.mod},
+    "min": min,
+    "max": max,
+    "Min": min,
+    "Max": max,
+    "floor": np.floor,
+    "ceiling": np.ceil,
+    "Mod": np.mod,
 }
 
 
@@ -149,7 +155,7 @@ def compare(paths: list[Path], formulas: dict[str, str]) -> None:
         bindings = [choose_sizes(model, turn, formulas) for turn in range(2)]
         try:
             truth = true_shapes(model, bindings)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - its errors share no other base.
             print(f"skipped {path.name}, which did not run: {str(error)[-80:]}")
             continue
         ours = best_seconds(opforge.infer_shapes, data)
@@ -158,7 +164,7 @@ def compare(paths: list[Path], formulas: dict[str, str]) -> None:
                 graph = onnx.load_from_string(engine(data)).graph
             except ImportError:
                 raise
-            except Exception:
+            except Exception:  # noqa: BLE001 - a peer may fail in any way.
                 faults[name]["refused"] += 1
                 shares[name].append(0)
                 continue
@@ -181,7 +187,7 @@ def compare(paths: list[Path], formulas: dict[str, str]) -> None:
 
 def layered_model(num_nodes: int) -> bytes:
     """Layers that split and merge attention heads by shape arithmetic, as exporters write it."""
-    layer = [
+    layer: list[tuple[str, list[str], str, dict[str, Any]]] = [
         ("Shape", ["x"], "lead", {"end": 2}),
         ("Concat", ["lead", "heads"], "target", {"axis": 0}),
         ("MatMul", ["x", "weight"], "mixed", {}),

@@ -54,11 +54,12 @@ absl::Status CycleThrough(const Node* start, const std::vector<Frame>& stack) {
   constexpr int kMaxNamed = 8;
   std::string path = absl::StrCat("'", start->name(), "'");
   int length = 1;
-  for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
-    if (!frame->expanded) continue;
-    if (frame->node == start) break;
+  for (size_t depth = stack.size(); depth-- > 0;) {
+    const Frame& frame = stack[depth];
+    if (!frame.expanded) continue;
+    if (frame.node == start) break;
     if (++length <= kMaxNamed) {
-      absl::StrAppend(&path, " -> '", frame->node->name(), "'");
+      absl::StrAppend(&path, " -> '", frame.node->name(), "'");
     }
   }
   return Invalid("the graph has a cycle: ", path,

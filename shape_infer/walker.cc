@@ -48,12 +48,12 @@ void Walker::Store(const Value& value, Knowledge knowledge) {
 void Walker::Report(Diagnostic::Severity severity, const Node* node,
                     std::string message, std::vector<std::string> notes) {
   // A function's nodes exist only during the call, so it is the call's fault.
-  for (auto call = calls_.rbegin(); call != calls_.rend(); ++call) {
+  for (size_t depth = calls_.size(); depth-- > 0;) {
     if (node != nullptr) {
       notes.push_back(absl::StrCat("at ", node->Describe(), " in function '",
-                                   (*call)->op().name, "'"));
+                                   calls_[depth]->op().name, "'"));
     }
-    node = *call;
+    node = calls_[depth];
   }
   Diagnostic& diagnostic = findings_.diagnostics.emplace_back();
   diagnostic.severity = severity;

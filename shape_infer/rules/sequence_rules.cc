@@ -51,9 +51,8 @@ absl::Status InferSequenceEmpty(InferContext& context) {
 }
 
 absl::Status InferSequenceConstruct(InferContext& context) {
-  std::vector<Shape> items;
-  for (int i = 0; i < context.num_inputs(); ++i)
-    items.push_back(context.shape(i));
+  std::vector<Shape> items(context.num_inputs());
+  for (int i = 0; i < context.num_inputs(); ++i) items[i] = context.shape(i);
   context.output(0) = SequenceOf(context.input(0).dtype, std::move(items));
   return absl::OkStatus();
 }

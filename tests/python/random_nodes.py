@@ -43,7 +43,9 @@ def window(rng, dilate_same=False):
     kernel = sizes(rng, rank, 1, 3)
     auto_pad = rng.choice(["NOTSET"] * 4 + ["VALID", "SAME_UPPER", "SAME_LOWER"])
     attrs = {"auto_pad": auto_pad, "strides": sizes(rng, rank, 1, 3)}
-    attrs["dilations"] = sizes(rng, rank, 1, 2 if dilate_same or "SAME" not in auto_pad else 1)
+    attrs["dilations"] = sizes(
+        rng, rank, 1, 2 if dilate_same or "SAME" not in auto_pad else 1
+    )
     if auto_pad == "NOTSET":
         attrs["pads"] = [rng.randrange(size) for size in kernel * 2]
     extents = [(k - 1) * d + 1 for k, d in zip(kernel, attrs["dilations"], strict=True)]
@@ -56,14 +58,19 @@ def conv(rng):
     weights = [filters * group, channels, *kernel]
     attrs |= {"group": group, "kernel_shape": maybe(rng, kernel)}
     return Node(
-        "Conv", [[batch, channels * group, *spatial], weights, maybe(rng, weights[:1])], attrs
+        "Conv",
+        [[batch, channels * group, *spatial], weights, maybe(rng, weights[:1])],
+        attrs,
     )
 
 
 def conv_transpose(rng):
     kernel, attrs, spatial = window(rng)
     batch, group, channels, filters = sizes(rng, 4, 1, 3)
-    attrs |= {"group": group, "output_padding": [rng.randrange(s) for s in attrs["strides"]]}
+    attrs |= {
+        "group": group,
+        "output_padding": [rng.randrange(s) for s in attrs["strides"]],
+    }
     if attrs["auto_pad"] == "NOTSET" and rng.random() < 0.3:
         attrs["output_shape"] = [
             size * s - s + 1 for size, s in zip(spatial, attrs["strides"], strict=True)
@@ -73,7 +80,9 @@ def conv_transpose(rng):
         [channels * group, filters, *kernel],
         maybe(rng, [filters * group]),
     ]
-    return Node("ConvTranspose", inputs, attrs, resolves="SAME" not in attrs["auto_pad"])
+    return Node(
+        "ConvTranspose", inputs, attrs, resolves="SAME" not in attrs["auto_pad"]
+    )
 
 
 def pool(rng):
@@ -97,8 +106,14 @@ def col2im(rng):
     kernel, attrs, image = window(rng)
     del attrs["auto_pad"]
     pads = np.reshape(attrs.get("pads", [0] * 2 * len(kernel)), (2, -1)).sum(0)
-    places = (image + pads - (ints(kernel) - 1) * attrs["dilations"] - 1) // attrs["strides"] + 1
-    columns = [rng.randint(1, 3), rng.randint(1, 3) * int(np.prod(kernel)), int(places.prod())]
+    places = (image + pads - (ints(kernel) - 1) * attrs["dilations"] - 1) // attrs[
+        "strides"
+    ] + 1
+    columns = [
+        rng.randint(1, 3),
+        rng.randint(1, 3) * int(np.prod(kernel)),
+        int(places.prod()),
+    ]
     return Node("Col2Im", [columns, ints(image), ints(kernel)], attrs)
 
 
@@ -109,7 +124,9 @@ def resize(rng):
     if rng.random() < 0.5:
         scales = rng.choices([1, 2, 3, 0.5, 0.25, 1.5, 0.75, 0.7, 1.1], k=count)
         inputs = [shape, None, np.array(scales, np.float32)]
-        return Node("Resize", inputs, {"axes": axes}, resolves=not {0.7, 1.1} & set(scales))
+        return Node(
+            "Resize", inputs, {"axes": axes}, resolves=not {0.7, 1.1} & set(scales)
+        )
     policy = rng.choice(["stretch", "not_larger", "not_smaller"])
     attrs = {"axes": axes, "keep_aspect_ratio_policy": policy}
     return Node(
@@ -147,7 +164,11 @@ def einsum(rng):
         for term in (*terms, result):
             term.insert(rng.randint(0, len(term)), "...")
     shapes = [
-        [size for label in term for size in (unnamed if label == "..." else [size_of[label]])]
+        [
+            size
+            for label in term
+            for size in (unnamed if label == "..." else [size_of[label]])
+        ]
         for term in terms
     ]
     equation = ",".join(map("".join, terms)) + rng.choice(["", "->" + "".join(result)])
@@ -156,15 +177,22 @@ def einsum(rng):
 
 def recurrent(rng):
     op, gates = rng.choice([("RNN", 1), ("GRU", 3), ("LSTM", 4)])
-    direction, count = rng.choice([("forward", 1), ("reverse", 1), ("bidirectional", 2)])
+    direction, count = rng.choice(
+        [("forward", 1), ("reverse", 1), ("bidirectional", 2)]
+    )
     steps, batch, features, hidden = sizes(rng, 4)
     rows, state = gates * hidden, [count, batch, hidden]
     inputs = [[steps, batch, features], [count, rows, features], [count, rows, hidden]]
-    inputs += [maybe(rng, x) for x in ([count, 2 * rows], np.ones(batch, np.int32), state)]
+    inputs += [
+        maybe(rng, x) for x in ([count, 2 * rows], np.ones(batch, np.int32), state)
+    ]
     if op == "LSTM":
         inputs += [maybe(rng, state), maybe(rng, [count, 3 * hidden])]
     return Node(
-        op, inputs, {"direction": direction, "hidden_size": hidden}, 3 if op == "LSTM" else 2
+        op,
+        inputs,
+        {"direction": direction, "hidden_size": hidden},
+        3 if op == "LSTM" else 2,
     )
 
 
@@ -180,7 +208,9 @@ def attention(rng):
     if rng.random() < 0.5:
         inputs = [[b, length, count * width] for b, count, length, width in inputs]
         attrs = {"q_num_heads": heads, "kv_num_heads": shared}
-    inputs.append(maybe(rng, [*broadcast_from(rng, [batch, heads]), queries, past + keys]))
+    inputs.append(
+        maybe(rng, [*broadcast_from(rng, [batch, heads]), queries, past + keys])
+    )
     inputs += [[batch, shared, past, size], [batch, shared, past, value_size]]
     return Node("Attention", inputs, attrs, 4, opset=23)
 
@@ -209,10 +239,14 @@ def fourier(rng):
     signal = [batch, samples, 1]
     if rng.random() < 0.5:
         return Node(
-            "DFT", [signal, maybe(rng, length), maybe(rng, ints(1))], {"onesided": onesided}
+            "DFT",
+            [signal, maybe(rng, length), maybe(rng, ints(1))],
+            {"onesided": onesided},
         )
     frame = rng.choice([[[int(length)]], [None, length], [[int(length)], length]])
-    return Node("STFT", [signal, ints(rng.randint(1, 5)), *frame], {"onesided": onesided})
+    return Node(
+        "STFT", [signal, ints(rng.randint(1, 5)), *frame], {"onesided": onesided}
+    )
 
 
 def search(rng):
@@ -220,7 +254,9 @@ def search(rng):
     axis = rng.randrange(-len(shape), len(shape))
     return rng.choice(
         [
-            Node("TopK", [shape, ints([rng.randint(0, shape[axis])])], {"axis": axis}, 2),
+            Node(
+                "TopK", [shape, ints([rng.randint(0, shape[axis])])], {"axis": axis}, 2
+            ),
             Node("ArgMax", [shape], {"axis": axis, "keepdims": rng.randint(0, 1)}),
             Node("OneHot", [shape, np.array(3, np.float32), [2]], {"axis": axis}),
             Node("Unique", [shape], {"axis": maybe(rng, axis)}, 4, resolves=False),
@@ -233,7 +269,9 @@ def quantize(rng):
     axis, block = rng.randrange(len(shape)), rng.randint(0, 3)
     scales = rng.choice([[], [shape[axis]]])
     if block:
-        scales = [-(-size // block) if i == axis else size for i, size in enumerate(shape)]
+        scales = [
+            -(-size // block) if i == axis else size for i, size in enumerate(shape)
+        ]
     return Node(
         "QuantizeLinear",
         [shape, scales, np.zeros(scales, np.uint8)],
@@ -247,7 +285,10 @@ def classifier(rng):
     attrs = {"classlabels_ints": list(range(classes))}
     if rng.random() < 0.3:
         op = "LinearClassifier"
-        attrs |= {"coefficients": [1.0] * classes * features, "intercepts": [0.0] * classes}
+        attrs |= {
+            "coefficients": [1.0] * classes * features,
+            "intercepts": [0.0] * classes,
+        }
     else:
         op, probabilities = "SVMClassifier", maybe(rng, [1.0] * pairs)
         attrs |= {
@@ -259,7 +300,13 @@ def classifier(rng):
             "prob_a": probabilities,
             "prob_b": probabilities,
         }
-    return Node(op, [rng.choice([[features], [samples, features]])], attrs, 2, domain="ai.onnx.ml")
+    return Node(
+        op,
+        [rng.choice([[features], [samples, features]])],
+        attrs,
+        2,
+        domain="ai.onnx.ml",
+    )
 
 
 MAKERS = [

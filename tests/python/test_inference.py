@@ -8,6 +8,7 @@ import onnx.parser
 import onnxruntime
 import opforge
 import pytest
+from onnxruntime.capi import onnxruntime_pybind11_state as runtime_errors
 
 HEADER = '<ir_version: 10, opset_import: ["": 18, "local": 1]>\n'
 FUNCTIONS = {"min": min, "max": max, "broadcast": lambda *d: np.broadcast_shapes(*d)[0]}
@@ -51,7 +52,11 @@ def agrees_with_runs(model, inferred, sizes):
         }
         try:
             (result,) = session.run(None, feeds)
-        except Exception:
+        except (
+            runtime_errors.Fail,
+            runtime_errors.InvalidArgument,
+            runtime_errors.RuntimeException,
+        ):
             continue
         ran += 1
         for text, size in zip(inferred, result.shape, strict=True):

@@ -48,7 +48,10 @@ def our_spelling(onnx_type):
 
 
 def split_types(text):
-    return {name.replace(";", ", ") for name in re.sub(r"(map<\w+), ", r"\1;", text).split(", ")}
+    return {
+        name.replace(";", ", ")
+        for name in re.sub(r"(map<\w+), ", r"\1;", text).split(", ")
+    }
 
 
 def tied_ports(variables):
@@ -62,16 +65,23 @@ def tied_ports(variables):
 def check_ports(ours, schema):
     assert [p.name for p in ours.inputs] == [p.name for p in schema.inputs]
     assert [p.name for p in ours.outputs] == [p.name for p in schema.outputs]
-    constraints = {c.type_param_str: c.allowed_type_strs for c in schema.type_constraints}
+    constraints = {
+        c.type_param_str: c.allowed_type_strs for c in schema.type_constraints
+    }
     our_variables, their_variables = [], []
     for port, formal in zip(
         ours.inputs + ours.outputs, schema.inputs + schema.outputs, strict=True
     ):
-        types = {our_spelling(t) for t in constraints.get(formal.type_str, [formal.type_str])}
+        types = {
+            our_spelling(t) for t in constraints.get(formal.type_str, [formal.type_str])
+        }
         assert split_types(port.types) == types, port.name
         assert port.arity == ARITIES[formal.option.name], port.name
         # Before version 11 a Loop had to carry a value, which no runtime insists on.
-        if port.arity == "dynamic" and (schema.name, schema.since_version) != ("Loop", 1):
+        if port.arity == "dynamic" and (schema.name, schema.since_version) != (
+            "Loop",
+            1,
+        ):
             assert port.min_count == formal.min_arity, port.name
         is_open = len(types) > 1
         our_variables.append(is_open and port.type_variable)
@@ -98,7 +108,9 @@ def check_attributes(ours, schema):
         assert attr.required == theirs.required, attr.name
         if attr.kind == "Type":
             assert theirs.type.name == "INT", attr.name
-            assert attr.default == (element_name(default) if default else None), attr.name
+            assert attr.default == (element_name(default) if default else None), (
+                attr.name
+            )
         else:
             assert attr.kind == KINDS[theirs.type.name], attr.name
             assert attr.default == default, attr.name
@@ -121,7 +133,9 @@ def declared(domain, name, version):
 
 @pytest.mark.parametrize(("domain", "name"), OPS)
 def test_declaration_matches_schema(domain, name):
-    first = min(s.since_version for s in SCHEMAS if (s.domain, s.name) == (domain, name))
+    first = min(
+        s.since_version for s in SCHEMAS if (s.domain, s.name) == (domain, name)
+    )
     for version in range(1, newest_comparable_version(domain, name) + 1):
         print("version", version)
         ours = declared(domain, name, version)

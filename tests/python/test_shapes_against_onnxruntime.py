@@ -13,7 +13,11 @@ from random_nodes import MAKERS
 onnxruntime = pytest.importorskip("onnxruntime")
 
 CASES = 60
-FUNCTIONS = {"min": min, "max": max, "broadcast": lambda *dims: np.broadcast_shapes(*dims)[0]}
+FUNCTIONS = {
+    "min": min,
+    "max": max,
+    "broadcast": lambda *dims: np.broadcast_shapes(*dims)[0],
+}
 
 
 def build(node, describe):
@@ -23,19 +27,29 @@ def build(node, describe):
     for name, value in zip(names, node.inputs, strict=True):
         if isinstance(value, list):
             inputs.append(
-                helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, describe(name, value))
+                helper.make_tensor_value_info(
+                    name, onnx.TensorProto.FLOAT, describe(name, value)
+                )
             )
         elif value is not None:
             constants.append(numpy_helper.from_array(value, name))
     while not names[-1]:
         names.pop()
     outputs = [f"y{i}" for i in range(node.outputs)]
-    nodes = [helper.make_node(node.op, names, outputs, domain=node.domain, **node.attrs)]
+    nodes = [
+        helper.make_node(node.op, names, outputs, domain=node.domain, **node.attrs)
+    ]
     graph = helper.make_graph(
-        nodes, "test", inputs, list(map(helper.make_empty_tensor_value_info, outputs)), constants
+        nodes,
+        "test",
+        inputs,
+        list(map(helper.make_empty_tensor_value_info, outputs)),
+        constants,
     )
     opsets = [helper.make_opsetid("", node.opset), helper.make_opsetid("ai.onnx.ml", 3)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()
+    return helper.make_model(
+        graph, opset_imports=opsets, ir_version=10
+    ).SerializeToString()
 
 
 def run(node):
@@ -69,7 +83,10 @@ def check(node, results, rng, symbol_share, rankless_share=0.0):
         symbols.update(named)
         if rng.random() < rankless_share:
             return None
-        return [symbol if rng.random() < symbol_share else size for symbol, size in named.items()]
+        return [
+            symbol if rng.random() < symbol_share else size
+            for symbol, size in named.items()
+        ]
 
     found = opforge.load(build(node, describe)).infer()
     assert found.ok, (node, found.diagnostics)
@@ -83,7 +100,11 @@ def check(node, results, rng, symbol_share, rankless_share=0.0):
             assert rankless_share, node
             continue
         for dim, size in zip(value.shape, result.shape, strict=True):
-            assert evaluate(dim, symbols) in (size, *may_be_unknown), (node, value, result.shape)
+            assert evaluate(dim, symbols) in (size, *may_be_unknown), (
+                node,
+                value,
+                result.shape,
+            )
 
 
 @pytest.mark.parametrize("make", MAKERS)
@@ -99,7 +120,15 @@ def test_shapes_match_a_run(make):
 
 def extreme_variants(node):
     for name, value in node.attrs.items():
-        for extreme in (0, -1, 2**31, 2**62, 2**63 - 1, -(2**63), -6_510_000_000_000_000_000):
+        for extreme in (
+            0,
+            -1,
+            2**31,
+            2**62,
+            2**63 - 1,
+            -(2**63),
+            -6_510_000_000_000_000_000,
+        ):
             if isinstance(value, int):
                 yield node.attrs | {name: extreme}
             elif isinstance(value, list) and isinstance(value[0], int):
@@ -112,8 +141,13 @@ def test_extreme_attributes_give_an_error_or_valid_sizes(make):
     for seed in range(5):
         node = make(random.Random(seed))
         for attrs in extreme_variants(node):
-            for describe in (lambda name, sizes: sizes, lambda name, sizes: [None] * len(sizes)):
+            for describe in (
+                lambda name, sizes: sizes,
+                lambda name, sizes: [None] * len(sizes),
+            ):
                 model = build(dataclasses.replace(node, attrs=attrs), describe)
                 found = opforge.load(model, verify=False).infer()
                 dims = found.values["y0"].shape or ()
-                assert not found.ok or all(dim >= 0 for dim in dims if isinstance(dim, int)), attrs
+                assert not found.ok or all(
+                    dim >= 0 for dim in dims if isinstance(dim, int)
+                ), attrs
