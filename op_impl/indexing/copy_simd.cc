@@ -134,7 +134,8 @@ HWY_FLATTEN std::byte* CopyRunsHere(const Run* runs, int64_t count,
     __builtin_prefetch(run.from + kLineBytes);
     __builtin_prefetch(run.from + 2 * kLineBytes);
     if (run.size > kAlwaysPrefetched) {
-      PrefetchRow(run.from + kAlwaysPrefetched, run.size - kAlwaysPrefetched);
+      PrefetchRow(run.from + kAlwaysPrefetched, run.size - kAlwaysPrefetched,
+                  true);
     }
   };
   // Whole lines beat both masked moves and calls to memcpy. The next run writes

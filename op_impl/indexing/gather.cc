@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "op_impl/indexing/dense.h"
+#include "op_impl/indexing/direct.h"
 #include "op_impl/indexing/elements.h"
 #include "op_impl/indexing/parallel.h"
 #include "op_impl/indexing/simd.h"
@@ -39,6 +40,8 @@ void GatherAroundBad(RowFunction copy, const RowBlock& block) {
 
 // `rows` describes the whole gather. False on a bad index that counts.
 bool GatherRange(const Lookups& lookups, const RowBlock& rows, Range range) {
+  range.begin += GatherDirectly(lookups, range, rows.width, rows.from, rows.to);
+  if (range.size() == 0) return true;
   const RowFunction copy = GatherRows(rows.width, Streams(lookups, rows.width));
   SliceStream stream(lookups, range, rows.ahead);
   for (RowBlock block = rows; stream.Next(block);) {

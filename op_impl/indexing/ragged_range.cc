@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 
@@ -29,7 +30,7 @@ struct PerRow {
 
 // -1 where the range has no end. One that is too long for int64 saturates.
 template <typename T>
-int64_t RangeLength(T start, T limit, T delta) {
+[[gnu::always_inline]] inline int64_t RangeLength(T start, T limit, T delta) {
   constexpr int64_t kLongest = std::numeric_limits<int64_t>::max();
   if (delta == 0) return -1;
   if constexpr (std::is_integral_v<T>) {
@@ -54,6 +55,33 @@ using RangeMath =
     typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,
                                 std::type_identity<T>>::type;
 
+constexpr int kGroup = 16;
+
+// Writes whole groups of values, at least one, so it may pass `end`.
+template <typename T>
+[[gnu::always_inline]] inline void FillGroups(T value, T delta, T* to,
+                                              const T* end) {
+  if constexpr (std::is_integral_v<T>) {
+    using Vector [[gnu::vector_size(16)]] = T;
+    constexpr int kLanes = sizeof(Vector) / sizeof(T);
+    Vector next;
+#pragma GCC unroll 4
+    for (int i = 0; i < kLanes; ++i) next[i] = value + i * delta;
+    do {
+#pragma GCC unroll 8
+      for (int i = 0; i < kGroup; i += kLanes, to += kLanes) {
+        std::memcpy(to, &next, sizeof(next));
+        next += kLanes * delta;
+      }
+    } while (to < end);
+  } else {
+    do {
+#pragma GCC unroll 16
+      for (int i = 0; i < kGroup; ++i, value += delta) *to++ = value;
+    } while (to < end);
+  }
+}
+
 template <typename T, typename Split>
 class RaggedRangeJob {
  public:
@@ -72,7 +100,7 @@ class RaggedRangeJob {
     OPFORGE_ASSIGN_OR_RETURN(Tensor * values, context_.Allocate(1, {total}));
     values_ = values->mutable_data<RangeMath<T>>();
     if (!tuned) {
-      for (int64_t row = 0; row < rows_; ++row) FillRow<1>(row);
+      for (int64_t row = 0; row < rows_; ++row) FillRow(row);
       return absl::OkStatus();
     }
     const int tasks = CountTasks(context_.threads(), total * sizeof(T));
@@ -108,31 +136,27 @@ class RaggedRangeJob {
     return absl::OkStatus();
   }
 
-  // Writes `kGroup` values at a time, so it may pass the row's end.
-  template <int kGroup>
   void FillRow(int64_t row) const {
     auto value = static_cast<RangeMath<T>>(starts_[row]);
-    const auto delta = static_cast<RangeMath<T>>(deltas_[row]);
-    RangeMath<T>* to = values_ + splits_[row];
-    const RangeMath<T>* const end = values_ + splits_[row + 1];
-    if (kGroup == 1 && to == end) return;
-    do {
-#pragma GCC unroll 16
-      for (int i = 0; i < kGroup; ++i, value += delta) *to++ = value;
-    } while (to < end);
+    for (int64_t i = splits_[row]; i < splits_[row + 1]; ++i) {
+      values_[i] = value;
+      value += static_cast<RangeMath<T>>(deltas_[row]);
+    }
   }
 
   // Short rows of mixed lengths all take one path, so it is predicted. What
   // they write past their ends, later rows write over.
   void FillRows(Range rows) const {
-    constexpr int kGroup = 16;
     const RaggedRangeJob job = *this;
     const int64_t safe_end = int64_t{splits_[rows.end]} - kGroup;
     int64_t row = rows.begin;
     for (; row < rows.end && job.splits_[row + 1] <= safe_end; ++row) {
-      job.FillRow<kGroup>(row);
+      FillGroups(static_cast<RangeMath<T>>(job.starts_[row]),
+                 static_cast<RangeMath<T>>(job.deltas_[row]),
+                 job.values_ + job.splits_[row],
+                 job.values_ + job.splits_[row + 1]);
     }
-    for (; row < rows.end; ++row) job.FillRow<1>(row);
+    for (; row < rows.end; ++row) job.FillRow(row);
   }
 
   KernelContext& context_;

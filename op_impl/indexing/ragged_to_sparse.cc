@@ -32,7 +32,10 @@ class CoordinateLister {
   }
 
   // Searches only for the first element of each innermost row.
-  void List(ThreadPool& threads) const {
+  void List(ThreadPool& threads) {
+    dense_coordinates_.resize(value_size_ * rank_);
+    for (int64_t i = 0; i < value_size_; ++i)
+      LocateInValue(i, &dense_coordinates_[i * rank_]);
     const int tasks = CountTasks(threads, count_ * rank_ * 8);
     RunTasks(threads, tasks, [&](int task) {
       const Range values = Share(count_ / value_size_, tasks, task);
@@ -50,11 +53,17 @@ class CoordinateLister {
            partition.splits - 1;
   }
 
-  void Locate(int64_t element, int64_t* coordinates) const {
+  // Sets the dense coordinates, and gives the number of the value.
+  int64_t LocateInValue(int64_t element, int64_t* coordinates) const {
     for (size_t i = inner_.size(); i-- > 0; element /= inner_[i]) {
       coordinates[levels_.size() + 1 + i] = element % inner_[i];
     }
-    int64_t entry = levels_.back().entries.begin + element;
+    return element;
+  }
+
+  void Locate(int64_t element, int64_t* coordinates) const {
+    int64_t entry =
+        levels_.back().entries.begin + LocateInValue(element, coordinates);
     for (size_t level = levels_.size(); level-- > 0;) {
       const int64_t row = RowHolding(level, entry);
       coordinates[level + 1] = entry - levels_[level].splits[row];
@@ -97,25 +106,40 @@ class CoordinateLister {
   }
 
   // Lists `size` values from `coordinates` on, all in one innermost row.
-  int64_t* ListRow(int64_t* coordinates, int64_t size, int64_t* to,
+  int64_t* ListRow(const int64_t* coordinates, int64_t size, int64_t* to,
                    const int64_t* limit) const {
-    if (inner_.empty() && rank_ == 2) {
-      return ListScalars<2>(coordinates, size, to, limit);
+    switch (rank_) {
+      case 2:
+        return ListRowOfRank<2>(coordinates, size, to, limit);
+      case 3:
+        return ListRowOfRank<3>(coordinates, size, to, limit);
+      case 4:
+        return ListRowOfRank<4>(coordinates, size, to, limit);
+      default:
+        return ListRowOfRank<0>(coordinates, size, to, limit);
     }
-    if (inner_.empty() && rank_ == 3) {
-      return ListScalars<3>(coordinates, size, to, limit);
+  }
+
+  // `kRank` is 0 where it is not known at compile time.
+  template <int kRank>
+  int64_t* ListRowOfRank(const int64_t* coordinates, int64_t size, int64_t* to,
+                         const int64_t* limit) const {
+    const int64_t rank = kRank > 0 ? kRank : rank_;
+    if constexpr (kRank > 0) {
+      if (inner_.empty())
+        return ListScalars<kRank>(coordinates, size, to, limit);
     }
+
     const auto ragged = static_cast<int64_t>(levels_.size());
-    const int64_t* inner = inner_.data();
-    const int64_t rank = rank_;
-    for (int64_t left = size * value_size_; left > 0; --left) {
-      for (int64_t i = 0; i < rank; ++i) *to++ = coordinates[i];
-      int64_t axis = rank - 1;
-      for (; axis > ragged && coordinates[axis] + 1 == inner[axis - ragged - 1];
-           --axis) {
-        coordinates[axis] = 0;
+    const int64_t* const first = dense_coordinates_.data();
+    const int64_t* const last = first + value_size_ * rank;
+    for (int64_t value = 0; value < size; ++value) {
+      for (const int64_t* dense = first; dense < last; dense += rank) {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < rank; ++i) {
+          *to++ = dense[i] + coordinates[i] + (i == ragged ? value : 0);
+        }
       }
-      ++coordinates[axis];
     }
     return to;
   }
@@ -127,7 +151,8 @@ class CoordinateLister {
                               int64_t* to, const int64_t* limit) {
     constexpr int kGroup = 8;
     std::array<int64_t, kRank> next;
-    std::copy_n(coordinates, kRank, next.begin());
+#pragma GCC unroll 4
+    for (int i = 0; i < kRank; ++i) next[i] = coordinates[i];
     int64_t* const end = to + size * kRank;
     const auto write = [&] {
 #pragma GCC unroll 4
@@ -150,6 +175,8 @@ class CoordinateLister {
   int64_t count_;
   int64_t rank_;
   int64_t* output_;
+  // Of each element of one value, with zeros for the ragged dims.
+  Sizes dense_coordinates_;
 };
 
 template <bool kTuned>
@@ -178,7 +205,7 @@ absl::Status RaggedToSparse(KernelContext& context) {
 
   OPFORGE_ASSIGN_OR_RETURN(Tensor * indices,
                            context.Allocate(0, {count, rank}));
-  const CoordinateLister lister(levels, inner, *indices);
+  CoordinateLister lister(levels, inner, *indices);
   if (kTuned && count > 0) {
     lister.List(context.threads());
   } else {

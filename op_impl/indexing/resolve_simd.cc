@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "op_impl/indexing/lookups.h"
+#include "op_impl/indexing/run_cursor.h"
 #include "op_impl/indexing/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -157,49 +158,28 @@ template <typename Index, int kDepth>
 bool ResolveLoops(const Lookups& lookups, int64_t begin, int64_t count,
                   int64_t* slices) {
   const Lookups::Loop* loops = lookups.loops.data();
-  const size_t num_loops = lookups.loops.size();
-  if (num_loops == 1) {
+  if (lookups.loops.size() == 1) {
     return ResolveRun<Index, kDepth>(
         lookups, {begin, count, begin * loops->slice_step}, slices);
   }
-
-  // Where the outer loops stand, and what they add up to.
-  std::array<int64_t, kMaxRank + 1> counters;
-  int64_t base = 0;
-  int64_t tuple = 0;
-  int64_t skipped = begin % loops->size;
-  for (size_t i = 1; i < num_loops; ++i) {
-    begin /= loops[i - 1].size;
-    counters[i] = begin % loops[i].size;
-    base += counters[i] * loops[i].slice_step;
-    tuple += counters[i] * loops[i].tuple_step;
-  }
   const bool repeats_short_run = loops[1].tuple_step == 0 && loops->size < 16;
+  RunCursor cursor(lookups, begin);
   bool all_good = true;
-  while (count > 0) {
-    int64_t size = std::min(count, loops->size - skipped);
+  for (int64_t skipped = begin % loops->size; count > 0; skipped = 0) {
+    const int64_t size = std::min(count, loops->size - skipped);
     all_good &= ResolveRun<Index, kDepth>(
-        lookups, {tuple + skipped, size, base + skipped * loops->slice_step},
+        lookups,
+        {cursor.tuple() + skipped, size,
+         cursor.slice() + skipped * loops->slice_step},
         slices);
+    int64_t runs = 1;
     if (repeats_short_run && size == loops->size && all_good) {
-      const int64_t times =
-          std::min(count / size, loops[1].size - counters[1]) - 1;
-      RepeatRun(size, times, loops[1].slice_step, slices);
-      counters[1] += times;
-      base += times * loops[1].slice_step;
-      size += times * size;
+      runs = std::min(count / size, cursor.runs_left());
+      RepeatRun(size, runs - 1, loops[1].slice_step, slices);
     }
-    slices += size;
-    count -= size;
-    skipped = 0;
-    for (size_t i = 1; i < num_loops; ++i) {
-      base += loops[i].slice_step;
-      tuple += loops[i].tuple_step;
-      if (++counters[i] < loops[i].size) break;
-      counters[i] = 0;
-      base -= loops[i].size * loops[i].slice_step;
-      tuple -= loops[i].size * loops[i].tuple_step;
-    }
+    slices += runs * size;
+    count -= runs * size;
+    cursor.Advance(runs);
   }
   return all_good;
 }

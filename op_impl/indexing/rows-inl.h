@@ -23,12 +23,14 @@ namespace hn = hwy::HWY_NAMESPACE;
 // How far ahead to prefetch, in the rows of a ragged tensor.
 inline constexpr int64_t kRunsAhead = 24;
 
-HWY_INLINE void PrefetchRow(const std::byte* row, int64_t width) {
-  const int64_t last = std::min(width, kMaxPrefetchBytes) - 1;
+// `straddles`: the row may end in one more line than its width needs.
+HWY_INLINE void PrefetchRow(const std::byte* row, int64_t width,
+                            bool straddles) {
+  const int64_t size = std::min(width, kMaxPrefetchBytes);
   __builtin_prefetch(row);
-  for (int64_t i = kLineBytes; i < last; i += kLineBytes)
+  for (int64_t i = kLineBytes; i < size; i += kLineBytes)
     __builtin_prefetch(row + i);
-  __builtin_prefetch(row + last);
+  if (straddles) __builtin_prefetch(row + size - 1);
 }
 
 // Calls `visit` with each of `count` positions, and `prefetch` with each
@@ -54,12 +56,15 @@ struct RowGeometry {
   int64_t stride() const {
     return Row::kWidth > 0 ? Row::kWidth : block.stride;
   }
-  HWY_INLINE void Prefetch(const std::byte* row) const {
-    if constexpr (Row::kWidth > 0 && Row::kWidth <= 8) {
-      __builtin_prefetch(row);
-    } else {
-      PrefetchRow(row, width());
-    }
+  // Of the rows that start at `first`. Prefetching a line twice is costly.
+  bool Straddle(const std::byte* first) const {
+    const uint64_t bits =
+        reinterpret_cast<uintptr_t>(first) | stride() | kLineBytes;
+    return static_cast<uint64_t>(width() - 1) % kLineBytes >= (bits & -bits);
+  }
+  HWY_INLINE void Prefetch(const std::byte* row, bool straddles) const {
+    PrefetchRow(row, width(),
+                straddles && (Row::kWidth == 0 || Row::kWidth > 8));
   }
 
   // A copy, which the compiler knows that no row overlaps.
@@ -76,9 +81,10 @@ void GatherLoop(const RowBlock& block) {
     Row::Apply(source(i), rows.block.to + i * rows.stride(), rows.width());
   };
   if (block.ahead > 0) {
+    const bool straddles = rows.Straddle(block.from);
 #pragma GCC unroll 2
     for (int64_t i = 0; i < rows.block.count; ++i) {
-      rows.Prefetch(source(i + rows.block.ahead));
+      rows.Prefetch(source(i + rows.block.ahead), straddles);
       copy(i);
     }
     return;
@@ -100,10 +106,17 @@ void ScatterLoop(const RowBlock& block) {
     Row::Apply(source(i), target(i), rows.width());
   };
   if (block.ahead > 0) {
+    const bool target_straddles = rows.Straddle(block.to);
+    // With no gaps, a row's last line is the next one's first.
+    const bool source_straddles =
+        rows.Straddle(block.from) &&
+        (block.sources[block.ahead - 1] != block.ahead - 1 ||
+         block.width != block.stride);
     for (int64_t i = 0; i < rows.block.count; ++i) {
-      rows.Prefetch(target(i + rows.block.ahead));
-      if (rows.width() >= kNarrowBytes)
-        rows.Prefetch(source(i + rows.block.ahead));
+      rows.Prefetch(target(i + rows.block.ahead), target_straddles);
+      if (rows.width() >= kNarrowBytes) {
+        rows.Prefetch(source(i + rows.block.ahead), source_straddles);
+      }
       apply(i);
     }
     return;

@@ -9,6 +9,7 @@
 
 #include "graph/status.h"
 #include "op_impl/indexing/dense.h"
+#include "op_impl/indexing/direct.h"
 #include "op_impl/indexing/elements.h"
 #include "op_impl/indexing/parallel.h"
 #include "op_impl/indexing/simd.h"
@@ -95,7 +96,13 @@ class ScatterJob {
                output_ + offset, slices.size() * width_);
   }
 
-  bool Apply(const ScatterPart& part) const {
+  bool Apply(ScatterPart part) const {
+    if (!part.prefetch && part.slices.size() == lookups_.num_slices &&
+        part.columns.size() == width_) {
+      part.lookups.begin += ScatterDirectly(lookups_, part.lookups, dtype_,
+                                            reduction_, updates_, part.table);
+      if (part.lookups.size() == 0) return true;
+    }
     const RowFunction apply = RowsOfWidth(part.columns.size());
     const std::byte* const updates = updates_ + part.columns.begin;
     RowBlock block = {.from = updates,

@@ -23,7 +23,7 @@ inline constexpr int64_t kBlockSize = 256;
 inline constexpr int64_t kBlockSlack = 32;
 
 // A table of up to this size stays in a core's own cache.
-inline constexpr int64_t kNearBytes = int64_t{512} << 10;
+inline constexpr int64_t kNearBytes = int64_t{1} << 20;
 
 inline constexpr int64_t kLineBytes = 64;
 // Rows below this width are prefetched as a stream, not one by one.
