@@ -55,6 +55,10 @@ if(OPFORGE_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()
 
+if(OPFORGE_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+
 if(OPFORGE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
