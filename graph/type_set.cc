@@ -21,6 +21,10 @@ constexpr TypeSet kQuantized = {DT_QINT8, DT_QINT16, DT_QINT32, DT_QUINT8,
 constexpr TypeSet kReal = kSigned | kUnsigned | kFloating | TypeSet{DT_BF16};
 constexpr TypeSet kBasic = kReal | kComplex | kQuantized;
 
+constexpr auto kIsNever = [](const auto& part) {
+  return part.versions.first >= part.versions.end;
+};
+
 struct NamedSet {
   const char* name;
   TensorType (*get)();
@@ -105,7 +109,11 @@ std::string TypeSet::ToString() const {
                        });
 }
 
-TensorType::TensorType(const TypeSet& types) : parts_{{types, {}}} {}
+// Parts are in order, apart and not empty, and those that touch differ. So two
+// that have the same members at every version are equal.
+TensorType::TensorType(const TypeSet& types) {
+  if (types != TypeSet()) parts_.push_back({types, {}});
+}
 TensorType::TensorType(const TensorType&) = default;
 TensorType& TensorType::operator=(const TensorType&) = default;
 TensorType::~TensorType() = default;
@@ -115,6 +123,7 @@ TensorType TensorType::Since(int version) const {
   for (Part& part : result.parts_) {
     part.versions.first = std::max(part.versions.first, version);
   }
+  std::erase_if(result.parts_, kIsNever);
   return result;
 }
 
@@ -123,18 +132,37 @@ TensorType TensorType::Before(int version) const {
   for (Part& part : result.parts_) {
     part.versions.end = std::min(part.versions.end, version);
   }
+  std::erase_if(result.parts_, kIsNever);
   return result;
 }
 
 TensorType TensorType::As(Form form) const {
   TensorType result = *this;
   for (Part& part : result.parts_) part.types = part.types.As(form);
-  return result;
+  return result | TypeSet();
 }
 
 TensorType operator|(const TensorType& a, const TensorType& b) {
-  TensorType result = a;
-  result.parts_.insert(result.parts_.end(), b.parts_.begin(), b.parts_.end());
+  std::vector<int> cuts;
+  for (const TensorType* side : {&a, &b}) {
+    for (const TensorType::Part& part : side->parts_) {
+      cuts.insert(cuts.end(), {part.versions.first, part.versions.end});
+    }
+  }
+  std::sort(cuts.begin(), cuts.end());
+  TensorType result = TypeSet();
+  auto& parts = result.parts_;
+  for (size_t i = 1; i < cuts.size(); ++i) {
+    const VersionRange run = {cuts[i - 1], cuts[i]};
+    if (run.first == run.end) continue;
+    const TypeSet types = a.At(run.first) | b.At(run.first);
+    if (!parts.empty() && parts.back().versions.end == run.first &&
+        parts.back().types == types) {
+      parts.back().versions.end = run.end;
+    } else if (types != TypeSet()) {
+      parts.push_back({types, run});
+    }
+  }
   return result;
 }
 
