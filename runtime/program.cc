@@ -5,7 +5,6 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_join.h"
 #include "graph/bind_types.h"
 #include "graph/status.h"
 #include "graph/topological_order.h"
@@ -57,19 +56,25 @@ Step ChooseKernel(const Node& node, const KernelFilter& filter) {
   return step;
 }
 
-// "MatMul", or "Add of (string, string)" where other types have kernels.
+// "MatMul", or where other types have kernels, "Add on string" or "Cast on
+// float32 giving float8_e5m2".
 std::string DescribeNeed(const Node& node) {
-  if (node.op().kernels.empty()) return node.op().QualifiedName();
-  std::vector<std::string> types;
-  for (const Value* input : node.inputs()) {
-    if (input == nullptr) continue;
-    std::string type = TypeName(input->type().form, input->type().dtype);
-    if (std::find(types.begin(), types.end(), type) == types.end()) {
-      types.push_back(std::move(type));
+  std::string text = node.op().QualifiedName();
+  if (node.op().kernels.empty()) return text;
+  std::vector<std::string> named;
+  const auto add_types = [&](const char* word,
+                             absl::Span<Value* const> values) {
+    for (const Value* value : values) {
+      if (value == nullptr) continue;
+      std::string type = TypeName(value->type().form, value->type().dtype);
+      if (std::find(named.begin(), named.end(), type) != named.end()) continue;
+      absl::StrAppend(&text, std::exchange(word, " and "), type);
+      named.push_back(std::move(type));
     }
-  }
-  return absl::StrCat(node.op().QualifiedName(), " on ",
-                      absl::StrJoin(types, " and "));
+  };
+  add_types(" on ", node.inputs());
+  add_types(" giving ", node.outputs());
+  return text;
 }
 
 absl::Status RequireKernels(absl::Span<const Step> steps) {

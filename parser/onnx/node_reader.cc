@@ -142,7 +142,14 @@ absl::Status GraphReader::AddNode(absl::string_view message) {
   Node& node = *graph_.AddNode(op, stored.inputs, outputs,
                                std::string(stored.name), SourceLocation());
   const absl::Status status = FinishNode(stored, node);
-  return status.ok() ? status : WithContext(node.Describe(), status);
+  if (status.ok()) return status;
+  // Most Constant nodes have no name of their own.
+  const bool names_output = stored.name.empty() && node.output() != nullptr;
+  return WithContext(names_output
+                         ? absl::StrCat(node.Describe(), ", which gives '",
+                                        node.output()->name(), "'")
+                         : node.Describe(),
+                     status);
 }
 
 // An attribute holds its tensor loaded. So where weights are to stay in place,

@@ -319,8 +319,8 @@ absl::Status ReadSparse(ExternalFiles& files, StoredTensor& tensor) {
     if (part.empty()) continue;
     OPFORGE_ASSIGN_OR_RETURN(tensor.parts.emplace_back(),
                              StoredTensor::Dense(part, files));
+    tensor.name = tensor.parts[0].name;
   }
-  tensor.name = tensor.parts[0].name;
   tensor.dtype = tensor.parts[0].dtype;
   OPFORGE_RETURN_IF_ERROR(SetDims(dims, tensor));
   return CheckSparseParts(tensor);
