@@ -5,6 +5,7 @@
 #include "cli/checked_model.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "graph/status.h"
 #include "nlohmann/json.hpp"
 
 namespace opforge::cli {
@@ -103,12 +104,29 @@ class InferCommand : public Command {
     if (checked.status != ExitStatus::kFine || output_.empty()) {
       return checked.status;
     }
-    const absl::Status saved =
-        checked.model->SaveAnnotated(output_, checked.dims);
+    const absl::Status saved = Save(checked);
     return saved.ok() ? ExitStatus::kFine : Fail(saved);
   }
 
  private:
+  absl::Status Save(const CheckedModel& checked) const {
+    if (FormatOfPath(output_).value_or(ModelFormat::kOnnx) ==
+        ModelFormat::kOnnx) {
+      return checked.model->SaveAnnotated(output_, checked.dims);
+    }
+    const auto save = [&](Graph& graph, const InferenceReport& report) {
+      return SaveAnnotatedGraph(
+          graph, output_, checked.dims,
+          {.conditions = ToStoredConditions(report.requirements)});
+    };
+    if (!checked.model->is_onnx()) {
+      return save(checked.model->graph(), checked.report);
+    }
+    // Read in place, an ONNX graph lacks its doc strings and the like.
+    OPFORGE_ASSIGN_OR_RETURN(const auto graph, LoadModel(model_.path));
+    return save(*graph, InferShapes(*graph, {.dims = checked.dims}));
+  }
+
   ModelArguments model_;
   std::string output_;
   bool json_ = false;

@@ -10,6 +10,7 @@
 #include "graph/registry.h"
 #include "graph/status.h"
 #include "nlohmann/json.hpp"
+#include "parser/spec_file.h"
 #include "runtime/opcheck.h"
 
 namespace opforge::cli {
@@ -40,6 +41,8 @@ class OpsCommand : public Command {
     arguments.Number("--opset", 1, VersionRange::kOpen - 1, opset_,
                      "Show ops at this version of their domain");
     arguments.Flag("--json", json_, "Print the entries as JSON");
+    arguments.Option("-o,--output", "FILE", output_,
+                     "Write the specs here, as text if it ends in .txt");
     arguments.Flag("--lint", lint_,
                    "Report what is wrong with the declarations");
     arguments.Flag("--markdown", markdown_, "Print them as a reference manual");
@@ -64,7 +67,11 @@ class OpsCommand : public Command {
       }
     }
     if (ops.empty()) return Fail(failures[0]);
-    Print(ops);
+    if (output_.empty()) {
+      Print(ops);
+    } else if (const absl::Status saved = Save(ops); !saved.ok()) {
+      return Fail(saved);
+    }
     // At a given version, some ops do not exist yet.
     if (opset_ > 0 || failures.empty()) return ExitStatus::kFine;
     for (const absl::Status& failure : failures) Fail(failure);
@@ -94,6 +101,13 @@ class OpsCommand : public Command {
     return findings.empty() ? ExitStatus::kFine : ExitStatus::kFault;
   }
 
+  absl::Status Save(const std::vector<const Op*>& ops) const {
+    std::vector<const OpSpec*> specs;
+    specs.reserve(ops.size());
+    for (const Op* op : ops) specs.push_back(op->spec);
+    return SaveSpecs(specs, output_);
+  }
+
   void Print(const std::vector<const Op*>& ops) const {
     if (json_) {
       Json entries = Json::array();
@@ -112,6 +126,7 @@ class OpsCommand : public Command {
   }
 
   std::string name_;
+  std::string output_;
   int opset_ = 0;
   bool json_ = false;
   bool lint_ = false;

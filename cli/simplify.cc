@@ -43,7 +43,7 @@ class SimplifyCommand : public Command {
     PrintDiagnostics(stderr, model_.path, warnings);
     OPFORGE_RETURN_IF_ERROR(CheckDimNames(*graph, options.dims));
     OPFORGE_ASSIGN_OR_RETURN(PassReport report, Simplify(*graph, options));
-    if (!output_.empty()) OPFORGE_RETURN_IF_ERROR(SaveOnnx(*graph, output_));
+    if (!output_.empty()) OPFORGE_RETURN_IF_ERROR(SaveModel(*graph, output_));
     return report;
   }
 

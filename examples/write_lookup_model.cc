@@ -85,7 +85,7 @@ absl::Status SaveInput(const ge::Tensor& tensor, const std::string& path) {
 
 absl::Status WriteFiles(const std::string& folder) {
   OPFORGE_ASSIGN_OR_RETURN(const auto graph, LookupGraph().Build());
-  OPFORGE_RETURN_IF_ERROR(opforge::SaveOnnx(*graph, folder + "/lookup.onnx"));
+  OPFORGE_RETURN_IF_ERROR(opforge::SaveModel(*graph, folder + "/lookup.onnx"));
   OPFORGE_RETURN_IF_ERROR(SaveInput(Floats({4, 2}, {9, 9, 1, 10, 2, 20, 3, 30}),
                                     folder + "/table.npy"));
   return SaveInput(Int64s({3}, {2, 1, 0}), folder + "/sentences.npy");

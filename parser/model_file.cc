@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "graph/dim_expr.h"
 #include "graph/status.h"
 #include "graph/verify.h"
 #include "parser/file_kind.h"
@@ -55,7 +56,10 @@ absl::StatusOr<std::unique_ptr<Graph>> Import(
     onnx_format::ModelLayout* layout = nullptr) {
   const ModelReader* reader = FindModelReader(input.bytes);
   absl::StatusOr<std::unique_ptr<Graph>> graph = CatchOutOfMemory([&] {
-    if (reader != nullptr) return reader->read(input.bytes, options);
+    if (reader != nullptr) {
+      const bool in_place = layout != nullptr && reader->view != nullptr;
+      return (in_place ? reader->view : reader->read)(input.bytes, options);
+    }
     return onnx_format::ImportModel(
         {input.bytes, input.file.get(), &input.external_files}, options,
         layout);
@@ -101,7 +105,36 @@ absl::Status WritePieces(const std::vector<absl::string_view>& pieces,
   return file.Write(block);
 }
 
+void BindInputDims(Graph& graph, const StoredModel::BoundDims& dims) {
+  const auto size_of = [&](const DimExpr& symbol) {
+    const auto found = dims.find(symbol.name);
+    return found != dims.end() ? Dim(found->second) : Dim::FromExpr(&symbol);
+  };
+  if (dims.empty()) return;
+  for (Value* input : graph.inputs()) {
+    if (input->declared_type() == nullptr) continue;
+    ValueType declared = *input->declared_type();
+    for (Dim& dim : declared.shape.dims()) {
+      bool is_bound = false;
+      ForEachSymbol(dim, [&](const DimExpr& symbol) {
+        is_bound |= dims.contains(symbol.name);
+      });
+      if (is_bound) dim = Substitute(dim, size_of);
+    }
+    ValueType inferred = input->type();
+    input->DeclareType(std::move(declared));
+    input->set_type(std::move(inferred));
+  }
+}
+
 }  // namespace
+
+absl::Status SaveAnnotatedGraph(Graph& graph, const std::string& path,
+                                const StoredModel::BoundDims& dims,
+                                const SaveOptions& options) {
+  BindInputDims(graph, dims);
+  return SaveModel(graph, path, options);
+}
 
 absl::StatusOr<std::unique_ptr<Graph>> LoadModel(const std::string& path,
                                                  const LoadOptions& options) {
@@ -125,6 +158,7 @@ struct StoredModel::State {
   }
 
   ModelInput input;
+  const ModelReader* reader = FindModelReader(input.bytes);
   onnx_format::ModelLayout layout;
   std::unique_ptr<Graph> graph;
 };
@@ -146,6 +180,8 @@ absl::StatusOr<StoredModel> StoredModel::View(absl::string_view bytes,
   return State::Load(ModelInput::OfBytes(bytes), options);
 }
 
+bool StoredModel::is_onnx() const { return state_->reader == nullptr; }
+
 Graph& StoredModel::graph() const { return *state_->graph; }
 
 absl::StatusOr<std::string> StoredModel::Annotate(const BoundDims& dims) const {
@@ -162,20 +198,36 @@ absl::StatusOr<std::string> StoredModel::Annotate(const BoundDims& dims) const {
 absl::Status StoredModel::AnnotateInto(
     absl::FunctionRef<char*(size_t size)> allocate,
     const BoundDims& dims) const {
+  const auto join = [&](size_t size,
+                        absl::Span<const absl::string_view> pieces) {
+    char* out = allocate(size);
+    if (out == nullptr) return absl::ResourceExhaustedError("out of memory");
+    for (const absl::string_view piece : pieces) {
+      out = std::copy(piece.begin(), piece.end(), out);
+    }
+    return absl::OkStatus();
+  };
+  if (!is_onnx()) {
+    BindInputDims(graph(), dims);
+    OPFORGE_ASSIGN_OR_RETURN(
+        const std::string bytes,
+        SerializeModel(graph(), {.format = state_->reader->saved_as}));
+    return join(bytes.size(), {bytes});
+  }
   wire::Splice splice(state_->input.file.get());
   OPFORGE_RETURN_IF_ERROR(SpliceTypes(state_->layout, dims, splice));
   const auto& pieces = splice.Apply(state_->input.bytes);
   OPFORGE_ASSIGN_OR_RETURN(const size_t size, TotalSize(pieces));
-  char* out = allocate(size);
-  if (out == nullptr) return absl::ResourceExhaustedError("out of memory");
-  for (const absl::string_view piece : pieces) {
-    out = std::copy(piece.begin(), piece.end(), out);
-  }
-  return absl::OkStatus();
+  return join(size, pieces);
 }
 
 absl::Status StoredModel::SaveAnnotated(const std::string& path,
                                         const BoundDims& dims) const {
+  if (!is_onnx()) {
+    return SaveAnnotatedGraph(
+        graph(), path, dims,
+        {.format = FormatOfPath(path).value_or(state_->reader->saved_as)});
+  }
   const ModelInput& input = state_->input;
   wire::Splice splice(state_->input.file.get());
   OPFORGE_RETURN_IF_ERROR(SpliceTypes(state_->layout, dims, splice));

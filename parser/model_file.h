@@ -5,27 +5,71 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "graph/condition.h"
 #include "graph/diagnostic.h"
 #include "graph/ir.h"
 
 namespace opforge {
 
+// What a graph can be saved as; see docs/stored-format.md.
+enum class ModelFormat : uint8_t { kOnnx, kNative, kNativeText };
+
+// By its extension: ".onnx", ".opforge" or ".txt".
+std::optional<ModelFormat> FormatOfPath(absl::string_view path);
+// "onnx", "opforge" or "text".
+absl::StatusOr<ModelFormat> FormatNamed(absl::string_view name);
+
+// Something that inference found the sizes must satisfy. A file keeps it for
+// its readers; inference never takes it on trust.
+struct StoredCondition {
+  Condition condition;
+  // That needs it, or null.
+  const Node* node = nullptr;
+  std::string rule;
+};
+
+// From InferenceReport::requirements.
+template <typename Requirements>
+std::vector<StoredCondition> ToStoredConditions(const Requirements& found) {
+  std::vector<StoredCondition> conditions;
+  conditions.reserve(found.size());
+  for (const auto& each : found) {
+    conditions.push_back({each.condition, each.node, each.rule});
+  }
+  return conditions;
+}
+
 struct LoadOptions {
-  // Null for Registry::Global(). It outlives the graph.
+  // It outlives the graph. Null for Registry::Global(), and above that the
+  // specs that the model carries of ops that it lacks.
   const Registry* registry = nullptr;
   // Fails on the first fault that VerifyStructure finds. Turn it off to get all
   // faults from inference instead.
   bool verify = true;
   // Warnings are appended here, if it is given.
   std::vector<Diagnostic>* warnings = nullptr;
+  // Set to those that a native model holds, if it is given.
+  std::vector<StoredCondition>* conditions = nullptr;
 };
 
+struct SaveOptions {
+  // By default what the path's extension says, or else ONNX.
+  std::optional<ModelFormat> format;
+  // ONNX has no place for these two.
+  absl::Span<const StoredCondition> conditions;
+  // Whether the model carries the specs of its ops that are not built in.
+  bool carry_specs = true;
+};
+
+// Tells the format by content.
 // NotFound or DataLoss for a file that is missing, cut off or not a model, and
 // InvalidArgument for a model at fault.
 //
@@ -39,12 +83,26 @@ absl::StatusOr<std::unique_ptr<Graph>> LoadModel(
 absl::StatusOr<std::unique_ptr<Graph>> ParseModel(
     absl::string_view bytes, const LoadOptions& options = {});
 
+// Writes the file whole or not at all.
+absl::Status SaveModel(const Graph& graph, const std::string& path,
+                       const SaveOptions& options = {});
+absl::StatusOr<std::string> SerializeModel(const Graph& graph,
+                                           const SaveOptions& options = {});
+
+// What those two do for ONNX.
+//
 // With all weights inside, so it fails above Protobuf's limit of 2 GiB.
 absl::StatusOr<std::string> SerializeOnnx(const Graph& graph);
 
 // Writes the file whole or not at all. Weights that were external, or that
 // would not fit, go to a second file named `path` + ".data".
 absl::Status SaveOnnx(const Graph& graph, const std::string& path);
+
+// Saves a graph that was inferred with `dims`, after putting those sizes in the
+// declared types of its inputs.
+absl::Status SaveAnnotatedGraph(Graph& graph, const std::string& path,
+                                const std::map<std::string, int64_t>& dims,
+                                const SaveOptions& options = {});
 
 // A model that is read in place, to check it or to store shapes in it. No
 // weight is copied, so its bytes must not change while this lives.
@@ -66,6 +124,10 @@ class StoredModel {
   StoredModel(StoredModel&&) noexcept;
   StoredModel& operator=(StoredModel&&) noexcept;
   ~StoredModel();
+
+  // Whether the model is ONNX. Any other is annotated by writing its graph
+  // anew, as SaveAnnotatedGraph does.
+  bool is_onnx() const;
 
   // For inference. To edit or export a graph, use LoadModel.
   Graph& graph() const;

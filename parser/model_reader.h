@@ -21,6 +21,10 @@ struct ModelReader {
   // for bytes that cannot be read.
   absl::StatusOr<std::unique_ptr<Graph>> (*read)(absl::string_view bytes,
                                                  const LoadOptions& options);
+  // The same, but the graph may point into `bytes`. Null to use `read`.
+  decltype(read) view = nullptr;
+  // What StoredModel::Annotate writes.
+  ModelFormat saved_as = ModelFormat::kOnnx;
 };
 
 // For the initializer of a static. No bytes are recognized by two readers.

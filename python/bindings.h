@@ -13,6 +13,7 @@
 #include "absl/strings/string_view.h"
 #include "graph/diagnostic.h"
 #include "graph/ir.h"
+#include "parser/model_file.h"
 
 namespace opforge::python {
 
@@ -22,6 +23,8 @@ namespace nb = nanobind;
 struct LoadedGraph {
   std::shared_ptr<Graph> graph;
   std::vector<Diagnostic> warnings;
+  // From the file, or else from the latest inference.
+  std::vector<StoredCondition> conditions;
   // Inference edits the graph, and runs without the GIL. Release the GIL before
   // waiting for this.
   std::mutex inference;

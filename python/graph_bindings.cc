@@ -4,11 +4,13 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "graph/status.h"
 #include "parser/model_file.h"
+#include "parser/model_reader.h"
 #include "passes/simplify.h"
 #include "python/bindings.h"
 #include "shape_infer/run_conditions.h"
@@ -101,6 +103,7 @@ nb::object Infer(LoadedGraph& loaded, nb::handle dims) {
   const InferenceReport report = WithoutGil([&] {
     lock.lock();
     InferenceReport found = InferShapes(*loaded.graph, options);
+    loaded.conditions = ToStoredConditions(found.requirements);
     conditions = SummarizeRequirements(*loaded.graph, found.requirements);
     return found;
   });
@@ -121,12 +124,39 @@ std::unique_ptr<LoadedGraph> Load(const nb::bytes& source, bool is_path,
                                   bool verify) {
   auto loaded = std::make_unique<LoadedGraph>();
   const absl::string_view text = ViewBytes(source);
-  const LoadOptions options{.verify = verify, .warnings = &loaded->warnings};
+  const LoadOptions options{.verify = verify,
+                            .warnings = &loaded->warnings,
+                            .conditions = &loaded->conditions};
   loaded->graph = Unwrap(WithoutGil([&] {
     return is_path ? LoadModel(std::string(text), options)
                    : ParseModel(text, options);
   }));
   return loaded;
+}
+
+SaveOptions OptionsToSave(nb::handle format) {
+  if (format.is_none()) return {};
+  nb::object spill;
+  const absl::StatusOr<ModelFormat> named =
+      FormatNamed(ViewText(format, spill));
+  if (!named.ok()) RaiseUsage(named.status().message());
+  return {.format = *named};
+}
+
+// With no `path`, it gives the bytes.
+nb::object SaveGraph(LoadedGraph& loaded, nb::handle path, nb::handle format) {
+  SaveOptions options = OptionsToSave(format);
+  std::optional<std::string> file;
+  if (!path.is_none()) file.emplace(ViewBytes(nb::cast<nb::bytes>(path)));
+  const std::string bytes =
+      Unwrap(WithoutGil([&]() -> absl::StatusOr<std::string> {
+        const std::scoped_lock lock(loaded.inference);
+        options.conditions = loaded.conditions;
+        if (!file) return SerializeModel(*loaded.graph, options);
+        OPFORGE_RETURN_IF_ERROR(SaveModel(*loaded.graph, *file, options));
+        return "";
+      }));
+  return nb::bytes(bytes.data(), bytes.size());
 }
 
 // The model is read where it lies, and the result is written straight into the
@@ -167,7 +197,10 @@ nb::bytes SimplifyModel(const nb::bytes& source, nb::handle dims,
         OPFORGE_ASSIGN_OR_RETURN(const std::unique_ptr<Graph> graph,
                                  ParseModel(bytes));
         OPFORGE_RETURN_IF_ERROR(Simplify(*graph, options).status());
-        return SerializeOnnx(*graph);
+        const ModelReader* reader = FindModelReader(bytes);
+        return SerializeModel(
+            *graph, {.format = reader != nullptr ? reader->saved_as
+                                                 : ModelFormat::kOnnx});
       }));
   return nb::bytes(simplified.data(), simplified.size());
 }
@@ -199,6 +232,8 @@ void BindGraph(nb::module_& module) {
 
 `dims` gives sizes to symbols of the inputs.)");
   module.def("load", &Load);
+  module.def("save", &SaveGraph, nb::arg("graph"), nb::arg("path").none(),
+             nb::arg("format").none());
   module.def("simplify", &SimplifyModel, nb::arg("model"),
              nb::arg("dims").none(), nb::arg("max_folded_bytes"));
   module.attr("MAX_FOLDED_BYTES") = kDefaultMaxFoldedBytes;

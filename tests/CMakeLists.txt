@@ -27,6 +27,8 @@ endforeach()
 find_package(hwy REQUIRED)
 target_link_libraries(op_impl_test PRIVATE hwy::hwy)
 add_subdirectory(parser/tools)
+target_compile_definitions(parser_test PRIVATE
+  OPFORGE_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/parser/samples")
 
 
 # These define the same classes, so no build may join them.

@@ -11,7 +11,7 @@ from opforge._errors import (
     UsageError,
 )
 from opforge._extensions import declare_op, load_plugin, opcheck
-from opforge._models import infer_shapes, load, simplify
+from opforge._models import infer_shapes, load, save, serialize, simplify
 from opforge._records import (
     AttrInfo,
     Condition,
@@ -53,5 +53,7 @@ __all__ = [
     "load_plugin",
     "opcheck",
     "ops",
+    "save",
+    "serialize",
     "simplify",
 ]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, Protocol, TypeVar, overload, runtime_checkable
+from typing import Any, Literal, Protocol, TypeVar, overload, runtime_checkable
 
 from opforge import _core
 from opforge._errors import UsageError
@@ -18,6 +18,7 @@ class Message(Protocol):
 
 
 Bytes = bytes | bytearray | memoryview
+Format = Literal["onnx", "opforge", "text"]
 MessageT = TypeVar("MessageT", bound=Message)
 
 
@@ -39,6 +40,15 @@ def _in_form_of(model: Bytes | Message, serialized: bytes) -> bytes | Message:
     return message
 
 
+def _encoded(path: object) -> bytes:
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"expected a path, not {type(path).__name__}")
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise UsageError("a path cannot hold a null character")
+    return encoded
+
+
 def load(
     model: str | os.PathLike[str] | Bytes | Message, *, verify: bool = True
 ) -> _core.Graph:
@@ -49,10 +59,31 @@ def load(
     """
     if not isinstance(model, str | os.PathLike):
         return _core.load(_serialized(model), False, verify)
-    path = os.fsencode(model)
-    if b"\0" in path:
-        raise UsageError("a path cannot hold a null character")
-    return _core.load(path, True, verify)
+    return _core.load(_encoded(model), True, verify)
+
+
+def _write(graph: _core.Graph, path: bytes | None, format: Format | None) -> bytes:
+    if not isinstance(graph, _core.Graph):
+        raise UsageError(f"expected a Graph from `load`, not {type(graph).__name__}")
+    if not isinstance(format, str | None):
+        raise UsageError(f"format must be a name, not {type(format).__name__}")
+    return _core.save(graph, path, format)
+
+
+def save(
+    graph: _core.Graph, path: str | os.PathLike[str], *, format: Format | None = None
+) -> None:
+    """Writes a graph, with what `Graph.infer` last found, whole or not at all.
+
+    By default `.opforge` gives the stored format, `.txt` its text, and any other
+    extension ONNX.
+    """
+    _write(graph, _encoded(path), format)
+
+
+def serialize(graph: _core.Graph, *, format: Format = "onnx") -> bytes:
+    """Gives the bytes of the model that `save` writes, with all weights inside."""
+    return _write(graph, None, format)
 
 
 @overload

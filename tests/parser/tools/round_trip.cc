@@ -1,4 +1,5 @@
-// onnx_round_trip [IN OUT]...: imports each model and exports it again.
+// onnx_round_trip [IN OUT]...: loads each model and saves it in the format
+// of OUT.
 
 #include <iostream>
 
@@ -9,7 +10,7 @@ int main(int argc, char** argv) {
   for (int i = 1; i + 1 < argc; i += 2) {
     const auto graph = opforge::LoadModel(argv[i]);
     const absl::Status status =
-        graph.ok() ? opforge::SaveOnnx(**graph, argv[i + 1]) : graph.status();
+        graph.ok() ? opforge::SaveModel(**graph, argv[i + 1]) : graph.status();
     if (status.ok()) continue;
     std::cerr << argv[i] << ": " << status.message() << "\n";
     ++failures;

@@ -1,0 +1,52 @@
+#include "parser/text_message.h"
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "google/protobuf/io/tokenizer.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
+#include "google/protobuf/text_format.h"
+#include "parser/wire.h"
+
+namespace opforge {
+namespace {
+
+// Without a collector, Protobuf prints.
+class FirstTextError : public google::protobuf::io::ErrorCollector {
+ public:
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  void RecordError(int line, int column, absl::string_view message) override {
+#else
+  void AddError(int line, int column, const std::string& message) override {
+#endif
+    if (!text_.empty()) return;
+    text_ =
+        absl::StrCat("line ", line + 1, ", column ", column + 1, ": ", message);
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+}  // namespace
+
+absl::Status ParseTextMessage(absl::string_view text,
+                              google::protobuf::Message& message,
+                              int max_depth) {
+  if (text.size() > wire::kMaxMessageBytes) {
+    return absl::DataLossError("it is above Protobuf's limit of 2 GiB");
+  }
+  google::protobuf::io::ArrayInputStream stream(text.data(),
+                                                static_cast<int>(text.size()));
+  FirstTextError error;
+  google::protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&error);
+  parser.SetRecursionLimit(max_depth);
+  if (parser.Parse(&stream, &message)) return absl::OkStatus();
+  return absl::DataLossError(
+      absl::StrCat("it is cut off or wrongly written, at ", error.text()));
+}
+
+}  // namespace opforge
