@@ -229,13 +229,13 @@ absl::Status RunReduce(KernelContext& context) {
   return Reduce(context, ReducerOf<Operation>(context.input(0).dtype()));
 }
 
-// Running sums down `length` rows that are `step` apart, for `width` columns.
-// If `exclusive`, each input goes into the next row's sum.
-template <typename T>
+// Running sums, or products, down `length` rows that are `step` apart, for
+// `width` columns. If `exclusive`, each input goes into the next row's sum.
+template <typename Operation, typename T>
 void SumRows(const T* x, T* y, int64_t length, int64_t step, int64_t width,
              bool exclusive) {
   if (exclusive) {
-    std::fill_n(y, width, 0);
+    std::fill_n(y, width, Operation::template kIdentity<T>);
     if (--length == 0) return;
     y += step;
   }
@@ -246,7 +246,7 @@ void SumRows(const T* x, T* y, int64_t length, int64_t step, int64_t width,
     for (int64_t row = 1; row < length; ++row) {
       x += step;
       y += step;
-      *y = sum = Plus::Of(sum, *x);
+      *y = sum = Operation::Of(sum, *x);
     }
     return;
   }
@@ -254,11 +254,12 @@ void SumRows(const T* x, T* y, int64_t length, int64_t step, int64_t width,
   for (int64_t at = step; at != length * step; at += step) {
     OPFORGE_INDEPENDENT_TURNS
     for (int64_t i = at; i < at + width; ++i)
-      y[i] = Plus::Of(y[i - step], x[i]);
+      y[i] = Operation::Of(y[i - step], x[i]);
   }
 }
 
-absl::Status RunCumSum(KernelContext& context) {
+template <typename Operation>
+absl::Status RunCumulative(KernelContext& context) {
   OPFORGE_ASSIGN_OR_RETURN(const Tensor input, WidenedInput(context));
   OPFORGE_ASSIGN_OR_RETURN(Tensor result,
                            AllocateResult(context, input.dtype()));
@@ -275,12 +276,12 @@ absl::Status RunCumSum(KernelContext& context) {
       nest, context.threads(), 2 * length * ElementBytes(input.dtype()),
       [&](const Block& block) {
         VisitNumber<false>(input.dtype(), [&]<typename T>(T) {
-          // CumSum takes no narrower type.
+          // These ops take no narrower type.
           if constexpr (sizeof(T) >= 4) {
             for (int64_t row = 0; row < block.rows.size; ++row) {
               const int64_t at =
                   first + block.origin[0] + row * block.rows.strides[0];
-              Vectorized<SumRows<T>>(
+              Vectorized<SumRows<Operation, T>>(
                   input.data<T>() + at, result.mutable_data<T>() + at, length,
                   reverse ? -inner : inner, block.columns.size, exclusive);
             }
@@ -296,6 +297,7 @@ REG_KERNEL(ReduceSum, Kernel("fold", RunReduce<Plus>));
 REG_KERNEL(ReduceProd, Kernel("fold", RunReduce<Times>));
 REG_KERNEL(ReduceMin, Kernel("fold", RunReduce<Least>));
 REG_KERNEL(ReduceMax, Kernel("fold", RunReduce<Greatest>));
-REG_KERNEL(CumSum, Kernel("fold", RunCumSum));
+REG_KERNEL(CumSum, Kernel("fold", RunCumulative<Plus>));
+REG_KERNEL(CumProd, Kernel("fold", RunCumulative<Times>));
 
 }  // namespace opforge::onnx::plumbing

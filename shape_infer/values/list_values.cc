@@ -70,7 +70,8 @@ absl::Status ReduceValues(InferContext& context) {
 Dim SumOfTwo(Dim a, Dim b) { return a + b; }
 Dim ProductOfTwo(Dim a, Dim b) { return a * b; }
 
-absl::Status CumSumValues(InferContext& context) {
+template <Dim (*Function)(Dim, Dim), int64_t kStart>
+absl::Status CumulativeValues(InferContext& context) {
   if (!HoldsSizes(context.output(0)) || context.shape(0).rank() != 1) {
     return absl::OkStatus();
   }
@@ -78,10 +79,10 @@ absl::Status CumSumValues(InferContext& context) {
   if (!elements) return absl::OkStatus();
   const bool reverse = context.attr("reverse").AsBool();
   const bool exclusive = context.attr("exclusive").AsBool();
-  Dim total = 0;
+  Dim total = kStart;
   for (size_t i = 0; i < elements->size(); ++i) {
     Dim& element = (*elements)[reverse ? elements->size() - 1 - i : i];
-    const Dim before = std::exchange(total, total + element);
+    const Dim before = std::exchange(total, Function(total, element));
     element = exclusive ? before : total;
   }
   context.reasoner()->SetElements(0, *elements);
@@ -102,7 +103,8 @@ REG_VALUE_RULE(ReduceSum, ReduceValues<SumOfTwo>);
 REG_VALUE_RULE(ReduceProd, ReduceValues<ProductOfTwo>);
 REG_VALUE_RULE(ReduceMin, ReduceValues<Min>);
 REG_VALUE_RULE(ReduceMax, ReduceValues<Max>);
-REG_VALUE_RULE(CumSum, CumSumValues);
+REG_VALUE_RULE(CumSum, CumulativeValues<SumOfTwo, 0>);
+REG_VALUE_RULE(CumProd, CumulativeValues<ProductOfTwo, 1>);
 REG_VALUE_RULE(Identity, KeepExtremes);
 REG_VALUE_RULE(Reshape, KeepExtremes);
 REG_VALUE_RULE(Flatten, KeepExtremes);
