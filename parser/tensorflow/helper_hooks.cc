@@ -1,0 +1,296 @@
+// The helper ops of traced graphs, in terms of ONNX's. Those take sizes and
+// axes as int64, where TensorFlow's also take int32.
+
+#include <functional>
+#include <vector>
+
+#include "parser/tensorflow_hook.h"
+
+namespace opforge::tensorflow_format {
+namespace {
+
+using Import = std::function<void(TensorFlowNode&)>;
+
+Attribute IntAttr(const char* name, int64_t value) {
+  return {name, AttrValue::OfInt(value)};
+}
+
+DataType TypeAttr(TensorFlowNode& node, const char* name = "T") {
+  return node.RequiredAttr(name, AttrKind::kType).AsType();
+}
+
+Value* ShapeOf(TensorFlowNode& node, Value* value) {
+  return node.Onnx("Shape", {value});
+}
+
+// A scalar or a vector of axes, as an int64 vector.
+Value* AxesInput(TensorFlowNode& node, int index) {
+  return FixedInts(*node.input(index)) != nullptr
+             ? node.Ints(node.ConstantInts(index))
+             : node.Onnx("Reshape",
+                         {node.Cast(node.input(index)), node.Ints({-1})});
+}
+
+Value* ReshapeExactly(TensorFlowNode& node, Value* value, Value* shape) {
+  return node.Onnx("Reshape", {value, shape}, {IntAttr("allowzero", 1)});
+}
+
+// --- Shapes.
+
+Value* AsOutType(TensorFlowNode& node, Value* sizes) {
+  return node.attr("out_type").AsType() == DT_INT64
+             ? sizes
+             : node.Cast(sizes, DT_INT32);
+}
+
+void ImportShapes(TensorFlowNode& node) {
+  std::vector<Value*> shapes;
+  for (Value* input : node.inputs()) {
+    shapes.push_back(AsOutType(node, ShapeOf(node, input)));
+  }
+  node.SetOutputs(shapes);
+}
+
+void ImportSize(TensorFlowNode& node) {
+  node.SetOutputs({AsOutType(node, node.Onnx("Size", node.inputs()))});
+}
+
+void ImportRank(TensorFlowNode& node) {
+  node.SetOutputs(
+      {AsOutType(node, node.Onnx("Size", {ShapeOf(node, node.input(0))}))});
+}
+
+// --- Layout.
+
+void ImportReshape(TensorFlowNode& node) {
+  node.SetOutputs(
+      {ReshapeExactly(node, node.input(0), node.Cast(node.input(1)))});
+}
+
+void ImportExpandDims(TensorFlowNode& node) {
+  node.SetOutputs(
+      {node.Onnx("Unsqueeze", {node.input(0), AxesInput(node, 1)})});
+}
+
+void ImportSqueeze(TensorFlowNode& node) {
+  const AttrValue axes = node.attr("squeeze_dims");
+  std::vector<Value*> operands = {node.input(0)};
+  if (axes.has_value()) operands.push_back(node.Ints(axes.AsListInt()));
+  node.SetOutputs({node.Onnx("Squeeze", operands)});
+}
+
+// Null unless it packs scalar constants. Strides are traced that way, and must
+// be known.
+Value* PackConstants(TensorFlowNode& node) {
+  std::vector<int64_t> elements;
+  for (const Value* input : node.inputs()) {
+    const Tensor* tensor = FixedInts(*input);
+    if (tensor == nullptr || tensor->rank() != 0 ||
+        tensor->dtype() != node.input(0)->type().dtype)
+      return nullptr;
+    elements.push_back(tensor->IntAt(0));
+  }
+  if (elements.empty() || node.attr("axis").AsInt() != 0) return nullptr;
+  return node.Cast(node.Ints(elements), node.input(0)->type().dtype);
+}
+
+void ImportPack(TensorFlowNode& node) {
+  if (Value* constant = PackConstants(node)) return node.SetOutputs({constant});
+  const int64_t axis = node.attr("axis").AsInt();
+  Value* axes = node.Ints({axis});
+  std::vector<Value*> layers;
+  for (Value* input : node.inputs()) {
+    layers.push_back(node.Onnx("Unsqueeze", {input, axes}));
+  }
+  node.SetOutputs({node.Onnx("Concat", layers, {IntAttr("axis", axis)})});
+}
+
+void ImportUnpack(TensorFlowNode& node) {
+  constexpr int64_t kMaxLayers = 1 << 16;
+  const int64_t count = node.RequiredAttr("num", AttrKind::kInt).AsInt();
+  if (count < 0 || count > kMaxLayers) {
+    return node.Fail(Invalid("num must be from 0 to ", kMaxLayers));
+  }
+  if (count == 0) return;
+  const int64_t axis = node.attr("axis").AsInt();
+  const Node* split = node.graph().AddNode(
+      kOnnxDomain, "Split",
+      {node.input(0), node.Ints(std::vector<int64_t>(count, 1))},
+      {IntAttr("axis", axis)}, static_cast<int>(count), {});
+  Value* axes = node.Ints({axis});
+  std::vector<Value*> layers;
+  for (Value* layer : split->outputs()) {
+    layers.push_back(node.Onnx("Squeeze", {layer, axes}));
+  }
+  node.SetOutputs(layers);
+}
+
+void ImportConcat(TensorFlowNode& node) {
+  const int last = static_cast<int>(node.inputs().size()) - 1;
+  if (last < 1) return node.Fail(Invalid("it needs values and an axis"));
+  const int64_t axis = node.ConstantInt(last);
+  if (!node.status().ok()) return;
+  node.SetOutputs({node.Onnx("Concat", node.inputs().first(last),
+                             {IntAttr("axis", axis)})});
+}
+
+void ImportTranspose(TensorFlowNode& node) {
+  std::vector<int64_t> order = node.ConstantInts(1);
+  if (!node.status().ok()) return;
+  for (int64_t& axis : order) axis += axis < 0 ? std::ssize(order) : 0;
+  node.SetOutputs({node.Onnx("Transpose", {node.input(0)},
+                             {{"perm", AttrValue::OfListInt(order)}})});
+}
+
+void ImportTile(TensorFlowNode& node) {
+  node.SetOutputs(
+      {node.Onnx("Tile", {node.input(0), node.Cast(node.input(1))})});
+}
+
+void ImportFill(TensorFlowNode& node) {
+  node.SetOutputs(
+      {node.Onnx("Expand", {node.input(1), node.Cast(node.input(0))})});
+}
+
+template <int kValue>
+void ImportFilledLike(TensorFlowNode& node) {
+  node.SetOutputs({node.Onnx("Expand", {node.Scalar(kValue, TypeAttr(node)),
+                                        ShapeOf(node, node.input(0))})});
+}
+
+// Expand would also broadcast the shape to the input, which Reshape refuses.
+void ImportBroadcastTo(TensorFlowNode& node) {
+  Value* shape = node.Cast(node.input(1));
+  node.SetOutputs({ReshapeExactly(
+      node, node.Onnx("Expand", {node.input(0), shape}), shape)});
+}
+
+// --- Elements.
+
+Import Renamed(const char* onnx_op) {
+  return [onnx_op](TensorFlowNode& node) {
+    node.SetOutputs({node.Onnx(onnx_op, node.inputs())});
+  };
+}
+
+void ImportCast(TensorFlowNode& node) {
+  if (node.attr("Truncate").AsBool()) {
+    return node.Fail(absl::UnimplementedError("Truncate is not supported"));
+  }
+  node.SetOutputs({node.Cast(node.input(0), TypeAttr(node, "DstT"))});
+}
+
+// Shapes that do not broadcast are an error, whatever
+// `incompatible_shape_error` says.
+template <bool kEqual>
+void ImportEquality(TensorFlowNode& node) {
+  Value* equal = node.Onnx("Equal", node.inputs());
+  node.SetOutputs({kEqual ? equal : node.Onnx("Not", {equal})});
+}
+
+void ImportFloorDiv(TensorFlowNode& node) {
+  const DataType type = TypeAttr(node);
+  Value* quotient = node.Onnx("Div", node.inputs());
+  if (IsFloating(type))
+    return node.SetOutputs({node.Onnx("Floor", {quotient})});
+  // Div truncates, which is one too high where the two remainders differ.
+  Value* exact = node.Onnx(
+      "Equal", {node.Onnx("Mod", node.inputs()),
+                node.Onnx("Mod", node.inputs(), {IntAttr("fmod", 1)})});
+  node.SetOutputs({node.Onnx(
+      "Sub", {quotient, node.Cast(node.Onnx("Not", {exact}), type)})});
+}
+
+// Its condition may be a vector that picks whole rows.
+void ImportSelect(TensorFlowNode& node) {
+  Value* shape = ShapeOf(node, node.input(0));
+  Value* missing = node.Onnx(
+      "Sub",
+      {ShapeOf(node, ShapeOf(node, node.input(1))), ShapeOf(node, shape)});
+  Value* padded = node.Onnx(
+      "Concat", {shape, node.Onnx("Expand", {node.Scalar(1), missing})},
+      {IntAttr("axis", 0)});
+  node.SetOutputs(
+      {node.Onnx("Where", {ReshapeExactly(node, node.input(0), padded),
+                           node.input(1), node.input(2)})});
+}
+
+void ImportWhere(TensorFlowNode& node) {
+  node.SetOutputs(
+      {node.Onnx("Transpose", {node.Onnx("NonZero", node.inputs())})});
+}
+
+// --- Folds.
+
+Import Reduction(const char* onnx_op) {
+  return [onnx_op](TensorFlowNode& node) {
+    node.SetOutputs(
+        {node.Onnx(onnx_op, {node.input(0), AxesInput(node, 1)},
+                   {IntAttr("keepdims", node.attr("keep_dims").AsInt()),
+                    IntAttr("noop_with_empty_axes", 1)})});
+  };
+}
+
+Import Cumulative(const char* onnx_op) {
+  return [onnx_op](TensorFlowNode& node) {
+    node.SetOutputs(
+        {node.Onnx(onnx_op, node.inputs(),
+                   {IntAttr("exclusive", node.attr("exclusive").AsInt()),
+                    IntAttr("reverse", node.attr("reverse").AsInt())})});
+  };
+}
+
+REG_TENSORFLOW_IMPORT_HOOK(Shape, 1, ImportShapes);
+REG_TENSORFLOW_IMPORT_HOOK(ShapeN, TensorFlowImportHook::kAnyInputs,
+                           ImportShapes);
+REG_TENSORFLOW_IMPORT_HOOK(Size, 1, ImportSize);
+REG_TENSORFLOW_IMPORT_HOOK(Rank, 1, ImportRank);
+REG_TENSORFLOW_IMPORT_HOOK(Reshape, 2, ImportReshape);
+REG_TENSORFLOW_IMPORT_HOOK(ExpandDims, 2, ImportExpandDims);
+REG_TENSORFLOW_IMPORT_HOOK(Squeeze, 1, ImportSqueeze);
+REG_TENSORFLOW_IMPORT_HOOK(Pack, TensorFlowImportHook::kAnyInputs, ImportPack);
+REG_TENSORFLOW_IMPORT_HOOK(Unpack, 1, ImportUnpack);
+REG_TENSORFLOW_IMPORT_HOOK(Transpose, 2, ImportTranspose);
+REG_TENSORFLOW_IMPORT_HOOK(Tile, 2, ImportTile);
+REG_TENSORFLOW_IMPORT_HOOK(Fill, 2, ImportFill);
+REG_TENSORFLOW_IMPORT_HOOK(BroadcastTo, 2, ImportBroadcastTo);
+REG_TENSORFLOW_IMPORT_HOOK(Cast, 1, ImportCast);
+REG_TENSORFLOW_IMPORT_HOOK(FloorDiv, 2, ImportFloorDiv);
+REG_TENSORFLOW_IMPORT_HOOK(Select, 3, ImportSelect);
+REG_TENSORFLOW_IMPORT_HOOK(Where, 1, ImportWhere);
+REG_TENSORFLOW_IMPORT_HOOK(ConcatV2, TensorFlowImportHook::kAnyInputs,
+                           ImportConcat);
+REG_TENSORFLOW_IMPORT_HOOK(ZerosLike, 1, ImportFilledLike<0>);
+REG_TENSORFLOW_IMPORT_HOOK(OnesLike, 1, ImportFilledLike<1>);
+REG_TENSORFLOW_IMPORT_HOOK(Equal, 2, ImportEquality<true>);
+REG_TENSORFLOW_IMPORT_HOOK(NotEqual, 2, ImportEquality<false>);
+REG_TENSORFLOW_IMPORT_HOOK(Range, 3, Renamed("Range"));
+REG_TENSORFLOW_IMPORT_HOOK(Add, 2, Renamed("Add"));
+REG_TENSORFLOW_IMPORT_HOOK(AddV2, 2, Renamed("Add"));
+REG_TENSORFLOW_IMPORT_HOOK(Sub, 2, Renamed("Sub"));
+REG_TENSORFLOW_IMPORT_HOOK(Mul, 2, Renamed("Mul"));
+REG_TENSORFLOW_IMPORT_HOOK(RealDiv, 2, Renamed("Div"));
+REG_TENSORFLOW_IMPORT_HOOK(FloorMod, 2, Renamed("Mod"));
+REG_TENSORFLOW_IMPORT_HOOK(Neg, 1, Renamed("Neg"));
+REG_TENSORFLOW_IMPORT_HOOK(Abs, 1, Renamed("Abs"));
+REG_TENSORFLOW_IMPORT_HOOK(Minimum, 2, Renamed("Min"));
+REG_TENSORFLOW_IMPORT_HOOK(Maximum, 2, Renamed("Max"));
+REG_TENSORFLOW_IMPORT_HOOK(Less, 2, Renamed("Less"));
+REG_TENSORFLOW_IMPORT_HOOK(LessEqual, 2, Renamed("LessOrEqual"));
+REG_TENSORFLOW_IMPORT_HOOK(Greater, 2, Renamed("Greater"));
+REG_TENSORFLOW_IMPORT_HOOK(GreaterEqual, 2, Renamed("GreaterOrEqual"));
+REG_TENSORFLOW_IMPORT_HOOK(LogicalAnd, 2, Renamed("And"));
+REG_TENSORFLOW_IMPORT_HOOK(LogicalOr, 2, Renamed("Or"));
+REG_TENSORFLOW_IMPORT_HOOK(LogicalNot, 1, Renamed("Not"));
+REG_TENSORFLOW_IMPORT_HOOK(SelectV2, 3, Renamed("Where"));
+REG_TENSORFLOW_IMPORT_HOOK(Sum, 2, Reduction("ReduceSum"));
+REG_TENSORFLOW_IMPORT_HOOK(Prod, 2, Reduction("ReduceProd"));
+REG_TENSORFLOW_IMPORT_HOOK(Min, 2, Reduction("ReduceMin"));
+REG_TENSORFLOW_IMPORT_HOOK(Max, 2, Reduction("ReduceMax"));
+REG_TENSORFLOW_IMPORT_HOOK(All, 2, Reduction("ReduceMin"));
+REG_TENSORFLOW_IMPORT_HOOK(Any, 2, Reduction("ReduceMax"));
+REG_TENSORFLOW_IMPORT_HOOK(Cumsum, 2, Cumulative("CumSum"));
+REG_TENSORFLOW_IMPORT_HOOK(Cumprod, 2, Cumulative("CumProd"));
+
+}  // namespace
+}  // namespace opforge::tensorflow_format
