@@ -42,10 +42,11 @@ endforeach()
 target_link_libraries(ge_test PRIVATE opforge::graphengine)
 add_subdirectory(runtime/plugins)
 
-# Builds of their own compile these. This target is for linters and editors.
+# Projects of their own build these. The targets are for linters and editors.
 find_package(Eigen3 3.3 REQUIRED NO_MODULE)
-file(GLOB outside_sources CONFIGURE_DEPENDS
-  ${PROJECT_SOURCE_DIR}/examples/compiler/*.cc
-  ${PROJECT_SOURCE_DIR}/tests/packaging/host/*.cc)
-add_library(outside_projects OBJECT EXCLUDE_FROM_ALL ${outside_sources})
-target_link_libraries(outside_projects PRIVATE opforge::testing Eigen3::Eigen)
+foreach(folder examples/compiler tests/packaging/host)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
+  string(MAKE_C_IDENTIFIER ${folder} name)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(${name} PRIVATE opforge::testing Eigen3::Eigen)
+endforeach()

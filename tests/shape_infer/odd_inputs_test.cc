@@ -40,7 +40,7 @@ TEST(OddInputsTest, ExactInferenceLetsAPoolOverhang) {
       {{"kernel_shape", AttrValue::OfListInt({2})}});
   for (const Requirement& need :
        InferShapes(graph, {.exact = true}).requirements) {
-    EXPECT_EQ(need.condition.ToString(), "n >= 1");
+    EXPECT_EQ(need.condition.ToString(), "n - 1 >= 0");
   }
   EXPECT_EQ(pool->output()->type().ToString(), "float32[1, 1, n - 1]");
 }
