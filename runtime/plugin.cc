@@ -120,7 +120,7 @@ absl::Status CheckAndOpenLibrary(const std::string& path) {
 }  // namespace
 
 absl::Status LoadPlugin(const std::string& path) {
-  const absl::Status status = CheckAndOpenLibrary(path);
+  absl::Status status = CheckAndOpenLibrary(path);
   if (status.ok()) return status;
   return WithContext(absl::StrCat("cannot load the plugin '", path, "'"),
                      status);

@@ -62,7 +62,7 @@ int64_t Generator::DrawInteger() {
 
 Sizes Generator::DrawDims(OpCase& target) {
   const std::vector<Operand*> others = target.Operands();
-  const Sizes model = others.empty() ? Sizes() : random_.Pick(others)->dims;
+  Sizes model = others.empty() ? Sizes() : random_.Pick(others)->dims;
   const auto borrow = [&] {
     return model.empty() || random_.OneIn(3)
                ? DrawSize()
