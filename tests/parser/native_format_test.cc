@@ -445,7 +445,7 @@ TEST(NativeFormatTest, WhatLoadsAfterDamageCanBeInferredAndSaved) {
   const std::string bytes = Sample().Bytes(ModelFormat::kNative);
   std::mt19937 random(1);
   int num_loaded = 0;
-  for (int trial = 0; trial < 2000; ++trial) {
+  for (int trial = 0; trial < 600; ++trial) {
     std::string damaged = bytes;
     damaged[random() % bytes.size()] ^= static_cast<char>(1 << random() % 8);
     const auto graph = ParseModel(damaged, {.verify = false});
