@@ -1,6 +1,8 @@
 """Models survive opforge's own format, and every front end takes it."""
 
+import re
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -189,3 +191,10 @@ def test_a_bad_payload_names_its_value(tmp_path):
     message = opforge("check", save(proto, tmp_path / "m.onnx"), status=1)
     assert "'k'" in message
     assert "wrong length" in message
+
+
+def test_the_manuals_text_example_loads(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "stored-format.md").read_text()
+    path = tmp_path / "m.txt"
+    path.write_text(re.search(r"opforge_version: 1\n[^`]*", page)[0])
+    assert shapes(path)["y"] == ["batch", 3]
