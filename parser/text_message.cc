@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
@@ -16,35 +17,60 @@ class FirstTextError : public google::protobuf::io::ErrorCollector {
  public:
 #if GOOGLE_PROTOBUF_VERSION >= 4022000
   void RecordError(int line, int column, absl::string_view message) override {
+    Note(line, column, message);
+  }
+  void RecordWarning(int line, int column, absl::string_view message) override {
+    Warn(line, column, message);
+  }
 #else
   void AddError(int line, int column, const std::string& message) override {
+    Note(line, column, message);
+  }
+  void AddWarning(int line, int column, const std::string& message) override {
+    Warn(line, column, message);
+  }
 #endif
+
+  explicit FirstTextError(const google::protobuf::Descriptor* skipped)
+      : skipped_(skipped) {}
+
+  const std::string& text() const { return text_; }
+
+ private:
+  void Note(int line, int column, absl::string_view message) {
     if (!text_.empty()) return;
     text_ =
         absl::StrCat("line ", line + 1, ", column ", column + 1, ": ", message);
   }
 
-  const std::string& text() const { return text_; }
+  // Protobuf allows unknown fields everywhere or nowhere, and warns of each.
+  void Warn(int line, int column, absl::string_view message) {
+    if (skipped_ != nullptr &&
+        !absl::StrContains(message, skipped_->full_name()))
+      Note(line, column, message);
+  }
 
- private:
+  const google::protobuf::Descriptor* skipped_;
   std::string text_;
 };
 
 }  // namespace
 
 absl::Status ParseTextMessage(absl::string_view text,
-                              google::protobuf::Message& message,
-                              int max_depth) {
+                              google::protobuf::Message& message, int max_depth,
+                              const google::protobuf::Descriptor* skipped) {
   if (text.size() > wire::kMaxMessageBytes) {
     return absl::DataLossError("it is above Protobuf's limit of 2 GiB");
   }
   google::protobuf::io::ArrayInputStream stream(text.data(),
                                                 static_cast<int>(text.size()));
-  FirstTextError error;
+  FirstTextError error(skipped);
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.SetRecursionLimit(max_depth);
-  if (parser.Parse(&stream, &message)) return absl::OkStatus();
+  parser.AllowUnknownField(skipped != nullptr);
+  if (parser.Parse(&stream, &message) && error.text().empty())
+    return absl::OkStatus();
   return absl::DataLossError(
       absl::StrCat("it is cut off or wrongly written, at ", error.text()));
 }

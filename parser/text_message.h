@@ -8,9 +8,10 @@
 namespace opforge {
 
 // Reads Protobuf's text format. DataLoss names the line of the first fault.
-absl::Status ParseTextMessage(absl::string_view text,
-                              google::protobuf::Message& message,
-                              int max_depth);
+// Messages of the type `skipped` may hold any fields, which are dropped.
+absl::Status ParseTextMessage(
+    absl::string_view text, google::protobuf::Message& message, int max_depth,
+    const google::protobuf::Descriptor* skipped = nullptr);
 
 }  // namespace opforge
 

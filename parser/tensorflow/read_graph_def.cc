@@ -1,16 +1,14 @@
 // Tells a GraphDef from other files, and parses its binary or its text form.
 
-#include <string>
+#include <memory>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
-#include "google/protobuf/io/tokenizer.h"
-#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
-#include "google/protobuf/text_format.h"
 #include "graph/status.h"
 #include "parser/model_reader.h"
 #include "parser/tensorflow/import.h"
+#include "parser/text_message.h"
 #include "parser/wire.h"
 
 namespace opforge::tensorflow_format {
@@ -52,52 +50,10 @@ bool IsTextGraphDef(absl::string_view text) {
   return false;
 }
 
-// Keeps the first error. A field that the schema lacks is one, so that a typo
-// is not lost, unless it lies in a message that has no bearing on the graph.
-class GraphDefTextErrors : public google::protobuf::io::ErrorCollector {
- public:
-#if GOOGLE_PROTOBUF_VERSION >= 4022000
-  void RecordError(int line, int column, absl::string_view text) override {
-    Note(line, column, text);
-  }
-  void RecordWarning(int line, int column, absl::string_view text) override {
-    Note(line, column, text);
-  }
-#else
-  void AddError(int line, int column, const std::string& text) override {
-    Note(line, column, text);
-  }
-  void AddWarning(int line, int column, const std::string& text) override {
-    Note(line, column, text);
-  }
-#endif
-
-  const absl::Status& status() const { return status_; }
-
- private:
-  void Note(int line, int column, absl::string_view text) {
-    if (absl::StrContains(text, "tensorflow_schema.Skipped\" has no field")) {
-      return;
-    }
-    status_.Update(absl::DataLossError(
-        absl::StrCat("line ", line + 1, ", column ", column + 1, ": ", text)));
-  }
-
-  absl::Status status_;
-};
-
 absl::Status ParseGraphDefText(absl::string_view text, pb::GraphDef& proto) {
+  constexpr int kMaxDepth = 100;
   absl::ConsumePrefix(&text, kByteOrderMark);
-  GraphDefTextErrors errors;
-  google::protobuf::TextFormat::Parser parser;
-  parser.RecordErrorsTo(&errors);
-  parser.AllowUnknownField(true);
-  parser.SetRecursionLimit(100);
-  google::protobuf::io::ArrayInputStream stream(text.data(),
-                                                static_cast<int>(text.size()));
-  const bool parsed = parser.Parse(&stream, &proto);
-  OPFORGE_RETURN_IF_ERROR(errors.status());
-  return parsed ? absl::OkStatus() : wire::Damaged();
+  return ParseTextMessage(text, proto, kMaxDepth, pb::Skipped::descriptor());
 }
 
 template <absl::Status (*Parse)(absl::string_view, pb::GraphDef&)>
@@ -109,14 +65,17 @@ absl::StatusOr<std::unique_ptr<Graph>> ReadGraphDef(
   return ImportGraphDef(proto, options);
 }
 
+// Saved in the stored format by default, since ONNX has no control edges.
 [[maybe_unused]] const bool kReadsBinaryGraphDef =
     RegisterModelReader({.noun = "a TensorFlow graph",
                          .recognizes = IsBinaryGraphDef,
-                         .read = ReadGraphDef<wire::Parse<pb::GraphDef>>});
+                         .read = ReadGraphDef<wire::Parse<pb::GraphDef>>,
+                         .saved_as = ModelFormat::kNative});
 [[maybe_unused]] const bool kReadsTextGraphDef =
     RegisterModelReader({.noun = "a TensorFlow graph",
                          .recognizes = IsTextGraphDef,
-                         .read = ReadGraphDef<ParseGraphDefText>});
+                         .read = ReadGraphDef<ParseGraphDefText>,
+                         .saved_as = ModelFormat::kNative});
 
 }  // namespace
 }  // namespace opforge::tensorflow_format

@@ -35,6 +35,10 @@ def _serialized(model: object) -> bytes:
 def _in_form_of(model: Bytes | Message, serialized: bytes) -> bytes | Message:
     if isinstance(model, Bytes):
         return serialized
+    if type(model).__name__ == "GraphDef":
+        raise UsageError(
+            "opforge writes no GraphDef; pass its bytes to get the stored format"
+        )
     message = type(model)()
     message.ParseFromString(serialized)
     return message

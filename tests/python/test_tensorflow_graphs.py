@@ -78,6 +78,28 @@ def calling(name):
 
 
 DATA = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+GUARDED = (
+    placeholder("c", [], "bool"),
+    placeholder("ids", [-1], "int32"),
+    node(
+        "y",
+        "If",
+        "c",
+        "c",
+        "ids",
+        then_branch=calling("negate"),
+        else_branch=calling("refuse"),
+        Tout="list { type: DT_INT32 }",
+    ),
+    function("negate", ["c", "x"], "n:y:0", node("n", "Neg", "x")),
+    function(
+        "refuse",
+        ["c", "x"],
+        "x",
+        node("check", "Assert", "c", "x"),
+        must_run="check",
+    ),
+)
 LOOKUP = graph_def(
     node("rows", "GatherV2", "table", "ids:0", "axis", T="type: DT_FLOAT"),
     placeholder("table", [-1, 3, 4]),
@@ -127,6 +149,20 @@ def test_commands(tmp_path):
     assert command.shapes(path, "--dim", "ids_0=5")["rows"] == ["table_0", 5, 4]
     outputs = command.run(path, table=DATA, ids=np.int32([1]))
     assert np.array_equal(outputs["rows"], DATA[:, [1]])
+
+
+@pytest.mark.parametrize(
+    ("verb", "name"),
+    [("infer", "out"), ("simplify", "out.opforge"), ("convert", "out.opforge")],
+)
+def test_a_written_graph_keeps_its_assertions(verb, name, tmp_path):
+    source, written = tmp_path / "graph.pbtxt", tmp_path / name
+    source.write_bytes(graph_def(*GUARDED))
+    command.opforge(verb, source, "-o", written)
+    graph = opforge.load(written)
+    assert run(graph, c=True, ids=[4])["y"].tolist() == [-4]
+    with pytest.raises(opforge.InvalidError, match="assertion failed"):
+        run(graph, c=False, ids=[4])
 
 
 @pytest.mark.parametrize(
@@ -251,28 +287,7 @@ def test_an_assertion_runs_before_what_waits_for_it():
 
 
 def test_only_the_chosen_branch_runs():
-    graph = load(
-        placeholder("c", [], "bool"),
-        placeholder("ids", [-1], "int32"),
-        node(
-            "y",
-            "If",
-            "c",
-            "c",
-            "ids",
-            then_branch=calling("negate"),
-            else_branch=calling("refuse"),
-            Tout="list { type: DT_INT32 }",
-        ),
-        function("negate", ["c", "x"], "n:y:0", node("n", "Neg", "x")),
-        function(
-            "refuse",
-            ["c", "x"],
-            "x",
-            node("check", "Assert", "c", "x"),
-            must_run="check",
-        ),
-    )
+    graph = load(*GUARDED)
     assert graph.infer().values["y"].shape == ("ids_0",)
     assert run(graph, c=True, ids=[4])["y"].tolist() == [-4]
     with pytest.raises(opforge.InvalidError, match=r"assertion failed: \[4\]"):
