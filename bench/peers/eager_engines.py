@@ -15,7 +15,7 @@ def _coordinates(case: Case) -> tuple[Array, ...]:
     """The case's indices, as one index array for each axis that they address."""
     indices = case.inputs["indices"]
     if case.kind == "cache_update":
-        batch, head, step = np.indices(case.inputs["updates"].shape[:3], sparse=True)
+        batch, head, step = np.ix_(*map(range, case.inputs["updates"].shape[:3]))
         return batch, head, step + indices[batch]
     if case.kind.endswith("elements"):
         own = np.indices(indices.shape, sparse=True)

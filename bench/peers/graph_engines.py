@@ -5,6 +5,7 @@ of the main output, or None if it has no such operation.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -97,7 +98,7 @@ def _standard_model(case: Case) -> tuple[bytes, dict[str, Array]] | None:
         inputs["indices"] = inputs["indices"].astype(np.int64)
     if case.kind == "scatter_zeros":
         inputs = {"data": np.zeros(case.shape, inputs["updates"].dtype)} | inputs
-    return _model(_ONNX_OPS[case.kind], Case(**(vars(case) | {"inputs": inputs})))
+    return _model(_ONNX_OPS[case.kind], replace(case, inputs=inputs))
 
 
 def opforge(case: Case, threads: int) -> Call | None:

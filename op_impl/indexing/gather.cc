@@ -14,13 +14,13 @@ namespace opforge::indexing {
 namespace {
 
 // Whether to write the output past the cache, which saves reading each line of
-// it first. That pays where the output would not stay there anyway, and sooner
-// where short rows are missing the cache already.
+// it first. That pays once the rows read and written are more than a typical
+// last-level cache keeps.
 bool Streams(const Lookups& lookups, int64_t width) {
-  constexpr int64_t kMegabyte = int64_t{1} << 20;
-  const bool misses = width <= kMaxPrefetchBytes &&
-                      lookups.num_slices * width >= 32 * kMegabyte;
-  return lookups.count * width >= (misses ? 4 : 32) * kMegabyte;
+  constexpr int64_t kCacheBytes = int64_t{24} << 20;
+  const int64_t read = std::min(lookups.count * (width + kLineBytes),
+                                lookups.num_slices * width);
+  return lookups.count * width + read > kCacheBytes;
 }
 
 // Copies the stretches between the bad lookups, and writes zeros for those.

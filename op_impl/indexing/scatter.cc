@@ -28,7 +28,7 @@ constexpr std::array<int64_t, kLinesAhead + kBlockSize> kInOrder = [] {
 // cache when its updates come.
 constexpr int64_t kBatchGroupBytes = int64_t{16} << 10;
 // A thread's share of a row is at least this, or prefetchers waste the rest.
-constexpr int64_t kMinColumnBytes = 1024;
+constexpr int64_t kMinColumnBytes = 4096;
 
 // Some of the updates, limited to some of the table.
 struct ScatterPart {

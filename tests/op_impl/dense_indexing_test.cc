@@ -152,7 +152,7 @@ class DenseCallMaker {
     if (random_.OneIn(4)) return {};
     if (random_.OneIn(4)) return random_.Dims(2, 4);
     if (large_ && random_.OneIn(4))
-      return {random_.Int(2000, 9000) / ElementBytes(dtype_)};
+      return {random_.Int(3000, 40'000) / ElementBytes(dtype_)};
     return random_.Dims(1, random_.Pick({4, 17, 70}));
   }
 

@@ -117,6 +117,16 @@ TEST(GatherTest, TakesInt16IndicesAndVeryLongRows) {
   EXPECT_EQ(std::memcmp(row.data(), data.data() + 700'001, 700'001), 0);
 }
 
+TEST(GatherTest, WritesOutputsLargerThanTheCache) {
+  Random random(0);
+  const Tensor indices = random.Indices(DT_INT64, {100'000}, {50}, true, false);
+  EXPECT_EQ(ResultOf({kOnnxDomain,
+                      "Gather",
+                      {random.Values(DT_FLOAT, {50, 64}), indices}})[0]
+                .dim(0),
+            100'000);
+}
+
 TEST(ReductionTest, IntegersWrapAndBoolsAreLogical) {
   EXPECT_EQ(Reduced<int8_t>(DT_INT8, "add", 127, {1}), -128);
   EXPECT_EQ(Reduced<uint16_t>(DT_UINT16, "mul", 65535, {65535}), 1);
