@@ -107,24 +107,26 @@ def format_row(name: str, row: dict[str, dict[str, Any]]) -> str:
 def compare(options: argparse.Namespace) -> None:
     store: Path | None = options.results
     results: Results = json.loads(store.read_text()) if store and store.exists() else {}
-    measured: dict[str, None] = {}
-    for entry in options.engines:
+    measured: Results = {}
+    for entry in options.engines * options.rounds:
         engine, _, python = entry.partition("=")
         command = [python or sys.executable, *sys.argv, "--child", engine]
-        printed = subprocess.run(
-            command, stdout=subprocess.PIPE, text=True, check=True
-        ).stdout
-        for name, result in json.loads(printed.splitlines()[-1]).items():
-            measured[name] = None
-            if result is not None:
-                results.setdefault(name, {})[engine] = result
-        if store:
-            store.write_text(json.dumps(results))
+        child = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True)
+        for name, result in json.loads(child.stdout.splitlines()[-1]).items():
+            if result is None:
+                continue
+            best = measured.setdefault(name, {}).setdefault(engine, result)
+            for key in best.keys() & {"seconds", "traffic"}:
+                best[key] = min(best[key], result[key])
+    for name, row in measured.items():
+        results.setdefault(name, {}).update(row)
+    if store:
+        store.write_text(json.dumps(results))
     print(
         "| Workload | opforge, µs | Fastest peer, µs | Peer | Speed-up | Traffic, µs | Over traffic |"
     )
     print("|---|--:|--:|---|--:|--:|--:|")
-    for name in measured:
+    for name in filter(measured.__contains__, WORKLOADS):
         if "opforge" in results.get(name, {}):
             print(format_row(name, results[name]))
 
@@ -135,6 +137,7 @@ def main() -> None:
         "--engines", nargs="+", default=list(ENGINES), metavar="NAME[=PYTHON]"
     )
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=2, help="the best one counts")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
         "--only", nargs="+", default=[""], help="parts of workload names"
