@@ -195,7 +195,10 @@ absl::StatusOr<Dim> TypeReader::ConvertDim(const DimProto& proto) {
 }
 
 Dim TypeReader::ConvertParam(const std::string& text) {
-  if (text.empty() || text == "?" || text == "-1") return Dim::Unknown();
+  // Converters write these for every unknown size, equal or not.
+  if (text.empty() || text == "?" || text == "-1" || text == "None") {
+    return Dim::Unknown();
+  }
   if (const Dim known = dims_.FindSymbol(text); known.is_symbolic()) {
     return known;
   }

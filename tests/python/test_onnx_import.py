@@ -102,7 +102,7 @@ def test_unsorted_nodes_and_captured_values(tmp_path):
 
 def test_dim_names(tmp_path):
     inputs = [
-        info("a", ["past", "batch size", -1, "", "?"]),
+        info("a", ["past", "batch size", -1, "", "?", "None", "None"]),
         info("b", ["past + 1", "batch-size", "past + other"]),
     ]
     nodes = [node("Concat", ["b", "b"], [f"y{axis}"], axis=axis) for axis in range(3)]
@@ -110,7 +110,7 @@ def test_dim_names(tmp_path):
         save(model(nodes, inputs, [info("y0")]), tmp_path / "m.onnx"), "--dim", "past=3"
     )
     assert found["a"][:2] == [3, "batch size"]
-    assert len(set(found["a"][2:])) == 3
+    assert len(set(found["a"][2:])) == 5
     assert found["y0"] == [8, "batch-size", "past + other"]
 
 
