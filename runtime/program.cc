@@ -90,6 +90,9 @@ absl::Status RequireKernels(absl::Span<const Step> steps) {
     if (nodes.size() > 1) {
       absl::StrAppend(&text, " and ", nodes.size() - 1, " more");
     }
+    if (const Op& op = nodes[0]->op(); !op.is_declared()) {
+      absl::StrAppend(&text, " (", op.lookup_status.message(), ")");
+    }
   }
   return absl::UnimplementedError(text);
 }

@@ -275,3 +275,11 @@ def test_lint():
     assert opforge_json("ops", "--lint") == []
     assert opforge("ops", "ai.onnx::Gather", "--lint") == "0 finding(s) in 1 op(s)\n"
     opforge("ops", "NoSuchOp", "--lint", status=2)
+
+
+def test_run_says_why_an_op_of_a_newer_opset_has_no_kernel(tmp_path):
+    nodes = [node("Identity", ["x"], ["y"])]
+    path = save(model(nodes, [info("x")], [info("y")], opset=999), tmp_path / "m.onnx")
+    np.save(tmp_path / "x.npy", np.ones(2, np.float32))
+    text = opforge("run", path, "--input", f"x={tmp_path / 'x.npy'}", status=1)
+    assert "Identity may have changed by version 999" in text
