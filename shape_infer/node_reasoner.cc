@@ -32,6 +32,7 @@ NodeReasoner::NodeReasoner(Walker& walker, Node& node)
     : walker_(walker),
       node_(node),
       first_diagnostic_(walker.findings_.diagnostics.size()),
+      malformed_before_(walker.num_malformed_),
       inputs_(node.num_inputs()),
       input_types_(node.num_inputs()),
       constants_(node.num_inputs()),
@@ -58,7 +59,8 @@ bool NodeReasoner::Infer() {
   const size_t num_facts = walker_.findings_.facts.size();
   const Op& op = node_.op();
   absl::Status status = VerifyStructure(node_);
-  if (status.ok()) {
+  const bool is_well_formed = status.ok();
+  if (is_well_formed) {
     const Function* function =
         op.is_declared() ? nullptr
                          : node_.graph().FindFunction(op.domain, op.name);
@@ -77,6 +79,7 @@ bool NodeReasoner::Infer() {
     ReportFault(status);
     std::fill(outputs_.begin(), outputs_.end(), Knowledge());
   }
+  if (is_well_formed) VerifySkippedSubgraphs();
   for (int i = 0; i < node_.num_outputs(); ++i) {
     const Value* value = node_.output(i);
     if (value == nullptr) continue;
@@ -120,6 +123,22 @@ void NodeReasoner::SettleOutputs() {
     for (Dim& dim : type.shape.dims()) dim = dim_table().Resolve(dim);
     if (node_.output(i) != nullptr) walker_.NameUnknownDims(node_, type);
     outputs_[i].type = type;
+  }
+}
+
+// A dead branch, or an unknown op's body, must still be well formed. In a
+// function, a dead branch may use an input that the call leaves out.
+void NodeReasoner::VerifySkippedSubgraphs() {
+  if (!walker_.calls_.empty()) return;
+  for (const Node::Subgraph& subgraph : node_.subgraphs()) {
+    const Graph& graph = *subgraph.graph;
+    if (std::count(visited_.begin(), visited_.end(), &graph) > 0) continue;
+    if (const absl::Status status = VerifyStructure(graph); !status.ok()) {
+      ++walker_.num_malformed_;
+      walker_.Report(
+          Severity::kError, &node_,
+          absl::StrCat("in ", subgraph.name, ", ", status.message()));
+    }
   }
 }
 
@@ -167,6 +186,7 @@ absl::Status NodeReasoner::InferCall(const Function& function) {
 }
 
 void NodeReasoner::ReportFault(const absl::Status& status) {
+  if (!types_are_bound_) ++walker_.num_malformed_;
   if (types_are_bound_ && walker_.NoteEcho(node_, status.message())) return;
   std::vector<std::string> notes;
   if (types_are_bound_ && node_.num_inputs() > 0) {
@@ -257,6 +277,7 @@ void NodeReasoner::SetOutput(int output, const Knowledge& knowledge) {
 std::optional<std::vector<Knowledge>> NodeReasoner::InferSubgraph(
     Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
     absl::Span<const Condition> given) {
+  visited_.push_back(&graph);
   const bool is_loop = visit == Visit::kLoop || visit == Visit::kTrial;
   walker_.loop_depth_ += is_loop ? 1 : 0;
   for (Knowledge& input : inputs) walker_.NameUnknownDims(node_, input.type);
@@ -266,13 +287,15 @@ std::optional<std::vector<Knowledge>> NodeReasoner::InferSubgraph(
 }
 
 void NodeReasoner::ExcuseFaults() {
+  // No runtime would load the model, whatever the sizes.
+  if (walker_.num_malformed_ != malformed_before_) return;
   std::vector<Diagnostic>& diagnostics = walker_.findings_.diagnostics;
   for (size_t i = first_diagnostic_; i < diagnostics.size(); ++i) {
     if (!diagnostics[i].is_error()) continue;
     diagnostics[i].severity = Severity::kWarning;
     diagnostics[i].notes.push_back(
         absl::StrCat("this matters only at sizes where ", node_.Describe(),
-                     " takes this branch"));
+                     " runs this subgraph"));
   }
 }
 

@@ -45,11 +45,14 @@ class NodeReasoner final : public Reasoner {
   absl::Status InferCall(const Function& function);
   void UseStoredTypes();
   void SettleOutputs();
+  void VerifySkippedSubgraphs();
   void ReportFault(const absl::Status& status);
 
   Walker& walker_;
   Node& node_;
   size_t first_diagnostic_;
+  int64_t malformed_before_;
+  absl::InlinedVector<const Graph*, 2> visited_;
   // Whether a fault came from the shapes or elements of the inputs.
   bool types_are_bound_ = false;
   absl::InlinedVector<const Knowledge*, 8> inputs_;

@@ -167,6 +167,7 @@ std::optional<std::vector<Knowledge>> Walker::InferGraph(
 
   ++nesting_;
   if (const absl::Status status = WalkGraph(graph, inputs); !status.ok()) {
+    ++num_malformed_;
     Report(Diagnostic::Severity::kError, graph.parent(),
            std::string(status.message()));
   }

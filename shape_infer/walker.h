@@ -84,6 +84,8 @@ class Walker {
   int loop_depth_ = 0;
   int nesting_ = 0;
   int64_t nested_visits_ = 0;
+  // How many faults so far are of structure or type, and so there at any size.
+  int64_t num_malformed_ = 0;
   // The calls being expanded, outermost first.
   std::vector<const Node*> calls_;
   absl::flat_hash_set<const Op*> warned_ops_;

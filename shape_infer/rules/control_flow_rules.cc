@@ -185,6 +185,10 @@ class LoopBody {
       return Invalid("carried value ", index, " must keep its type, but is ",
                      type.status().message());
     }
+    // Only the body may know that a sequence starts empty.
+    if (seen.type.length == 0 && general.type.length != 0) {
+      type->shape = JoinShapes(general.type.shape, type->shape);
+    }
     // The body knew the dims that stay by other names.
     if (type->shape.rank() == general.type.shape.rank() &&
         general.type.length != 0) {
@@ -212,6 +216,9 @@ class LoopBody {
 
 // Gives `type` one more dim.
 absl::Status Stack(ValueType& type, int64_t axis, Dim count) {
+  if (type.form == Form::kSequence) {
+    return Invalid("a scan output must be a tensor, but is ", type.ToString());
+  }
   if (!type.shape.has_rank()) return absl::OkStatus();
   OPFORGE_ASSIGN_OR_RETURN(const int at,
                            NormalizeAxis(axis, type.shape.rank() + 1));
@@ -258,10 +265,24 @@ absl::Status InferLoop(InferContext& context, Reasoner& reasoner) {
   LoopBody body(reasoner, graph, std::move(inputs), {2, 1, num_carried});
   OPFORGE_ASSIGN_OR_RETURN(const bool sound,
                            body.Infer({Less(iteration, limit)}));
-  if (!sound) return absl::OkStatus();
+  const bool never_runs = starts == 0 || Holds(LessEqual(limit, 0));
+  if (!sound) {
+    if (!never_runs) return absl::OkStatus();
+    reasoner.ExcuseFaults();
+    for (int i = 0; i < num_carried; ++i) {
+      reasoner.SetOutput(i, reasoner.Input(2 + i));
+    }
+    return absl::OkStatus();
+  }
+  const ValueType& goes_on = body.result(0).type;
+  if (goes_on.has_dtype() && goes_on.dtype != DT_BOOL) {
+    return Invalid(
+        "its body's first output, the condition, must be bool, but is ",
+        goes_on.ToString());
+  }
 
   Dim trips = Max(limit, 0);
-  if (starts == 0) {
+  if (never_runs) {
     trips = 0;
   } else if (starts != 1 || FlagOf(body.result(0), reasoner) != 1 ||
              trips.is_unknown()) {

@@ -3,6 +3,7 @@
 #include <limits>
 #include <utility>
 
+#include "graph/ir.h"
 #include "graph/reasoner.h"
 
 namespace opforge::onnx {
@@ -60,6 +61,11 @@ absl::StatusOr<ListArgument> ReadList(const InferContext& context, int index,
 void RequireOneElement(InferContext& context, int index, const char* rule) {
   if (!context.has_input(index)) return;
   context.Require(Equal(context.shape(index).NumElements(), 1), rule);
+}
+
+bool MayRuleOutZero(const InferContext& context) {
+  return context.reasoner() != nullptr && !context.reasoner()->is_exact() &&
+         context.node().graph().parent() == nullptr;
 }
 
 }  // namespace opforge::onnx

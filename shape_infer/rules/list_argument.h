@@ -34,6 +34,10 @@ absl::StatusOr<ListArgument> ReadList(const InferContext& context, int index,
 // Requires that an input, if it is given, has one element.
 void RequireOneElement(InferContext& context, int index, const char* rule);
 
+// Whether a rule may require that a size is not 0 where the op does not, to
+// keep dims short. Users see no condition from a subgraph, so there it may not.
+bool MayRuleOutZero(const InferContext& context);
+
 }  // namespace opforge::onnx
 
 #endif  // OPFORGE_SHAPE_INFER_RULES_LIST_ARGUMENT_H_

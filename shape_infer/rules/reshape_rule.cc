@@ -54,7 +54,7 @@ Dim UnlessCopied(InferContext& context, const Dims& target, int axis) {
     return element;
   }
   // A count that depends on the data really is 0 at times.
-  if ((IsInvented(element) || IsExact(context)) &&
+  if ((IsInvented(element) || !MayRuleOutZero(context)) &&
       !FailsOnZero(input, target, axis)) {
     return copied == 1 ? Max(element, 1)
                        : element + copied * (1 - Min(element, 1));

@@ -8,6 +8,7 @@
 #include "graph/reasoner.h"
 #include "ops_proto/domains.h"
 #include "shape_infer/knowledge.h"
+#include "shape_infer/rules/list_argument.h"
 
 namespace opforge::onnx {
 namespace {
@@ -27,7 +28,7 @@ void RequireWithin(InferContext& context, Dim least, Dim greatest, Dim size) {
 
 // Where the indices may well be empty, their extremes say nothing.
 bool MayBeEmpty(const InferContext& context, const Shape& shape) {
-  const bool exact = context.reasoner()->is_exact();
+  const bool exact = !MayRuleOutZero(context);
   return !shape.has_rank() ||
          std::any_of(shape.dims().begin(), shape.dims().end(), [&](Dim dim) {
            return dim == 0 || DependsOnData(dim) ||

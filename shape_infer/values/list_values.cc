@@ -44,9 +44,11 @@ absl::Status RangeValues(InferContext& context) {
     context.reasoner()->SetExtremes(0, start, context.scalar(1) - 1);
   } else if (delta == -1) {
     context.reasoner()->SetExtremes(0, context.scalar(1) + 1, start);
-  } else if (delta.is_constant() && delta.value() > 0) {
-    context.reasoner()->SetExtremes(0, start,
-                                    start + delta * (output.shape[0] - 1));
+  } else if (delta.is_constant()) {
+    const Dim last = start + delta * (output.shape[0] - 1);
+    const bool rises = delta.value() > 0;
+    context.reasoner()->SetExtremes(0, rises ? start : last,
+                                    rises ? last : start);
   }
   return absl::OkStatus();
 }

@@ -146,3 +146,80 @@ def test_subgraphs_are_drawn_and_names_stay_text(command):
     texts = drawn_texts(command("draw", model).stdout)
     assert name in texts
     assert "Squeeze" in texts
+
+
+ONE_BAD_BRANCH = """g(float[a] x) => (float[] y) <int64 limit = {%d}> {
+  size = Size(x)
+  small = Less(size, limit)
+  y = If(small) <then_branch = t() => (float[] p) { p = %s },
+                 else_branch = e() => (float[] q) { q = Relu(x) }>
+}"""
+
+
+@pytest.mark.parametrize(
+    ("limit", "body", "cause"),
+    [
+        (0, "Relu(nowhere)", "'nowhere' is not defined"),
+        (0, "Relu<slope = 1>(x)", "slope"),
+        (2, "Relu(nowhere)", "'nowhere' is not defined"),
+        (2, "Add(x, size)", "must be float32"),
+    ],
+)
+def test_no_size_excuses_a_malformed_branch(report, limit, body, cause):
+    found = report(ONE_BAD_BRANCH % (limit, body))
+    (fault,) = found["diagnostics"]
+    assert not found["valid"]
+    assert cause in fault["message"]
+
+
+def test_the_subgraph_of_an_unknown_op_is_verified(report):
+    found = report(
+        """g(float[a] x) => (float[] y) {
+          y = Mystery(x) <body = b() => (float[] p) { p = Relu(nowhere) }>
+        }"""
+    )
+    assert not found["valid"]
+    assert "'nowhere' is not defined" in found["diagnostics"][-1]["message"]
+
+
+LOOP = """g(float[3] x, float[a] z, float[b] w) => (float[] y) {
+  trips = Size(w)
+  y = Loop(trips, , x) <body = b(int64 i, bool c, float[] v) => (%s d, float[] u) {
+    d = %s
+    u = Add(v, z)
+  }>
+}"""
+
+
+@pytest.mark.parametrize(("trips", "valid"), [(0, True), (1, False)])
+def test_a_body_need_fit_only_if_it_runs(report, trips, valid):
+    model = LOOP % ("bool", "Identity(c)")
+    assert report(model, "--dim", "a=2", "--dim", f"b={trips}")["valid"] == valid
+
+
+def test_a_loops_condition_must_be_bool(report):
+    (fault,) = report(LOOP % ("float[]", "Relu(x)"))["diagnostics"]
+    assert "the condition, must be bool" in fault["message"]
+
+
+def test_a_scan_output_must_be_a_tensor(report):
+    (fault,) = report(
+        """g(float[3] x, int64 n) => (float[] y) {
+          y = Loop(n, "") <body = b(int64 i, bool c) => (bool d, seq(float[]) s) {
+            d = Identity(c)
+            s = SequenceConstruct(x)
+          }>
+        }"""
+    )["diagnostics"]
+    assert "a scan output must be a tensor" in fault["message"]
+
+
+def test_a_falling_range_gives_a_condition(report):
+    found = report(
+        """g(float[n] x, float[8] table) => (float[] y) <int64 end = {0}, int64 step = {-2}> {
+          start = Size(x)
+          indices = Range(start, end, step)
+          y = Gather(table, indices)
+        }"""
+    )
+    assert [each["condition"] for each in found["conditions"]] == ["n <= 7"]

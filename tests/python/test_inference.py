@@ -163,6 +163,15 @@ CASES = {
                      else_branch = e() => (float[] q) { q = Relu(x) }>
         }""",
     ),
+    "a branch may reshape to a size of 0, which copies": (
+        None,
+        """g(float[a, b, 0] x, bool c) => (float[] y) <int64[3] order = {1, 0, 2}> {
+          sizes = Shape(x)
+          target = Gather(sizes, order)
+          y = If(c) <then_branch = t() => (float[] p) { p = Reshape(x, target) },
+                     else_branch = e() => (float[] q) { q = Reshape(x, target) }>
+        }""",
+    ),
     "a loop grows a carried value": (
         "a + a*b",
         """g(float[a] x, float[b] z) => (float[] y) <bool yes = {1}> {
@@ -215,6 +224,24 @@ CASES = {
               t = SequenceInsert(s, x)
             }>
           y = ConcatFromSequence<axis = 1>(all)
+        }""",
+    ),
+    "a loop that needs an empty sequence may not run": (
+        "sequenceat_0",
+        """g(float[a] x, float[b] z, float[2] w) => (float[] y)
+        <int64 first = {0}, int64[1] one = {1}, int64[2] single = {1, 1}> {
+          trips = Size(z)
+          items = SplitToSequence(x)
+          all = Loop(trips, "", items) <
+            body = b(int64 i, bool c, seq(float[]) s) => (bool d, seq(float[]) t) {
+              d = Identity(c)
+              length = SequenceLength(s)
+              more = Add(length, one)
+              filled = ConstantOfShape(more)
+              only_if_empty = Reshape(filled, single)
+              t = SequenceInsert(s, w)
+            }>
+          y = SequenceAt(all, first)
         }""",
     ),
     "a sequence keeps each item's shape": (
