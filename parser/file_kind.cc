@@ -18,7 +18,7 @@ struct Signature {
 constexpr absl::string_view kPickle =
     "it is a Python pickle, such as a PyTorch checkpoint; export it to ONNX";
 
-constexpr std::array<Signature, 11> kSignatures = {{
+constexpr std::array<Signature, 12> kSignatures = {{
     {0, "PK\x03\x04",
      "it is a zip archive, such as a PyTorch or Keras checkpoint or an .npz "
      "file; export the model to ONNX, or unpack the archive"},
@@ -36,6 +36,9 @@ constexpr std::array<Signature, 11> kSignatures = {{
     {0, "\x1f\x8b", "it is compressed with gzip; unpack it"},
     {0, "\x93NUMPY", "it is a NumPy array"},
     {4, "TFL3", "it is a TensorFlow Lite model"},
+    {0, "\x08\x01\x12",
+     "it looks like a TensorFlow SavedModel; freeze its function, and save "
+     "that GraphDef"},
 }};
 
 bool StartsAsText(absl::string_view bytes) {

@@ -92,8 +92,10 @@ class Scope::NodeReader : public TensorFlowNode {
     NameOutputs();
     FinishNodes();
     OPFORGE_RETURN_IF_ERROR(status());
-    return scope_.Spend(static_cast<int64_t>(1 + outputs().size()) +
-                        def_.input_size());
+    // Each call copies names and constants.
+    const size_t bytes = def_.ByteSizeLong() + name_.size() * outputs().size();
+    return scope_.Spend(static_cast<int64_t>(1 + outputs().size() +
+                                             inputs_.size() + bytes / 1024));
   }
 
   // In place of a node that Read() found unsupported.

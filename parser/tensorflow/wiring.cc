@@ -75,7 +75,10 @@ absl::Status Wiring::ConnectResults(const pb::FunctionDef& function) {
   absl::flat_hash_map<absl::string_view, absl::string_view> sources;
   for (const auto& entry : function.ret()) sources[entry.key()] = entry.value();
   for (const auto& output : function.signature().output_arg()) {
-    OPFORGE_ASSIGN_OR_RETURN(const Edge edge, Connect(sources[output.name()]));
+    const auto source = sources.find(output.name());
+    if (source == sources.end())
+      return Invalid("the function gives no value for '", output.name(), "'");
+    OPFORGE_ASSIGN_OR_RETURN(const Edge edge, Connect(source->second));
     if (edge.is_control) return Invalid("a result is a control edge");
     results_.push_back(edge);
   }

@@ -142,6 +142,11 @@ def test_binary_form():
         opforge.load(binary[:20])
 
 
+def test_a_saved_model_is_named():
+    with pytest.raises(opforge.FileError, match="SavedModel; freeze"):
+        opforge.load(b"\x08\x01" + field(2, field(1)))
+
+
 def test_commands(tmp_path):
     path = tmp_path / "lookup.pbtxt"
     path.write_bytes(LOOKUP)
@@ -353,6 +358,13 @@ def doubling_calls(depth):
             "calls itself",
         ),
         (doubling_calls(40), "too large"),
+        (
+            [
+                node("y", "f", "x"),
+                function("f", ["x"], "x").replace('key: "y"', 'key: "z"'),
+            ],
+            "no value for 'y'",
+        ),
         (['node { name: "y" inputs: "x" }'], 'line 7.*no field named "inputs"'),
         (["node {"], "line"),
     ],
