@@ -26,9 +26,11 @@ def indices_of(case):
 
 def unchecked_when_empty(case, ours, theirs):
     """The peer skips a check, since there is nothing to read or nothing to write."""
+    if case.op.startswith("Ragged"):
+        return only_we_refuse(ours, theirs, "ROW_LENGTHS") and theirs.value[0].size == 0
     reasons = ("out of range", "is not defined for string")
     return any(only_we_refuse(ours, theirs, reason) for reason in reasons) and (
-        theirs.value[0].size == 0 or any(np.size(each) == 0 for each in case.inputs)
+        theirs.value[0].size == 0 or any(each.size == 0 for each in case.inputs)
     )
 
 
@@ -126,13 +128,14 @@ def paddle_no_indices(case, ours, theirs):
     if case.op == "gather_nd" or indices_of(case).size > 0 or theirs.kind == "crashed":
         return False
     if ours.kind == "refused":
-        return "updates must hold" in ours.value
+        return "updates must hold" in ours.value or "must agree" in ours.value
     expected = case.inputs[0].copy()
     if case.op == "scatter_nd":
         expected = np.zeros(case.attrs["shape"], case.inputs[1].dtype)
     if indices_of(case).shape[-1] == 0:
         for position in np.ndindex(indices_of(case).shape[:-1]):
-            expected += case.inputs[-1][position]
+            with np.errstate(invalid="ignore"):
+                expected += case.inputs[-1][position]
     return same_array(ours.value[0], expected)
 
 
