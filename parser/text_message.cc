@@ -2,8 +2,10 @@
 
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/protobuf/text_format.h"
@@ -55,6 +57,19 @@ class FirstTextError : public google::protobuf::io::ErrorCollector {
 };
 
 }  // namespace
+
+absl::string_view WithoutByteOrderMark(absl::string_view text) {
+  return absl::StripPrefix(text, "\xef\xbb\xbf");
+}
+
+absl::string_view SkipComments(absl::string_view text) {
+  text = absl::StripLeadingAsciiWhitespace(text);
+  while (absl::StartsWith(text, "#")) {
+    text = absl::StripLeadingAsciiWhitespace(
+        absl::ClippedSubstr(text, text.find('\n')));
+  }
+  return text;
+}
 
 absl::Status ParseTextMessage(absl::string_view text,
                               google::protobuf::Message& message, int max_depth,

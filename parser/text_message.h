@@ -7,6 +7,11 @@
 
 namespace opforge {
 
+absl::string_view WithoutByteOrderMark(absl::string_view text);
+
+// From the next token of Protobuf's text format on.
+absl::string_view SkipComments(absl::string_view text);
+
 // Reads Protobuf's text format. DataLoss names the line of the first fault.
 // Messages of the type `skipped` may hold any fields, which are dropped.
 absl::Status ParseTextMessage(

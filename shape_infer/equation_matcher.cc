@@ -163,7 +163,11 @@ class EquationMatcher {
       const Equation::Run& run = equation_.runs[item.slot];
       const Shape& bound = runs_[item.slot].dims;
       const Dim count = run.count ? Evaluate(*run.count) : Dim::Unknown();
-      if (count.is_constant()) {
+      if (const auto name = run.count ? run.count->lone_slot() : std::nullopt;
+          name && count.is_constant()) {
+        absl::StrAppend(&given, ", where ", equation_.names[*name].text, " is ",
+                        count.value());
+      } else if (count.is_constant()) {
         absl::StrAppend(&given, ", where ", item.text, " counts ",
                         count.value());
       } else if (bound.has_rank()) {

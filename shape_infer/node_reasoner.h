@@ -25,7 +25,11 @@ class NodeReasoner final : public Reasoner {
   DimTable& dim_table() override { return walker_.table_; }
   void Require(const Condition& condition, const char* rule) override;
   Dim NewSize(Dim at_most) override;
-  bool is_exact() const override { return walker_.exact_; }
+  // What a function presumes inside a branch or a loop would never be shown.
+  bool is_exact() const override {
+    return walker_.exact_ ||
+           (walker_.uncertain_depth_ > 0 && !walker_.calls_.empty());
+  }
   const Knowledge& Input(int index) override { return *inputs_[index]; }
   std::optional<Dims> Elements(int index, bool invent) override;
   void SetElements(int output, absl::Span<const Dim> elements) override;

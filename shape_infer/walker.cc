@@ -165,13 +165,16 @@ std::optional<std::vector<Knowledge>> Walker::InferGraph(
     if (Prove(condition) == Truth::kUnknown) table_.Assume(condition);
   }
 
+  const int uncertain = visit == Visit::kCertain ? 0 : 1;
   ++nesting_;
+  uncertain_depth_ += uncertain;
   if (const absl::Status status = WalkGraph(graph, inputs); !status.ok()) {
     ++num_malformed_;
     Report(Diagnostic::Severity::kError, graph.parent(),
            std::string(status.message()));
   }
   --nesting_;
+  uncertain_depth_ -= uncertain;
 
   std::optional<std::vector<Knowledge>> outputs;
   if (nested_visits_ <= max_nested_visits_ &&

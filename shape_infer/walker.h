@@ -83,6 +83,8 @@ class Walker {
   absl::Span<const Dim> earlier_symbols_;
   int loop_depth_ = 0;
   int nesting_ = 0;
+  // How many of the graphs around need not run exactly once.
+  int uncertain_depth_ = 0;
   int64_t nested_visits_ = 0;
   // How many faults so far are of structure or type, and so there at any size.
   int64_t num_malformed_ = 0;

@@ -79,19 +79,6 @@ absl::Status UnpackBinary(absl::string_view& bytes,
              : wire::Damaged();
 }
 
-absl::string_view WithoutByteOrderMark(absl::string_view text) {
-  return absl::StripPrefix(text, "\xef\xbb\xbf");
-}
-
-absl::string_view SkipComments(absl::string_view text) {
-  text = absl::StripLeadingAsciiWhitespace(text);
-  while (absl::StartsWith(text, "#")) {
-    text = absl::StripLeadingAsciiWhitespace(
-        absl::ClippedSubstr(text, text.find('\n')));
-  }
-  return text;
-}
-
 // Before the rest is parsed, since a newer file may have other fields.
 uint64_t VersionOfText(absl::string_view text) {
   text = SkipComments(absl::StripPrefix(SkipComments(text), kVersionKey));

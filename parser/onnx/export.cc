@@ -232,7 +232,25 @@ class Exporter {
     listed = std::max(listed, version);
   }
 
+  // The order of the nodes stands in for a control edge, but not for one that
+  // alone makes a node run, as with an assertion.
+  static absl::Status CheckControlInputs(const Node& node) {
+    for (const Node* first : node.control_inputs()) {
+      if (std::none_of(first->outputs().begin(), first->outputs().end(),
+                       [](const Value* value) {
+                         return value != nullptr &&
+                                (value->is_output() || !value->uses().empty());
+                       })) {
+        return absl::UnimplementedError(
+            absl::StrCat("ONNX has no control edges, so ", first->Describe(),
+                         " would no longer run; save the graph as .opforge"));
+      }
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status WriteNode(const Node& node, NodeProto& proto) {
+    OPFORGE_RETURN_IF_ERROR(CheckControlInputs(node));
     const Op& op = node.op();
     NoteOpset(op);
     proto = ForeignOf(node.foreign_fields()).node();

@@ -14,8 +14,6 @@
 namespace opforge::tensorflow_format {
 namespace {
 
-constexpr absl::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 // It starts with a node, and that with a name and an op. ONNX's field 1 is a
 // number, so its first byte settles it.
 bool IsBinaryGraphDef(absl::string_view bytes) {
@@ -30,21 +28,12 @@ bool IsBinaryGraphDef(absl::string_view bytes) {
          absl::StartsWith(bytes.substr(at + node.whole().size()), "\x12");
 }
 
-absl::string_view SkipBlanksAndComments(absl::string_view text) {
-  text = absl::StripLeadingAsciiWhitespace(text);
-  while (absl::StartsWith(text, "#")) {
-    text = absl::StripLeadingAsciiWhitespace(
-        absl::ClippedSubstr(text, text.find('\n')));
-  }
-  return text;
-}
-
 bool IsTextGraphDef(absl::string_view text) {
-  absl::ConsumePrefix(&text, kByteOrderMark);
-  text = SkipBlanksAndComments(text);
+  text = WithoutByteOrderMark(text);
+  text = SkipComments(text);
   for (const char* field : {"node", "library", "versions"}) {
     if (!absl::ConsumePrefix(&text, field)) continue;
-    text = SkipBlanksAndComments(text);
+    text = SkipComments(text);
     return !text.empty() && absl::StrContains("{<:", text.front());
   }
   return false;
@@ -52,7 +41,7 @@ bool IsTextGraphDef(absl::string_view text) {
 
 absl::Status ParseGraphDefText(absl::string_view text, pb::GraphDef& proto) {
   constexpr int kMaxDepth = 100;
-  absl::ConsumePrefix(&text, kByteOrderMark);
+  text = WithoutByteOrderMark(text);
   return ParseTextMessage(text, proto, kMaxDepth, pb::Skipped::descriptor());
 }
 

@@ -66,9 +66,9 @@ TEST(EquationTest, CountsSplitRuns) {
   EXPECT_THAT(WithEquation(flatten, {"int8[p, q, 4]"}, {{"axis", -1}}),
               Infers("int8[p*q, 4, 1]"));
   EXPECT_THAT(WithEquation(flatten, {"int8[p]"}, {{"axis", 2}}),
-              IsRefused("counts 2"));
+              IsRefused("axis is 2"));
   EXPECT_THAT(WithEquation(flatten, {"int8[p]"}, {{"axis", -2}}),
-              IsRefused("counts -2"));
+              IsRefused("axis is -2"));
 }
 
 TEST(EquationTest, RunsAreSolvedInAnyOrder) {
