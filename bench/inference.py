@@ -9,6 +9,7 @@ its rank or any such dim differs. Times are bytes in to bytes out, and the best 
 import argparse
 import contextlib
 import logging
+import signal
 import statistics
 import tempfile
 import time
@@ -22,6 +23,8 @@ import onnx
 import onnxruntime
 import opforge
 from onnx import helper, numpy_helper
+
+PATIENCE_SECONDS = 10
 
 Engine = Callable[[bytes], bytes]
 Sizes = dict[str, int]
@@ -88,7 +91,10 @@ def choose_sizes(model: onnx.ModelProto, turn: int, formulas: dict[str, str]) ->
     names = sorted(
         {d for i in model.graph.input for d in dims_of(i) if d.isidentifier()}
     )
-    sizes = {name: 33 + 2 * place + 14 * turn for place, name in enumerate(names)}
+    sizes = {
+        name: (2 + turn if "batch" in name else 33 + 2 * place + 14 * turn)
+        for place, name in enumerate(names)
+    }
     return sizes | {name: evaluate(text, sizes) or 0 for name, text in formulas.items()}
 
 
@@ -145,6 +151,29 @@ def best_seconds(engine: Engine, model: bytes, budget: float = 0.05) -> float:
     return min(times)
 
 
+def give_up(*_: object) -> None:
+    raise KeyboardInterrupt  # The peers catch every Exception.
+
+
+def attempt(engine: Engine, model: bytes) -> tuple[onnx.GraphProto, float] | None:
+    """The annotated graph and its time, unless the engine fails or takes too long."""
+    signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE_SECONDS)
+    start = time.perf_counter()
+    try:
+        annotated = engine(model)
+    except ImportError:
+        raise
+    except BaseException:  # noqa: BLE001 - a peer may fail in any way.
+        return None
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    seconds = time.perf_counter() - start
+    if seconds < 1:
+        seconds = best_seconds(engine, model)
+    return onnx.load_from_string(annotated).graph, seconds
+
+
 def compare(paths: list[Path], formulas: dict[str, str]) -> None:
     shares: dict[str, list[float]] = {name: [] for name in ENGINES}
     ratios: dict[str, list[float]] = {name: [] for name in ENGINES}
@@ -160,21 +189,19 @@ def compare(paths: list[Path], formulas: dict[str, str]) -> None:
             continue
         ours = best_seconds(opforge.infer_shapes, data)
         for name, engine in ENGINES.items():
-            try:
-                graph = onnx.load_from_string(engine(data)).graph
-            except ImportError:
-                raise
-            except Exception:  # noqa: BLE001 - a peer may fail in any way.
+            result = attempt(engine, data)
+            if result is None:
                 faults[name]["refused"] += 1
                 shares[name].append(0)
                 continue
+            graph, seconds = result
             infos = {info.name: info for info in (*graph.value_info, *graph.output)}
             verdicts = Counter(
                 judge(infos.get(v), shapes, bindings) for v, shapes in truth.items()
             )
             shares[name].append(100 * verdicts["resolved"] / len(truth))
             faults[name]["wrong"] += verdicts["wrong"]
-            ratios[name].append(best_seconds(engine, data) / ours)
+            ratios[name].append(seconds / ours)
     print(
         f"{len(shares['opforge'])} models{'resolved':>21}{'wrong':>8}{'refused':>9}{'time':>9}"
     )

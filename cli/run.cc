@@ -31,7 +31,7 @@ constexpr int64_t kPreviewElements = 12;
 std::string InputNames(const Graph& graph) {
   std::vector<absl::string_view> names;
   for (const Value* input : graph.inputs()) {
-    if (!input->is_constant()) names.push_back(input->name());
+    if (!input->is_constant()) names.emplace_back(input->name());
   }
   return names.empty() ? "none" : absl::StrJoin(names, ", ");
 }

@@ -114,7 +114,7 @@ absl::Status CheckOpShapes(const Graph& graph,
   absl::InlinedVector<ValueType, 4> outputs(node.num_outputs());
   OPFORGE_RETURN_IF_ERROR(BindTypes(node, present, absl::MakeSpan(outputs)));
   InferContext context(node, present, constants, absl::MakeSpan(outputs));
-  const absl::Status status = ApplyShapeRules(context);
+  absl::Status status = ApplyShapeRules(context);
   if (status.ok()) return status;
   return {status.code(),
           absl::StrCat(status.message(), "; ", DescribeInputs(node, present))};

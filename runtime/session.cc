@@ -108,7 +108,7 @@ struct Session::Plan {
 };
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Create(
-    std::shared_ptr<Graph> graph, SessionOptions options) {
+    std::shared_ptr<Graph> graph, const SessionOptions& options) {
   if (graph == nullptr) return Invalid("a Session needs a graph");
   OPFORGE_RETURN_IF_ERROR(CheckThreadCount(options.threads));
   auto plan = std::make_unique<Plan>(std::move(graph), options);

@@ -49,7 +49,7 @@ class Session {
   // it must not be edited afterwards. Fails with every fault in the graph, or
   // with every op that has no kernel.
   static absl::StatusOr<std::unique_ptr<Session>> Create(
-      std::shared_ptr<Graph> graph, SessionOptions options = {});
+      std::shared_ptr<Graph> graph, const SessionOptions& options = {});
   ~Session();
 
   const Graph& graph() const;

@@ -251,7 +251,7 @@ class RaggedGatherJob {
 
   void WriteOuterSplits(int chunk, Range indices) {
     if (ports_.outputs[0] == nullptr) return;
-    Split* splits = ports_.outputs[0]->template mutable_data<Split>();
+    auto* splits = ports_.outputs[0]->template mutable_data<Split>();
     const Range* ranges = RangesOf(0);
     int64_t end = StartsOf(chunk)[0];
     for (int64_t i = indices.begin; i < indices.end; ++i) {
@@ -266,7 +266,7 @@ class RaggedGatherJob {
     const int64_t* ends = StartsOf(chunk + 1);
     WriteOuterSplits(chunk, indices);
     for (int level = 1; level < levels_; ++level) {
-      Split* to = ports_.outputs[level]->template mutable_data<Split>();
+      auto* to = ports_.outputs[level]->template mutable_data<Split>();
       if (!JoinSplits(ports_.context.input(level).template elements<Split>(),
                       absl::MakeConstSpan(RangesOf(level - 1) + indices.begin,
                                           indices.size()),

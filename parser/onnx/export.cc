@@ -282,7 +282,7 @@ class Exporter {
         op.domain == kOnnxDomain && attr.name == "sparse_value";
     if (attr.value.kind() != AttrKind::kReference) {
       if (is_sparse) proto.mutable_sparse_tensor();
-      const absl::Status status = writer_.WriteAttribute(attr.value, proto);
+      absl::Status status = writer_.WriteAttribute(attr.value, proto);
       if (status.ok()) return status;
       return WithContext(absl::StrCat("attribute '", attr.name, "'"), status);
     }

@@ -141,7 +141,7 @@ absl::Status GraphReader::AddNode(absl::string_view message) {
                 absl::StrCat(stored.op_type, OverloadSuffix(stored.overload)));
   Node& node = *graph_.AddNode(op, stored.inputs, outputs,
                                std::string(stored.name), SourceLocation());
-  const absl::Status status = FinishNode(stored, node);
+  absl::Status status = FinishNode(stored, node);
   if (status.ok()) return status;
   // Most Constant nodes have no name of their own.
   const bool names_output = stored.name.empty() && node.output() != nullptr;

@@ -289,6 +289,8 @@ def test_an_assertion_runs_before_what_waits_for_it():
     assert run(graph, ok=True, ids=[1, 0])["y"].tolist() == [0, 1]
     with pytest.raises(opforge.InvalidError, match=r"failed: bad ids \[7, 8, \.\.\.\]"):
         run(graph, ok=False, ids=[7, 8, 9])
+    with pytest.raises(opforge.UnsupportedError, match="would no longer run"):
+        opforge.serialize(graph, format="onnx")
 
 
 def test_only_the_chosen_branch_runs():
