@@ -187,21 +187,21 @@ def compare(paths: list[Path], formulas: dict[str, str]) -> None:
         except Exception as error:  # noqa: BLE001 - its errors share no other base.
             print(f"skipped {path.name}, which did not run: {str(error)[-80:]}")
             continue
-        ours = best_seconds(opforge.infer_shapes, data)
+        times: dict[str, float] = {}
         for name, engine in ENGINES.items():
             result = attempt(engine, data)
             if result is None:
                 faults[name]["refused"] += 1
                 shares[name].append(0)
                 continue
-            graph, seconds = result
+            graph, times[name] = result
             infos = {info.name: info for info in (*graph.value_info, *graph.output)}
             verdicts = Counter(
                 judge(infos.get(v), shapes, bindings) for v, shapes in truth.items()
             )
             shares[name].append(100 * verdicts["resolved"] / len(truth))
             faults[name]["wrong"] += verdicts["wrong"]
-            ratios[name].append(seconds / ours)
+            ratios[name].append(times[name] / times["opforge"])
     print(
         f"{len(shares['opforge'])} models{'resolved':>21}{'wrong':>8}{'refused':>9}{'time':>9}"
     )

@@ -17,6 +17,8 @@ namespace opforge {
 namespace {
 
 constexpr int64_t kMaxSizesTried = 1 << 16;
+// Keeps the sizes that are tried far from overflow.
+constexpr int64_t kMaxFirstSize = int64_t{1} << 48;
 constexpr size_t kMaxListed = 4;
 
 // How an expression behaves for large sizes.
@@ -246,6 +248,7 @@ std::optional<std::vector<SizeClause>> DescribeSizes(
     period = std::min(std::lcm(period, rhythm.period), kMaxSizesTried);
     offset = std::max(offset, rhythm.offset);
   }
+  if (range.lower > std::min(range.upper, kMaxFirstSize)) return std::nullopt;
   // Two lines of different slope part by at least 1 in each period.
   const int64_t settled = (offset + 2) * period;
   const int64_t count =
