@@ -79,9 +79,9 @@ class SessionTest : public ::testing::Test {
     return output;
   }
   absl::StatusOr<std::unique_ptr<Session>> TryCreate(
-      const std::vector<Value*>& outputs, SessionOptions options = {}) {
+      const std::vector<Value*>& outputs, const SessionOptions& options = {}) {
     for (Value* output : outputs) graph_->AddOutput(output);
-    return Session::Create(graph_, std::move(options));
+    return Session::Create(graph_, options);
   }
   std::unique_ptr<Session> Create(const std::vector<Value*>& outputs,
                                   SessionOptions options = {}) {
