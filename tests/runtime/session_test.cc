@@ -84,8 +84,8 @@ class SessionTest : public ::testing::Test {
     return Session::Create(graph_, options);
   }
   std::unique_ptr<Session> Create(const std::vector<Value*>& outputs,
-                                  SessionOptions options = {}) {
-    return TryCreate(outputs, std::move(options)).value();
+                                  const SessionOptions& options = {}) {
+    return TryCreate(outputs, options).value();
   }
 
   static Tensor Row(const std::vector<int64_t>& elements) {
