@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(opforge_test_support STATIC ${support})
@@ -7,7 +6,7 @@ opforge_set_options(opforge_test_support)
 # Tests spend their time compiling, not running.
 target_compile_options(opforge_test_support PUBLIC -O0)
 target_link_libraries(opforge_test_support PUBLIC
-  opforge::testing GTest::gmock GTest::gmock_main rapidcheck)
+  opforge::testing GTest::gmock GTest::gmock_main)
 
 # One program for each folder, from every source file in it.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true
