@@ -40,6 +40,7 @@ endforeach()
 
 target_link_libraries(ge_test PRIVATE opforge::graphengine)
 add_subdirectory(runtime/plugins)
+add_subdirectory(fuzz/engine)
 
 # Projects of their own build these. The targets are for linters and editors.
 find_package(Eigen3 3.3 REQUIRED NO_MODULE)

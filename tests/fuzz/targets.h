@@ -1,0 +1,23 @@
+#ifndef OPFORGE_TESTS_FUZZ_TARGETS_H_
+#define OPFORGE_TESTS_FUZZ_TARGETS_H_
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+
+// Each target takes any bytes. A refusal is fine, so a target fails only where
+// opforge contradicts itself; the sanitizers find the rest.
+
+namespace opforge::fuzz {
+
+// Loads a model of any format, infers, annotates, stores and simplifies it.
+absl::Status CheckModel(absl::string_view bytes);
+absl::Status CheckNpy(absl::string_view bytes);
+// An expression over the sizes a, b and c.
+absl::Status CheckDimExpression(absl::string_view text);
+// A shape equation, and then a line for each input, as NodeCase writes them.
+absl::Status CheckEquation(absl::string_view text);
+absl::Status CheckTypeSet(absl::string_view text);
+
+}  // namespace opforge::fuzz
+
+#endif  // OPFORGE_TESTS_FUZZ_TARGETS_H_
