@@ -1,0 +1,81 @@
+"""The files that the manual's examples name."""
+
+import subprocess
+
+import numpy as np
+from command import INT64, constant, info, model, node, opforge, save
+from one_op import gather_model
+
+SQUARE = """
+node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+node { name: "y" op: "Square" input: "x" }
+"""
+
+
+def one_output(nodes, inputs, constants=(), **options):
+    return model(nodes, inputs, [info("y")], constants, **options)
+
+
+MODELS = {
+    "model": gather_model(shape=["rows", 3]),
+    "broken": one_output(
+        [
+            node("Flatten", ["x"], ["rows"], name="flat"),
+            node("MatMul", ["rows", "w"], ["y"], name="hidden"),
+        ],
+        [info("x", ["batch", 4, 6]), info("w", [23, 2])],
+    ),
+    "fold": one_output(
+        [node("Reshape", ["x", "shape"], ["y"], name="fold")],
+        [info("x", ["n"])],
+        [constant("shape", [-1, 4])],
+    ),
+    "same": one_output(
+        [
+            node("Abs", ["x"], ["a"]),
+            node("Identity", ["a"], ["b"]),
+            node("Identity", ["b"], ["c"]),
+            node("Relu", ["c"], ["y"]),
+        ],
+        [info("x", ["n"])],
+    ),
+    "pick": one_output(
+        [node("GatherND", ["data", "indices"], ["y"], name="pick")],
+        [info("data", [2, 3]), info("indices", ["n", 2], INT64)],
+    ),
+    "scatter": one_output(
+        [node("ScatterND", ["cache", "positions", "update"], ["y"])],
+        [info("cache"), info("positions", None, INT64), info("update")],
+    ),
+    "split": model(
+        [node("Split", ["x"], ["y", "z"], num_outputs=2)],
+        [info("x")],
+        [info("y"), info("z")],
+    ),
+    "linear": one_output(
+        [node("MatMul", ["x", "w"], ["p"]), node("Add", ["p", "b"], ["y"])],
+        [info("x", ["n", 3]), info("w", [3, 2]), info("b", [2])],
+    ),
+    "relu": one_output([node("Relu", ["x"], ["y"])], [info("x")]),
+    "pair": one_output(
+        [node("Pair", ["x"] * 4, ["y"], domain="com.acme")],
+        [info("x", ["n"])],
+        domains=["com.acme"],
+    ),
+}
+
+
+def write_files(folder):
+    for name, proto in MODELS.items():
+        save(proto, folder / f"{name}.onnx")
+    subprocess.run(["write_lookup_model", folder], check=True, capture_output=True)
+    np.save(folder / "data.npy", np.zeros((2, 3), np.float32))
+    np.save(folder / "indices.npy", np.int64([[1, -3], [0, 3], [2, 0]]))
+    (folder / "docs").mkdir()  # For `opforge ops --markdown > docs/operators.md`.
+    (folder / "square.pbtxt").write_text(SQUARE)
+
+    newer = folder / "next.opforge"
+    opforge("convert", folder / "fold.onnx", "-o", newer)
+    stored = newer.read_bytes()
+    version = int.from_bytes(stored[8:16], "little")
+    newer.write_bytes(stored[:8] + (version + 1).to_bytes(8, "little") + stored[16:])
