@@ -16,7 +16,7 @@ from pathlib import Path
 
 import manual_slow_commands as slow
 import pytest
-from command import opforge
+from command import opforge, opforge_json
 from manual import BLOCKS, ROOT, SLOT, blocks, blocks_of, fill, python_program
 from manual_files import write_files
 from test_example_compiler import built, call  # noqa: F401
@@ -194,7 +194,7 @@ def test_a_wrong_slow_command_is_noticed(command, fault):
 @pytest.mark.parametrize("block", blocks("textproto"), ids=str)
 def test_text_models(block, tmp_path):
     (tmp_path / "model.txt").write_text(block.text)
-    assert "valid" in opforge("check", tmp_path / "model.txt")
+    assert opforge_json("check", tmp_path / "model.txt")["diagnostics"] == []
 
 
 def test_the_usage_lists_what_the_command_takes():
