@@ -71,7 +71,7 @@ def wide_output(n: int) -> onnx.ModelProto:
 
 def fan_out(n: int) -> onnx.ModelProto:
     nodes = [node("Neg", ["v0"], [name]) for name in names("y", n)]
-    return model([*nodes, node("Sum", names("y", n), ["sum"])], ["sum"])
+    return model([*nodes, node("Max", names("y", n), ["most"])], ["most"])
 
 
 def constants(n: int) -> onnx.ModelProto:

@@ -2,6 +2,7 @@
 #define OPFORGE_CLI_COMMAND_H_
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <string>
 #include <vector>
@@ -26,6 +27,14 @@ ExitStatus ExitStatusOf(const absl::Status& status);
 
 // Prints `status` as an error on stderr, and gives its exit status.
 ExitStatus Fail(const absl::Status& status);
+
+// Keeps `value` until the process ends, which frees a large graph far sooner
+// than its destructors do.
+template <typename T>
+T& KeepUntilExit(T value) {
+  static auto* const kept = new std::deque<T>;
+  return kept->emplace_back(std::move(value));
+}
 
 // Where a command declares its arguments. It keeps CLI11, which is slow to
 // compile, in one file.

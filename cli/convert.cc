@@ -43,10 +43,10 @@ class ConvertCommand : public Command {
     std::vector<Diagnostic> warnings;
     std::vector<StoredCondition> conditions;
     OPFORGE_ASSIGN_OR_RETURN(
-        const std::unique_ptr<Graph> graph,
+        std::unique_ptr<Graph> graph,
         LoadModel(path_, {.warnings = &warnings, .conditions = &conditions}));
     PrintDiagnostics(stderr, path_, warnings);
-    return SaveModel(*graph, output_,
+    return SaveModel(*KeepUntilExit(std::move(graph)), output_,
                      {.format = format, .conditions = conditions});
   }
 

@@ -86,7 +86,7 @@ class InferCommand : public Command {
   }
 
   ExitStatus Run() override {
-    const CheckedModel checked = CheckedModel::Load(model_);
+    const CheckedModel& checked = KeepUntilExit(CheckedModel::Load(model_));
     if (json_) {
       Json json = ReportToJson(model_.path, checked);
       Json& values = json["values"] = Json::array();

@@ -9,6 +9,7 @@
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_cat.h"
 #include "cli/command.h"
+#include "graph/out_of_memory.h"
 #include "runtime/plugin.h"
 
 namespace opforge::cli {
@@ -83,7 +84,7 @@ ExitStatus Main(int argc, char** argv) {
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
     return Fail(absl::NotFoundError("cannot write to standard output"));
   } catch (const std::bad_alloc&) {
-    return Fail(absl::ResourceExhaustedError("out of memory"));
+    return Fail(OutOfMemory());
   } catch (const std::exception& error) {
     return Fail(absl::InternalError(error.what()));
   }

@@ -38,12 +38,13 @@ class SimplifyCommand : public Command {
     SimplifyOptions options = {.max_folded_bytes = max_folded_bytes_};
     OPFORGE_ASSIGN_OR_RETURN(options.dims, ParseDimArguments(model_.dims));
     std::vector<Diagnostic> warnings;
-    OPFORGE_ASSIGN_OR_RETURN(const std::unique_ptr<Graph> graph,
+    OPFORGE_ASSIGN_OR_RETURN(std::unique_ptr<Graph> loaded,
                              LoadModel(model_.path, {.warnings = &warnings}));
+    Graph& graph = *KeepUntilExit(std::move(loaded));
     PrintDiagnostics(stderr, model_.path, warnings);
-    OPFORGE_RETURN_IF_ERROR(CheckDimNames(*graph, options.dims));
-    OPFORGE_ASSIGN_OR_RETURN(PassReport report, Simplify(*graph, options));
-    if (!output_.empty()) OPFORGE_RETURN_IF_ERROR(SaveModel(*graph, output_));
+    OPFORGE_RETURN_IF_ERROR(CheckDimNames(graph, options.dims));
+    OPFORGE_ASSIGN_OR_RETURN(PassReport report, Simplify(graph, options));
+    if (!output_.empty()) OPFORGE_RETURN_IF_ERROR(SaveModel(graph, output_));
     return report;
   }
 

@@ -15,11 +15,15 @@ std::string Diagnostic::ToString() const {
 
 absl::Status ErrorsToStatus(absl::Span<const Diagnostic> diagnostics) {
   std::string text;
+  bool only_limits = true;
   for (const Diagnostic& diagnostic : diagnostics) {
     if (!diagnostic.is_error()) continue;
+    only_limits &= diagnostic.is_limit;
     absl::StrAppend(&text, text.empty() ? "" : "\n", diagnostic.ToString());
   }
-  return text.empty() ? absl::OkStatus() : absl::InvalidArgumentError(text);
+  if (text.empty()) return absl::OkStatus();
+  return only_limits ? absl::ResourceExhaustedError(text)
+                     : absl::InvalidArgumentError(text);
 }
 
 }  // namespace opforge

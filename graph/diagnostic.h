@@ -28,9 +28,12 @@ struct Diagnostic {
   SourceLocation location;
   std::string message;
   std::vector<std::string> notes;
+  // Whether the cause is a stated limit or a lack of memory, and not a fault.
+  bool is_limit = false;
 };
 
-// OK if there is no error among them; otherwise InvalidArgument with them all.
+// OK if there is no error among them. Otherwise it words them all, and is
+// ResourceExhausted if each is a limit, or else InvalidArgument.
 absl::Status ErrorsToStatus(absl::Span<const Diagnostic> diagnostics);
 
 }  // namespace opforge

@@ -89,6 +89,10 @@ Dim operator+(Dim a, Dim b);
 Dim operator-(Dim a, Dim b);
 Dim operator*(Dim a, Dim b);
 inline Dim operator-(Dim a) { return Dim(0) - a; }
+// The same by name, to pass where Min or FloorDiv would do.
+inline Dim Plus(Dim a, Dim b) { return a + b; }
+inline Dim Minus(Dim a, Dim b) { return a - b; }
+inline Dim Times(Dim a, Dim b) { return a * b; }
 
 // Python's // and %. Division by the constant 0 is unknown. A symbolic divisor
 // is taken not to be 0: a rule requires that first.

@@ -70,6 +70,12 @@ inline bool IsKind(Dim dim, DimExpr::Kind kind) {
   return dim.is_symbolic() && dim.expr()->kind == kind;
 }
 
+// Whether it mentions a symbol that inference made up, so that the inputs'
+// sizes alone do not give it.
+inline bool IsInvented(Dim dim) {
+  return dim.is_symbolic() && dim.expr()->invented;
+}
+
 // Whether `part` is `whole` or occurs in it.
 bool Mentions(Dim whole, Dim part);
 

@@ -14,10 +14,6 @@ namespace {
 
 constexpr int kMaxParenthesisDepth = 100;
 
-Dim Plus(Dim a, Dim b) { return a + b; }
-Dim Minus(Dim a, Dim b) { return a - b; }
-Dim Times(Dim a, Dim b) { return a * b; }
-
 }  // namespace
 
 absl::string_view ConsumeName(absl::string_view& text) {

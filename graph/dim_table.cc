@@ -50,14 +50,15 @@ DimExpr& DimTable::NewExpr(DimExpr::Kind kind) {
   return expr;
 }
 
-DimExpr& DimTable::NewSymbol(std::string name) {
+DimExpr& DimTable::NewSymbol(std::string name, bool listed) {
   DimExpr& symbol = NewExpr(DimExpr::Kind::kSymbol);
   symbol.symbol_bits = uint64_t{1} << (symbol.id % 64);
   symbol.identifier = ToIdentifier(name);
+  symbol.name = std::move(name);
+  if (!listed) return symbol;
   while (identifiers_.contains(symbol.identifier)) {
     absl::StrAppend(&symbol.identifier, "_", symbol.id);
   }
-  symbol.name = std::move(name);
   identifiers_.insert(symbol.identifier);
   symbols_[symbol.name] = &symbol;
   return symbol;
@@ -114,6 +115,14 @@ Dim DimTable::InventSymbol(absl::string_view stem, Interval nature,
   symbol.invented = true;
   symbol.nature = nature;
   symbol.loop_depth = loop_depth;
+  return Dim::FromExpr(&symbol);
+}
+
+Dim DimTable::RestoreSymbol(StoredSymbol stored) {
+  DimExpr& symbol = NewSymbol(std::move(stored.name), !stored.retired);
+  symbol.invented = stored.invented;
+  symbol.nature = stored.nature;
+  symbol.loop_depth = stored.loop_depth;
   return Dim::FromExpr(&symbol);
 }
 

@@ -47,6 +47,17 @@ class DimTable {
   // mentions them, so that a model annotated twice reads the same.
   void ReclaimNames(absl::Span<const Dim> in_use);
 
+  // A symbol as a file describes it. FindSymbol does not give a `retired` one,
+  // whose name was reclaimed; any other has a name that is not in use.
+  struct StoredSymbol {
+    std::string name;
+    Interval nature;
+    int loop_depth = 0;
+    bool invented = false;
+    bool retired = false;
+  };
+  Dim RestoreSymbol(StoredSymbol stored);
+
   // --- Facts.
 
   // Takes `condition` to hold from now on. Prove() must not refute it.
@@ -110,7 +121,7 @@ class DimTable {
   using Key = std::pair<DimExpr::Kind, absl::Span<const Dim>>;
 
   DimExpr& NewExpr(DimExpr::Kind kind);
-  DimExpr& NewSymbol(std::string name);
+  DimExpr& NewSymbol(std::string name, bool listed = true);
   DimExpr& NewNumberedSymbol(absl::string_view stem);
   Memo& MemoFor(int operation, Dim a, Dim b);
   Dim ResolveAnew(const DimExpr& expr);

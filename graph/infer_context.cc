@@ -138,6 +138,13 @@ void InferContext::Require(const Condition& condition, const char* rule) {
   }
 }
 
+void InferContext::RequireDivisible(Dim dim, Dim divisor, const char* rule) {
+  const Condition condition = Divisible(dim, divisor);
+  if (Prove(condition) != Truth::kNo) return Require(condition, rule);
+  Fail(Invalid(rule, ", but ", dim.ToString(), " is no multiple of ",
+               divisor.ToString()));
+}
+
 Dim InferContext::Unify(Dim a, Dim b, const char* rule) {
   if (a == b) return a;
   Require(Equal(a, b), rule);

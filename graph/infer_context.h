@@ -97,6 +97,7 @@ class InferContext {
   // like "the inner dims must agree".
 
   void Require(const Condition& condition, const char* rule);
+  void RequireDivisible(Dim dim, Dim divisor, const char* rule);
   // Requires that they are equal, and gives the better known of the two.
   Dim Unify(Dim a, Dim b, const char* rule);
   Shape Unify(const Shape& a, const Shape& b, const char* rule);

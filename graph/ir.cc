@@ -45,8 +45,9 @@ Graph::Graph(std::string name, const Registry& registry)
 
 Graph::Graph(std::string name, const Graph& relative, Node* parent)
     : shared_(relative.shared_),
-      opsets_(parent != nullptr ? relative.opsets_
-                                : std::make_shared<Opsets>(*relative.opsets_)),
+      opsets_(parent != nullptr
+                  ? relative.opsets_
+                  : std::make_shared<Opsets>(Opsets{relative.opsets()})),
       name_(std::move(name)),
       parent_(parent),
       depth_(parent != nullptr ? relative.depth_ + 1 : 0) {}

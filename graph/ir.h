@@ -28,6 +28,8 @@ struct Function;
 
 // Subgraphs and function calls nest no deeper than this.
 inline constexpr int kMaxNesting = 64;
+// A file gives a node no more than this, since they are found by a scan.
+inline constexpr size_t kMaxAttributes = 1024;
 
 // Nodes, and the values that flow between them. A subgraph's nodes may use the
 // values of the graphs around it.

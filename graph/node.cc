@@ -24,7 +24,8 @@ PortRange RangeOf(const std::vector<Op::Port>& ports, int port, int total,
     ++num_dynamic;
   }
   // Optional ports at the end need no placeholders.
-  range.count = std::clamp(total - range.begin, 0, range.count);
+  range.begin = std::min(range.begin, total);
+  range.count = std::min(range.count, total - range.begin);
   return range;
 }
 

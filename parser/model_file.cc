@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "graph/dim_expr.h"
+#include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "graph/verify.h"
 #include "parser/file_kind.h"
@@ -12,7 +13,6 @@
 #include "parser/model_reader.h"
 #include "parser/onnx/annotate.h"
 #include "parser/onnx/import.h"
-#include "parser/out_of_memory.h"
 #include "parser/splice.h"
 #include "parser/wire.h"
 
@@ -73,7 +73,8 @@ absl::StatusOr<std::unique_ptr<Graph>> Import(
                      kind.empty() ? graph.status().message() : kind));
   }
   if (graph.ok() && options.verify) {
-    OPFORGE_RETURN_IF_ERROR(VerifyModel(**graph));
+    OPFORGE_RETURN_IF_ERROR(
+        CatchOutOfMemory([&] { return VerifyModel(**graph); }));
   }
   return graph;
 }
@@ -157,6 +158,11 @@ struct StoredModel::State {
     return StoredModel(std::move(state));
   }
 
+  absl::Status AnnotateInto(absl::FunctionRef<char*(size_t size)> allocate,
+                            const BoundDims& dims) const;
+  absl::Status SaveAnnotated(const std::string& path,
+                             const BoundDims& dims) const;
+
   ModelInput input;
   const ModelReader* reader = FindModelReader(input.bytes);
   onnx_format::ModelLayout layout;
@@ -190,53 +196,62 @@ absl::StatusOr<std::string> StoredModel::Annotate(const BoundDims& dims) const {
     bytes.resize(size);
     return bytes.data();
   };
-  OPFORGE_RETURN_IF_ERROR(
-      CatchOutOfMemory([&] { return AnnotateInto(allocate, dims); }));
+  OPFORGE_RETURN_IF_ERROR(AnnotateInto(allocate, dims));
   return bytes;
 }
 
 absl::Status StoredModel::AnnotateInto(
     absl::FunctionRef<char*(size_t size)> allocate,
     const BoundDims& dims) const {
+  return CatchOutOfMemory([&] { return state_->AnnotateInto(allocate, dims); });
+}
+
+absl::Status StoredModel::SaveAnnotated(const std::string& path,
+                                        const BoundDims& dims) const {
+  return CatchOutOfMemory([&] { return state_->SaveAnnotated(path, dims); });
+}
+
+absl::Status StoredModel::State::AnnotateInto(
+    absl::FunctionRef<char*(size_t size)> allocate,
+    const BoundDims& dims) const {
   const auto join = [&](size_t size,
                         absl::Span<const absl::string_view> pieces) {
     char* out = allocate(size);
-    if (out == nullptr) return absl::ResourceExhaustedError("out of memory");
+    if (out == nullptr) return OutOfMemory();
     for (const absl::string_view piece : pieces) {
       out = std::copy(piece.begin(), piece.end(), out);
     }
     return absl::OkStatus();
   };
-  if (!is_onnx()) {
-    BindInputDims(graph(), dims);
+  if (reader != nullptr) {
+    BindInputDims(*graph, dims);
     OPFORGE_ASSIGN_OR_RETURN(
         const std::string bytes,
-        SerializeModel(graph(), {.format = state_->reader->saved_as}));
+        SerializeModel(*graph, {.format = reader->saved_as}));
     return join(bytes.size(), {bytes});
   }
-  wire::Splice splice(state_->input.file.get());
-  OPFORGE_RETURN_IF_ERROR(SpliceTypes(state_->layout, dims, splice));
-  const auto& pieces = splice.Apply(state_->input.bytes);
+  wire::Splice splice(input.file.get());
+  OPFORGE_RETURN_IF_ERROR(SpliceTypes(layout, dims, splice));
+  const auto& pieces = splice.Apply(input.bytes);
   OPFORGE_ASSIGN_OR_RETURN(const size_t size, TotalSize(pieces));
   return join(size, pieces);
 }
 
-absl::Status StoredModel::SaveAnnotated(const std::string& path,
-                                        const BoundDims& dims) const {
-  if (!is_onnx()) {
+absl::Status StoredModel::State::SaveAnnotated(const std::string& path,
+                                               const BoundDims& dims) const {
+  if (reader != nullptr) {
     return SaveAnnotatedGraph(
-        graph(), path, dims,
-        {.format = FormatOfPath(path).value_or(state_->reader->saved_as)});
+        *graph, path, dims,
+        {.format = FormatOfPath(path).value_or(reader->saved_as)});
   }
-  const ModelInput& input = state_->input;
-  wire::Splice splice(state_->input.file.get());
-  OPFORGE_RETURN_IF_ERROR(SpliceTypes(state_->layout, dims, splice));
+  wire::Splice splice(input.file.get());
+  OPFORGE_RETURN_IF_ERROR(SpliceTypes(layout, dims, splice));
   OPFORGE_RETURN_IF_ERROR(input.external_files.RefuseToReplace(path));
   OPFORGE_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path));
   onnx_format::ExternalWriter data(*file);
   if (!input.external_files.AreReachableFrom(path)) {
     OPFORGE_RETURN_IF_ERROR(input.external_files.RefuseToReplace(data.path()));
-    OPFORGE_RETURN_IF_ERROR(MoveExternalData(state_->layout, data, splice));
+    OPFORGE_RETURN_IF_ERROR(MoveExternalData(layout, data, splice));
   }
   const auto& pieces = splice.Apply(input.bytes);
   OPFORGE_RETURN_IF_ERROR(TotalSize(pieces).status());

@@ -12,10 +12,10 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "graph/dim_formula.h"
+#include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "parser/elements.h"
 #include "parser/files.h"
-#include "parser/out_of_memory.h"
 #include "parser/tensor_file.h"
 
 namespace opforge {

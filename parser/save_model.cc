@@ -2,11 +2,11 @@
 #include <string>
 
 #include "absl/strings/match.h"
+#include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "parser/files.h"
 #include "parser/model_file.h"
 #include "parser/native/write_model.h"
-#include "parser/out_of_memory.h"
 
 namespace opforge {
 namespace {

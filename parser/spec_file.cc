@@ -2,11 +2,11 @@
 
 #include <utility>
 
+#include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "parser/files.h"
 #include "parser/model_file.h"
 #include "parser/native/specs.h"
-#include "parser/out_of_memory.h"
 
 namespace opforge {
 namespace {
@@ -38,7 +38,7 @@ absl::Status SaveSpecs(absl::Span<const OpSpec* const> specs,
     for (const OpSpec* spec : specs) {
       WriteSpec(*spec, encoder, *contents.add_specs());
     }
-    return encoder.Finish(std::move(contents));
+    return encoder.Finish(contents);
   }));
   return file->Commit();
 }

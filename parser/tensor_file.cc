@@ -1,11 +1,11 @@
 #include "parser/tensor_file.h"
 
 #include "absl/strings/match.h"
+#include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "parser/file_kind.h"
 #include "parser/files.h"
 #include "parser/onnx/tensors.h"
-#include "parser/out_of_memory.h"
 #include "parser/wire.h"
 
 namespace opforge {

@@ -20,6 +20,13 @@ absl::Status TooLarge() {
       "the result is above Protobuf's limit of 2 GiB");
 }
 
+absl::Status InParts(absl::string_view what) {
+  return absl::DataLossError(
+      absl::StrCat(what,
+                   " is stored in several parts; load and save the file with "
+                   "the onnx package to join them"));
+}
+
 bool FieldReader::ReadFixed() {
   if ((tag_ & 7) == kFixed64) return stream_.ReadLittleEndian64(&integer_);
   uint32_t word = 0;

@@ -28,6 +28,10 @@ absl::Status Damaged();
 // ResourceExhausted, for a message that would pass the limit.
 absl::Status TooLarge();
 
+// DataLoss, for a single message that occurs twice. Protobuf would merge the
+// parts, which cannot be done in place, and no serializer writes them.
+absl::Status InParts(absl::string_view what);
+
 // Steps through the fields of one message, and copies nothing.
 class FieldReader {
  public:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
+#include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "graph/topological_order.h"
 #include "graph/verify.h"
@@ -105,9 +106,7 @@ int64_t CountNodes(const Graph& graph) {
   return count;
 }
 
-}  // namespace
-
-absl::StatusOr<PassReport> RunPasses(Graph& graph,
+absl::StatusOr<PassReport> RunRounds(Graph& graph,
                                      absl::Span<const Pass> passes,
                                      const PassOptions& options) {
   // Inference skips a branch that cannot run, but passes visit it.
@@ -127,6 +126,14 @@ absl::StatusOr<PassReport> RunPasses(Graph& graph,
   }
   report.nodes_after = CountNodes(graph);
   return report;
+}
+
+}  // namespace
+
+absl::StatusOr<PassReport> RunPasses(Graph& graph,
+                                     absl::Span<const Pass> passes,
+                                     const PassOptions& options) {
+  return CatchOutOfMemory([&] { return RunRounds(graph, passes, options); });
 }
 
 }  // namespace opforge

@@ -42,7 +42,7 @@ nb::object Keep(const T& value) {
   }));
 }
 
-std::optional<DataType> DlpackType(nb::dlpack::dtype dtype) {
+std::optional<DataType> DlpackTypeByCode(nb::dlpack::dtype dtype) {
   using Code = nb::dlpack::dtype_code;
   const auto sized = [&](const char* kind) {
     return DataTypeFromName(absl::StrCat(kind, int{dtype.bits}));
@@ -76,16 +76,30 @@ std::optional<DataType> DlpackType(nb::dlpack::dtype dtype) {
   }
 }
 
+std::optional<DataType> DlpackType(nb::dlpack::dtype dtype) {
+  const std::optional<DataType> type = DlpackTypeByCode(dtype);
+  return type && ElementBits(*type) == dtype.bits ? type : std::nullopt;
+}
+
+// PyTorch exports a lazily negated tensor without its sign, and one that is
+// known to be zero with no memory behind it.
+bool IsLazyTorchTensor(nb::handle object) {
+  for (const char* name : {"is_neg", "_is_zerotensor"}) {
+    const nb::object test = nb::getattr(object, name, nb::none());
+    if (!test.is_none() && test().is(Py_True)) return true;
+  }
+  return false;
+}
+
 // Invalid where the object refuses, as a string tensor does.
-nb::object ExportDlpack(nb::handle object) {
+nb::object ExportDlpack(nb::handle object, bool may_copy) {
   const nb::object method = nb::getattr(object, "__dlpack__", nb::none());
-  if (method.is_none()) return {};
-  // PyTorch exports a lazily negated tensor without its sign.
-  const nb::object is_negated = nb::getattr(object, "is_neg", nb::none());
-  if (!is_negated.is_none() && is_negated().is(Py_True)) return {};
+  if (method.is_none() || IsLazyTorchTensor(object)) return {};
   try {
     try {
-      return method(nb::arg("max_version") = nb::make_tuple(1, 0));
+      const auto version = nb::arg("max_version") = nb::make_tuple(1, 0);
+      return may_copy ? method(version)
+                      : method(version, nb::arg("copy") = false);
     } catch (nb::python_error& error) {
       // The protocol's way to tell an exporter from before version 1.
       if (!error.matches(PyExc_TypeError)) throw;
@@ -97,15 +111,36 @@ nb::object ExportDlpack(nb::handle object) {
   }
 }
 
+bool IsHostMemory(int device) {
+  return device == nb::device::cpu::value ||
+         device == nb::device::cuda_host::value ||
+         device == nb::device::rocm_host::value ||
+         device == nb::device::cuda_managed::value;
+}
+
 // numpy.from_dlpack knows neither bfloat16 nor the 8-bit floats.
 absl::StatusOr<nb::object> ImportDlpack(nb::handle capsule) {
-  nb::ndarray<nb::ro, nb::device::cpu> tensor;
-  nb::ndarray<nb::device::cpu> writable;
-  if (nb::try_cast(capsule, writable, /*convert=*/false)) {
+  // The version comes first in the struct. One that has none cannot say that it
+  // is read-only, so it may be.
+  constexpr char kVersioned[] = "dltensor_versioned";
+  const bool is_versioned = PyCapsule_IsValid(capsule.ptr(), kVersioned) != 0;
+  if (is_versioned) {
+    const uint32_t major = *static_cast<const uint32_t*>(
+        PyCapsule_GetPointer(capsule.ptr(), kVersioned));
+    if (major != 1)
+      return Invalid("DLPack version ", major, " is not supported");
+  }
+  nb::ndarray<nb::ro> tensor;
+  nb::ndarray<> writable;
+  if (is_versioned && nb::try_cast(capsule, writable, /*convert=*/false)) {
     tensor = decltype(tensor)(writable);
   } else if (!nb::try_cast(capsule, tensor, /*convert=*/false)) {
-    return Invalid("the DLPack tensor is not in CPU memory");
+    return Invalid("__dlpack__ gave no DLPack tensor");
   }
+  if (!IsHostMemory(tensor.device_type()))
+    return Invalid("the DLPack tensor is not in CPU memory");
+  if (tensor.data_handle() == nullptr && tensor.size() > 0)
+    return Invalid("the DLPack tensor has a shape but no data");
   const std::optional<DataType> dtype = DlpackType(tensor.dtype());
   if (!dtype) {
     return Invalid("DLPack type ", int{tensor.dtype().code}, " of ",
@@ -145,14 +180,17 @@ nb::object LiteralToArray(nb::handle literal, DataType wanted) {
   return fits ? AnyToArray(literal, NewDescr(wanted)) : array;
 }
 
-absl::StatusOr<nb::object> ToNumpy(nb::handle object, DataType literal_type) {
+absl::StatusOr<nb::object> ToNumpy(nb::handle object, DataType literal_type,
+                                   bool may_copy) {
   if (PyArray_Check(object.ptr())) return nb::borrow(object);
   if (IsLiteral(object)) return LiteralToArray(object, literal_type);
   if (object.is_none()) return Invalid("None is not an array");
-  if (const nb::object capsule = ExportDlpack(object); capsule.is_valid()) {
+  if (const nb::object capsule = ExportDlpack(object, may_copy);
+      capsule.is_valid()) {
     return ImportDlpack(capsule);
   }
-  return AnyToArray(object, nullptr);
+  return Own(PyArray_FromAny(object.ptr(), nullptr, 0, 0,
+                             may_copy ? 0 : NPY_ARRAY_ENSURENOCOPY, nullptr));
 }
 
 absl::StatusOr<DataType> SupportedType(PyArray_Descr* descr) {
@@ -220,7 +258,9 @@ absl::StatusOr<Tensor> ArrayScope::Borrow(nb::handle object,
                                           DataType literal_type,
                                           Access access) {
   try {
-    OPFORGE_ASSIGN_OR_RETURN(nb::object array, ToNumpy(object, literal_type));
+    OPFORGE_ASSIGN_OR_RETURN(
+        nb::object array,
+        ToNumpy(object, literal_type, access != Access::kFill));
     return ViewArray(std::move(array), access);
   } catch (nb::python_error& error) {
     return absl::Status(error.matches(PyExc_MemoryError)

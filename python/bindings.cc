@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "absl/strings/str_cat.h"
+#include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "python/arrays.h"
 
@@ -32,10 +33,14 @@ nb::object Decode(absl::string_view text, const char* on_error) {
       text.data(), static_cast<Py_ssize_t>(text.size()), on_error));
 }
 
-[[noreturn]] void RaiseAs(const char* class_name, absl::string_view message) {
+void SetError(const char* class_name, absl::string_view message) {
   const nb::object type =
       nb::module_::import_("opforge._errors").attr(class_name);
   PyErr_SetObject(type.ptr(), Decode(message, "backslashreplace").ptr());
+}
+
+[[noreturn]] void RaiseAs(const char* class_name, absl::string_view message) {
+  SetError(class_name, message);
   throw nb::python_error();
 }
 
@@ -119,6 +124,14 @@ NB_MODULE(_core, module) {
   namespace python = opforge::python;
   // Sessions in daemon threads or module globals outlive the interpreter.
   nanobind::set_leak_warnings(false);
+  nanobind::register_exception_translator(
+      [](const std::exception_ptr& error, void*) {
+        try {
+          std::rethrow_exception(error);
+        } catch (const std::bad_alloc&) {
+          python::SetError("LimitError", opforge::OutOfMemory().message());
+        }
+      });
   python::ImportNumpy();
   module.attr("__version__") = OPFORGE_VERSION;
   python::BindGraph(module);

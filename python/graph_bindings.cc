@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "parser/model_file.h"
 #include "parser/model_reader.h"
@@ -171,7 +172,8 @@ nb::object AnnotateModel(const nb::bytes& source, nb::handle dims,
     OPFORGE_ASSIGN_OR_RETURN(const StoredModel model,
                              StoredModel::View(bytes, {.verify = false}));
     const InferenceReport report = InferShapes(model.graph(), options);
-    if (strict) OPFORGE_RETURN_IF_ERROR(report.status());
+    const absl::Status status = report.status();
+    if (status == OutOfMemory() || (strict && !status.ok())) return status;
     const auto allocate = [&](size_t size) {
       gil.Holding([&] {
         annotated = nb::steal(

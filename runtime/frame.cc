@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <chrono>
-#include <new>
+#include <exception>
 #include <utility>
 
 #include "graph/evaluate.h"
+#include "graph/out_of_memory.h"
 #include "graph/status.h"
 
 namespace opforge {
@@ -16,10 +17,10 @@ absl::Status Frame::Run(Profile* profile) {
     const auto start = profile != nullptr ? Clock::now() : Clock::time_point();
     absl::Status status;
     try {
-      status = RunStep(step);
-    } catch (const std::bad_alloc&) {
-      // From a kernel's strings or scratch vectors.
-      status = absl::ResourceExhaustedError("out of memory");
+      status = CatchOutOfMemory([&] { return RunStep(step); });
+    } catch (const std::exception& error) {
+      // From a host's kernel, or from a pool that cannot start a thread.
+      status = absl::InternalError(error.what());
     }
     if (!status.ok()) return WithContext(step.node->Describe(), status);
     if (profile != nullptr) {

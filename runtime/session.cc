@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "runtime/caller_memory.h"
 #include "runtime/frame.h"
@@ -95,6 +96,22 @@ struct Session::Plan {
     return checker.Check(slots.first(inputs.size()));
   }
 
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs,
+                                          const RunOptions& options) const {
+    Frame frame(program, resources);
+    OPFORGE_RETURN_IF_ERROR(Feed(inputs, frame));
+    CallerMemory memory(*graph, inputs, options);
+    OPFORGE_RETURN_IF_ERROR(memory.LendTo(frame));
+
+    absl::Status status = frame.Run(options.profile);
+    if (status.ok()) {
+      std::vector<Tensor> results = frame.TakeResults();
+      status = memory.Deliver(results, *resources.allocator);
+      if (status.ok()) return results;
+    }
+    return memory.Explain(status, frame);
+  }
+
   std::shared_ptr<Graph> graph;
   NameIndex input_names;
   NameIndex output_names;
@@ -111,9 +128,11 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(
     std::shared_ptr<Graph> graph, const SessionOptions& options) {
   if (graph == nullptr) return Invalid("a Session needs a graph");
   OPFORGE_RETURN_IF_ERROR(CheckThreadCount(options.threads));
-  auto plan = std::make_unique<Plan>(std::move(graph), options);
-  OPFORGE_RETURN_IF_ERROR(plan->Prepare(options.kernel_filter));
-  return std::unique_ptr<Session>(new Session(std::move(plan)));
+  return CatchOutOfMemory([&]() -> absl::StatusOr<std::unique_ptr<Session>> {
+    auto plan = std::make_unique<Plan>(std::move(graph), options);
+    OPFORGE_RETURN_IF_ERROR(plan->Prepare(options.kernel_filter));
+    return std::unique_ptr<Session>(new Session(std::move(plan)));
+  });
 }
 
 Session::Session(std::unique_ptr<Plan> plan) : plan_(std::move(plan)) {}
@@ -131,18 +150,7 @@ absl::StatusOr<int> Session::FindOutput(absl::string_view name) const {
 
 absl::StatusOr<std::vector<Tensor>> Session::Run(
     absl::Span<const Tensor> inputs, const RunOptions& options) const {
-  Frame frame(plan_->program, plan_->resources);
-  OPFORGE_RETURN_IF_ERROR(plan_->Feed(inputs, frame));
-  CallerMemory memory(graph(), inputs, options);
-  OPFORGE_RETURN_IF_ERROR(memory.LendTo(frame));
-
-  absl::Status status = frame.Run(options.profile);
-  if (status.ok()) {
-    std::vector<Tensor> results = frame.TakeResults();
-    status = memory.Deliver(results, *plan_->resources.allocator);
-    if (status.ok()) return results;
-  }
-  return memory.Explain(status, frame);
+  return CatchOutOfMemory([&] { return plan_->Run(inputs, options); });
 }
 
 absl::StatusOr<std::map<std::string, Tensor>> Session::RunNamed(

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <stdexcept>
 
 #include "graph/status.h"
 
@@ -43,24 +44,46 @@ class WorkerPool : public ThreadPool {
       Inline().Run(num_tasks, task);
       return;
     }
-    std::call_once(start_, [this] {
-      workers_started = true;
-      arena_ = new tbb::task_arena(std::min(threads_, ThreadLimit()));
-    });
+    std::call_once(start_, [this] { Start(); });
+    if (!has_workers_) return Inline().Run(num_tasks, task);
+    // Or workers would keep the rounding and the flushing of denormals that the
+    // first caller had.
+    using Context = tbb::task_group_context;
+    Context context(Context::isolated,
+                    Context::default_traits | Context::fp_settings);
     arena_->execute([&] {
       if (num_tasks <= threads_) {
         // A task goes to the same thread each time, where its data may still be
         // in the cache.
-        tbb::parallel_for(0, num_tasks, task, tbb::static_partitioner());
+        tbb::parallel_for(0, num_tasks, task, tbb::static_partitioner(),
+                          context);
       } else {
-        tbb::parallel_for(0, num_tasks, task, tbb::simple_partitioner());
+        tbb::parallel_for(0, num_tasks, task, tbb::simple_partitioner(),
+                          context);
       }
     });
   }
 
  private:
+  // oneTBB throws where the system has no thread to give. An empty job finds
+  // that out while nothing is half done.
+  void Start() {
+    workers_started = true;
+    arena_ = new tbb::task_arena(std::min(threads_, ThreadLimit()));
+    try {
+      arena_->execute([this] {
+        tbb::parallel_for(
+            0, threads_, [](int) {}, tbb::simple_partitioner());
+      });
+      has_workers_ = true;
+    } catch (const std::runtime_error&) {
+      has_workers_ = false;
+    }
+  }
+
   const int threads_;
   std::once_flag start_;
+  bool has_workers_ = false;
   // Owned, but abandoned in a forked child.
   tbb::task_arena* arena_ = nullptr;
 };

@@ -22,8 +22,7 @@ struct ValueState {
   Knowledge knowledge;
   // How many loops are around it.
   int loop_depth = 0;
-  // The inference runs that last set it and last changed it.
-  int set_in_run = 0;
+  // The inference run that last changed it; 0 until one sets it.
   int changed_in_run = 0;
   // Symbols for its unnamed dims or unknown elements, kept from run to run.
   std::vector<Dim> symbols;

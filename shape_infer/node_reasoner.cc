@@ -26,6 +26,17 @@ constexpr size_t kMaxExplained = 200;
 // It runs the rule once for each input dim.
 constexpr int kMaxInputsExplained = 1000;
 
+// A call puts values in their place, so any that is left is outside a function.
+absl::Status RefuseReferences(const Node& node) {
+  for (const Attribute& attr : node.attrs()) {
+    if (attr.value.kind() != AttrKind::kReference) continue;
+    return Invalid("attribute '", attr.name,
+                   "' refers to a function's attribute '",
+                   attr.value.AsString(), "', but the node is in no function");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 NodeReasoner::NodeReasoner(Walker& walker, Node& node)
@@ -100,6 +111,7 @@ absl::Status NodeReasoner::InferDeclared() {
                    absl::StrCat(op.name, " is deprecated; use ",
                                 op.spec->deprecation->replacement));
   }
+  OPFORGE_RETURN_IF_ERROR(RefuseReferences(node_));
   OPFORGE_RETURN_IF_ERROR(
       BindTypes(node_, input_types_, absl::MakeSpan(output_types_)));
   types_are_bound_ = true;
@@ -135,9 +147,9 @@ void NodeReasoner::VerifySkippedSubgraphs() {
     if (std::count(visited_.begin(), visited_.end(), &graph) > 0) continue;
     if (const absl::Status status = VerifyStructure(graph); !status.ok()) {
       ++walker_.num_malformed_;
-      walker_.Report(
-          Severity::kError, &node_,
-          absl::StrCat("in ", subgraph.name, ", ", status.message()));
+      walker_.ReportError(
+          &node_, {status.code(),
+                   absl::StrCat("in ", subgraph.name, ", ", status.message())});
     }
   }
 }
@@ -196,8 +208,7 @@ void NodeReasoner::ReportFault(const absl::Status& status) {
     }
     notes.insert(notes.begin(), DescribeInputs(node_, input_types_));
   }
-  walker_.Report(Severity::kError, &node_, std::string(status.message()),
-                 std::move(notes));
+  walker_.ReportError(&node_, status, std::move(notes));
 }
 
 void NodeReasoner::Require(const Condition& condition, const char* rule) {

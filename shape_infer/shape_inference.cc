@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
 #include "graph/dim_table.h"
+#include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "graph/topological_order.h"
 #include "graph/verify.h"
@@ -53,6 +54,13 @@ uint64_t SymbolBits(absl::Span<const Requirement> facts) {
     bits |= SymbolBits(fact.condition.left) | SymbolBits(fact.condition.right);
   }
   return bits;
+}
+
+std::string ListKeys(const std::map<absl::string_view, Dim>& symbols) {
+  if (symbols.empty()) return "none";
+  return absl::StrJoin(symbols, ", ", [](std::string* out, const auto& entry) {
+    absl::StrAppend(out, entry.first);
+  });
 }
 
 // The stored dims that inference takes on trust.
@@ -105,17 +113,27 @@ class ShapeInference::Engine {
     }
     const absl::Status status =
         order.ok() ? VerifyOutputsDefined(graph_) : order.status();
-    if (!status.ok())
-      walker.Report(kError, nullptr, std::string(status.message()));
+    if (!status.ok()) walker.ReportError(nullptr, status);
 
-    report.diagnostics = findings_.diagnostics;
+    report.diagnostics = std::move(findings_.diagnostics);
     std::copy_if(findings_.facts.begin(), findings_.facts.end(),
                  std::back_inserter(report.requirements),
                  [](const Requirement& fact) { return fact.rule != nullptr; });
-    AdoptOutputNames(graph_, states_, table_, std::move(trusted));
+    AdoptOutputNames(graph_, states_, table_, trusted);
     PublishTypes(graph_, states_, table_);
     revision_ = graph_.revision();
     return report;
+  }
+
+  // Frees what an unfinished run left, and has the next one start afresh.
+  void Reset() {
+    states_ = {};
+    records_ = std::vector<NodeRecord>();
+    findings_ = {};
+    earlier_ = {};
+    run_ = 0;
+    revision_ = -1;
+    table_.budget() = {};
   }
 
   Knowledge KnowledgeOf(const Value& value) {
@@ -134,7 +152,7 @@ class ShapeInference::Engine {
                                                  options_.trust_input_defaults);
       is_fed ? SeedInput(*value, walker) : walker.SeedValue(*value);
     }
-    for (const auto& [name, size] : options_.dims) BindDim(name, size, walker);
+    if (!options_.dims.empty()) BindDims(walker);
     for (Value* input : graph_.inputs()) {
       if (input->is_constant() && options_.trust_input_defaults) continue;
       input->set_type(MapDims(states_[*input].knowledge.type,
@@ -162,33 +180,36 @@ class ShapeInference::Engine {
     walker.Store(input, {.type = std::move(type)});
   }
 
-  void BindDim(const std::string& name, int64_t size, Walker& walker) {
-    std::vector<std::string> names;
-    Dim found;
+  void BindDims(Walker& walker) {
+    std::map<absl::string_view, Dim> by_name;
+    absl::flat_hash_map<absl::string_view, Dim> by_identifier;
     for (const Value* input : graph_.inputs()) {
       ForEachDim(states_[*input].knowledge, [&](Dim dim) {
         ForEachSymbol(dim, [&](const DimExpr& symbol) {
           if (symbol.invented) return;
-          if (symbol.name == name ||
-              (symbol.identifier == name && found.is_unknown())) {
-            found = Dim::FromExpr(&symbol);
-          }
-          names.push_back(symbol.name);
+          by_name[symbol.name] = Dim::FromExpr(&symbol);
+          by_identifier.try_emplace(symbol.identifier, Dim::FromExpr(&symbol));
         });
       });
     }
-    if (found.is_unknown()) {
-      std::sort(names.begin(), names.end());
-      names.erase(std::unique(names.begin(), names.end()), names.end());
-      walker.Report(
-          kError, nullptr,
-          absl::StrCat("the inputs have no dim named '", name, "'; they have: ",
-                       names.empty() ? "none" : absl::StrJoin(names, ", ")));
-    } else if (Prove(Equal(found, size)) == Truth::kNo) {
-      walker.Report(kError, nullptr,
-                    absl::StrCat("dim '", name, "' cannot be ", size));
-    } else {
-      table_.Assume(Equal(found, size));
+    bool has_listed_names = false;
+    for (const auto& [name, size] : options_.dims) {
+      const auto named = by_name.find(name);
+      const Dim found =
+          named != by_name.end() ? named->second : by_identifier[name];
+      if (found.is_unknown()) {
+        std::string message =
+            absl::StrCat("the inputs have no dim named '", name, "'");
+        if (!std::exchange(has_listed_names, true)) {
+          absl::StrAppend(&message, "; they have: ", ListKeys(by_name));
+        }
+        walker.Report(kError, nullptr, std::move(message));
+      } else if (Prove(Equal(found, size)) == Truth::kNo) {
+        walker.ReportError(nullptr,
+                           Invalid("dim '", name, "' cannot be ", size));
+      } else {
+        table_.Assume(Equal(found, size));
+      }
     }
   }
 
@@ -317,7 +338,15 @@ ShapeInference::ShapeInference(Graph& graph, InferenceOptions options)
 
 ShapeInference::~ShapeInference() = default;
 
-InferenceReport ShapeInference::Run() { return engine_->Run(); }
+InferenceReport ShapeInference::Run() {
+  try {
+    return engine_->Run();
+  } catch (const std::bad_alloc&) {
+    engine_->Reset();
+    return {.diagnostics = {{.message = std::string(OutOfMemory().message()),
+                             .is_limit = true}}};
+  }
+}
 
 Knowledge ShapeInference::KnowledgeOf(const Value& value) const {
   return engine_->KnowledgeOf(value);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "graph/condition.h"
 
@@ -68,7 +69,11 @@ void PublishTypes(const Graph& graph, ValueStates& states, DimTable& table) {
 }
 
 void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
-                      Dims in_use) {
+                      absl::Span<const Dim> trusted) {
+  absl::flat_hash_set<const DimExpr*> in_use;
+  for (const Dim dim : trusted) {
+    ForEachSymbol(dim, [&](const DimExpr& symbol) { in_use.insert(&symbol); });
+  }
   for (const Value* output : graph.outputs()) {
     const Shape& inferred = states[*output].knowledge.type.shape;
     const ValueType* stored = output->declared_type();
@@ -80,11 +85,9 @@ void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
           !IsKind(theirs, DimExpr::Kind::kSymbol) ||
           !IsDimIdentifier(theirs.expr()->name) ||
           table.FindSymbol(theirs.expr()->name) != theirs ||
-          std::any_of(in_use.begin(), in_use.end(),
-                      [&](Dim dim) { return Mentions(dim, theirs); })) {
+          !in_use.insert(theirs.expr()).second) {
         continue;
       }
-      in_use.push_back(theirs);
       table.Assume(Equal(ours, theirs));
     }
   }

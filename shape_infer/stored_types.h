@@ -26,9 +26,9 @@ void PublishTypes(const Graph& graph, ValueStates& states, DimTable& table);
 
 // Where the author named a size of a graph output that depends on the data,
 // such as "detections", makes that the name of inference's symbol for it.
-// `in_use` are the dims whose names mean something else already.
+// `trusted` are the dims whose names mean something else already.
 void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
-                      Dims in_use);
+                      absl::Span<const Dim> trusted);
 
 }  // namespace opforge
 

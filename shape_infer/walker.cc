@@ -17,10 +17,10 @@ bool Walker::InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols) {
   const size_t num_diagnostics = findings_.diagnostics.size();
   const bool sound = NodeReasoner(*this, node).Infer();
   if (had_budget && nested_visits_ > max_nested_visits_) {
-    Report(Diagnostic::Severity::kError, &node,
-           absl::StrCat("loops and function calls expand to more than the "
-                        "limit of ",
-                        max_nested_visits_, " nodes"));
+    ReportError(
+        &node, absl::ResourceExhaustedError(absl::StrCat(
+                   "loops and function calls expand to more than the limit of ",
+                   max_nested_visits_, " nodes")));
   }
   return sound && findings_.diagnostics.size() == num_diagnostics;
 }
@@ -37,11 +37,11 @@ void Walker::SeedValue(const Value& value) {
 
 void Walker::Store(const Value& value, Knowledge knowledge) {
   ValueState& state = states_[value];
-  if (state.set_in_run == 0 || !SameKnowledge(state.knowledge, knowledge)) {
+  if (state.changed_in_run == 0 || !SameKnowledge(state.knowledge, knowledge)) {
     state.changed_in_run = run_;
     state.knowledge = std::move(knowledge);
   }
-  state.set_in_run = run_;
+
   state.loop_depth = loop_depth_;
 }
 
@@ -69,6 +69,13 @@ void Walker::Report(Diagnostic::Severity severity, const Node* node,
     diagnostic.notes.push_back(absl::StrCat(
         "in subgraph '", graph->name(), "' of ", graph->parent()->Describe()));
   }
+}
+
+void Walker::ReportError(const Node* node, const absl::Status& status,
+                         std::vector<std::string> notes) {
+  Report(Diagnostic::Severity::kError, node, std::string(status.message()),
+         std::move(notes));
+  findings_.diagnostics.back().is_limit = absl::IsResourceExhausted(status);
 }
 
 bool Walker::NoteEcho(const Node& node, absl::string_view message) {
@@ -128,8 +135,8 @@ void Walker::AddFact(const Condition& condition, const Node& node,
 
 absl::Status Walker::WalkGraph(Graph& graph, absl::Span<Knowledge> inputs) {
   if (nesting_ > kMaxNesting) {
-    return Invalid("subgraphs and function calls nest more than ", kMaxNesting,
-                   " deep");
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "subgraphs and function calls nest more than ", kMaxNesting, " deep"));
   }
   const absl::Span<Value* const> parameters = graph.inputs();
   // Old models list a subgraph's constants among its inputs.
@@ -170,8 +177,7 @@ std::optional<std::vector<Knowledge>> Walker::InferGraph(
   uncertain_depth_ += uncertain;
   if (const absl::Status status = WalkGraph(graph, inputs); !status.ok()) {
     ++num_malformed_;
-    Report(Diagnostic::Severity::kError, graph.parent(),
-           std::string(status.message()));
+    ReportError(graph.parent(), status);
   }
   --nesting_;
   uncertain_depth_ -= uncertain;

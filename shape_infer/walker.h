@@ -57,6 +57,8 @@ class Walker {
 
   void Report(Diagnostic::Severity severity, const Node* node,
               std::string message, std::vector<std::string> notes = {});
+  void ReportError(const Node* node, const absl::Status& status,
+                   std::vector<std::string> notes = {});
 
  private:
   friend class NodeReasoner;

@@ -8,6 +8,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "graph/kernel.h"
+#include "graph/out_of_memory.h"
 #include "op_impl/indexing/elements.h"
 #include "op_impl/indexing/ragged.h"
 #include "op_impl/indexing/registration.h"
@@ -152,7 +153,7 @@ class RaggedGatherJob {
     if (count_ * levels_ > std::ssize(few_ranges)) {
       many_ranges =
           ports_.context.allocator().Allocate(count_ * levels_ * sizeof(Range));
-      if (!many_ranges) return absl::ResourceExhaustedError("out of memory");
+      if (!many_ranges) return OutOfMemory();
       ranges_ = static_cast<Range*>(many_ranges.get());
     }
     const int64_t index_work = count_ * kIndexWork * levels_;

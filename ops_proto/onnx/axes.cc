@@ -34,7 +34,7 @@ Dim FromFront(Dim bound, Dim size, bool forward) {
   }
   // Where size - 1 or size - 2 is negative, it clamps to 0 either way.
   if (forward && Holds(LessEqual(size - 2, bound))) return bound;
-  if (bound.is_unknown() || bound.expr()->invented) return Dim::Unknown();
+  if (bound.is_unknown() || IsInvented(bound)) return Dim::Unknown();
   return bound + size * Min(Max(-bound, 0), 1);
 }
 

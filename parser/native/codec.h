@@ -52,7 +52,6 @@ class Codec {
 
   // `depth` is that of the group that has them, or 0.
   bool CheckAttributes(size_t count, int depth) {
-    constexpr size_t kMaxAttributes = 1024;  // They are found by a scan.
     return CheckLimit("the number of attributes", count, kMaxAttributes) &&
            CheckLimit("the nesting of attributes", depth, kMaxNesting);
   }

@@ -99,10 +99,10 @@ absl::Status UnpackText(absl::string_view text, stored::Contents& contents) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> PrintText(stored::Contents contents) {
+absl::StatusOr<std::string> PrintText(const stored::Contents& contents) {
   stored::TextFile file;
   file.set_opforge_version(kVersion);
-  *file.mutable_contents() = std::move(contents);
+  *file.mutable_contents() = contents;
   google::protobuf::TextFormat::Printer printer;
   printer.SetUseShortRepeatedPrimitives(true);
   std::string text;
@@ -156,10 +156,9 @@ absl::StatusOr<uint64_t> Packer::AddElements(absl::string_view raw) {
   return offset;
 }
 
-absl::Status Packer::Finish(stored::Contents contents) {
+absl::Status Packer::Finish(const stored::Contents& contents) {
   if (is_text_) {
-    OPFORGE_ASSIGN_OR_RETURN(const std::string text,
-                             PrintText(std::move(contents)));
+    OPFORGE_ASSIGN_OR_RETURN(const std::string text, PrintText(contents));
     return Write(text);
   }
   if (contents.ByteSizeLong() > wire::kMaxMessageBytes) {

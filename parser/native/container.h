@@ -35,7 +35,7 @@ class Packer {
   bool is_text() const { return is_text_; }
   // Only for a binary file. Gives their offset.
   absl::StatusOr<uint64_t> AddElements(absl::string_view raw);
-  absl::Status Finish(stored::Contents contents);
+  absl::Status Finish(const stored::Contents& contents);
 
  private:
   absl::Status Write(absl::string_view bytes);

@@ -62,15 +62,6 @@ int CountItems(const stored::AttrValue& proto) {
          proto.groups_size() + proto.rows_size() + proto.types_size();
 }
 
-// Of a symbol that was just made, and that no expression mentions yet.
-DimExpr& EditNewSymbol(Dim symbol) {
-  return *const_cast<DimExpr*>(symbol.expr());
-}
-
-const std::string& SymbolName(const stored::NamedDim& proto) {
-  return proto.symbol().has_name() ? proto.symbol().name() : proto.id();
-}
-
 }  // namespace
 
 template <typename Items>
@@ -93,17 +84,16 @@ Dim Decoder::ReadSymbol(const stored::NamedDim& proto, DimTable& table) {
       symbol.least(), symbol.has_most() ? symbol.most() : Interval::kNoUpper};
   if (nature.lower > nature.upper) Fail("its least size is above its most");
   if (symbol.loop_depth() < 0) Fail("its loop depth is negative");
-  if (!symbol.retired() && table.FindSymbol(SymbolName(proto)).is_symbolic()) {
-    Fail("duplicate name: another symbol is '", SymbolName(proto), "' too");
+  const std::string& name = symbol.has_name() ? symbol.name() : proto.id();
+  if (!symbol.retired() && table.FindSymbol(name).is_symbolic()) {
+    Fail("duplicate name: another symbol is '", name, "' too");
   }
   if (!ok()) return Dim::Unknown();
-  const Dim dim = symbol.retired() ? table.InventSymbol("opforge_retired")
-                                   : table.Symbol(SymbolName(proto));
-  DimExpr& expr = EditNewSymbol(dim);
-  expr.invented = symbol.invented();
-  expr.nature = nature;
-  expr.loop_depth = symbol.loop_depth();
-  return dim;
+  return table.RestoreSymbol({.name = name,
+                              .nature = nature,
+                              .loop_depth = symbol.loop_depth(),
+                              .invented = symbol.invented(),
+                              .retired = symbol.retired()});
 }
 
 // By arithmetic, which makes any formula canonical.
@@ -130,8 +120,6 @@ Dim Decoder::ReadFormula(const stored::Formula& proto) {
 
 void Decoder::DefineDims(const Repeated<stored::NamedDim>& protos,
                          DimTable& table) {
-  Dims current;
-  std::vector<std::pair<Dim, const std::string*>> retired;
   for (const stored::NamedDim& proto : protos) {
     Within("dim", proto.id(), [&] {
       const Dim dim = proto.has_symbol() ? ReadSymbol(proto, table)
@@ -139,19 +127,7 @@ void Decoder::DefineDims(const Repeated<stored::NamedDim>& protos,
       if (!dims_.try_emplace(proto.id(), dim).second) {
         Fail("duplicate name: it is defined twice");
       }
-      if (proto.symbol().retired()) {
-        retired.emplace_back(dim, &SymbolName(proto));
-      } else if (proto.has_symbol()) {
-        current.push_back(dim);
-      }
     });
-  }
-  if (!ok() || retired.empty()) return;
-  // Once the table has forgotten their passing names, they take their own.
-  table.ReclaimNames(current);
-  for (const auto& [dim, name] : retired) {
-    EditNewSymbol(dim).name = *name;
-    if (IsDimIdentifier(*name)) EditNewSymbol(dim).identifier = *name;
   }
 }
 

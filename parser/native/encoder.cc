@@ -223,7 +223,7 @@ void Encoder::Write(absl::Span<const Attribute> attrs,
   }
 }
 
-absl::Status Encoder::Finish(stored::Contents contents) {
+absl::Status Encoder::Finish(stored::Contents& contents) {
   // By age, which puts operands first and keeps the order of terms.
   std::vector<const DimExpr*> exprs;
   for (const auto& [expr, id] : dim_ids_) exprs.push_back(expr);
@@ -238,7 +238,7 @@ absl::Status Encoder::Finish(stored::Contents contents) {
       WriteFormula(*expr, *proto.mutable_formula());
     }
   }
-  return ok() ? packer_.Finish(std::move(contents)) : status();
+  return ok() ? packer_.Finish(contents) : status();
 }
 
 }  // namespace opforge::native_format

@@ -45,7 +45,7 @@ class Encoder : public Codec {
              Repeated<stored::Attribute>& protos);
 
   // Adds the dims that were mentioned, and ends the file.
-  absl::Status Finish(stored::Contents contents);
+  absl::Status Finish(stored::Contents& contents);
 
  private:
   void Write(const Shape& shape, stored::Shape& proto);

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_set.h"
 #include "graph/registry.h"
+#include "parser/arena_message.h"
 #include "parser/model_reader.h"
 #include "parser/native/container.h"
 #include "parser/native/decoder.h"
@@ -67,7 +68,7 @@ const Registry& RegistryFor(const Repeated<stored::Spec>& carried,
     specs.push_back(ReadSpec(proto, decoder));
     WriteSpec(specs.back(), encoder, *contents.add_specs());
   }
-  decoder.Check(encoder.Finish(std::move(contents)));
+  decoder.Check(encoder.Finish(contents));
   if (specs.empty() || !decoder.ok()) return global;
   return Lasting::Get().Layer(key, std::move(specs));
 }
@@ -297,7 +298,8 @@ class ContentsReader {
 template <bool kInPlace>
 absl::StatusOr<std::unique_ptr<Graph>> ReadModel(absl::string_view bytes,
                                                  const LoadOptions& options) {
-  stored::Contents contents;
+  ArenaMessage<stored::Contents> message;
+  stored::Contents& contents = *message;
   OPFORGE_ASSIGN_OR_RETURN(const absl::string_view data,
                            Unpack(bytes, contents));
   if (!contents.has_graph()) {

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "graph/registry.h"
+#include "parser/arena_message.h"
 #include "parser/native/encoder.h"
 #include "parser/native/specs.h"
 
@@ -50,7 +51,7 @@ class ModelWriter {
         WriteCondition(each, *contents_.add_conditions());
       }
     }
-    return encoder_.Finish(std::move(contents_));
+    return encoder_.Finish(contents_);
   }
 
  private:
@@ -199,7 +200,8 @@ class ModelWriter {
 
   const SaveOptions& options_;
   Encoder encoder_;
-  stored::Contents contents_;
+  ArenaMessage<stored::Contents> message_;
+  stored::Contents& contents_ = *message_;
   // Of the values that are in scope.
   Ids ids_;
   absl::flat_hash_map<const Value*, std::string> value_ids_;

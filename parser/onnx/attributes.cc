@@ -180,7 +180,20 @@ absl::StatusOr<StoredAttribute> StoredAttribute::Read(absl::string_view message,
       return WithContext(absl::StrCat("attribute '", attr.name, "'"), status);
     }
   }
+  const bool is_one_message =
+      attr.kind == Attr::TENSOR || attr.kind == Attr::SPARSE_TENSOR ||
+      attr.kind == Attr::GRAPH || attr.kind == Attr::TYPE;
+  if (is_one_message && attr.items.size() + attr.tensors.size() > 1) {
+    return wire::InParts(absl::StrCat("attribute '", attr.name, "'"));
+  }
   return attr;
+}
+
+absl::Status GraphAsFunctionAttribute(absl::string_view name) {
+  return absl::UnimplementedError(
+      absl::StrCat("attribute '", name,
+                   "' of a function is a graph, which is not supported; inline "
+                   "the function"));
 }
 
 absl::StatusOr<AttrValue> StoredAttribute::ToValue(

@@ -21,8 +21,7 @@ struct StoredAttribute {
                                               ExternalFiles& files);
 
   bool holds_graphs() const {
-    return reference.empty() &&
-           (kind == AttributeProto::GRAPH || kind == AttributeProto::GRAPHS);
+    return kind == AttributeProto::GRAPH || kind == AttributeProto::GRAPHS;
   }
   // As ONNX types it. Not for graphs.
   absl::StatusOr<AttrValue> ToValue(TypeReader& type_reader) const;
@@ -40,6 +39,9 @@ struct StoredAttribute {
   std::vector<StoredTensor> tensors;
   std::string other_fields;
 };
+
+// Unimplemented.
+absl::Status GraphAsFunctionAttribute(absl::string_view name);
 
 // ONNX has fewer kinds of attribute than specs do. Gives `value` as `kind` if
 // that is how ONNX stores one, and otherwise as it is, for verification to

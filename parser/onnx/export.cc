@@ -6,15 +6,16 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "graph/out_of_memory.h"
 #include "graph/registry.h"
 #include "graph/status.h"
 #include "graph/topological_order.h"
+#include "parser/arena_message.h"
 #include "parser/model_file.h"
 #include "parser/onnx/function_attrs.h"
 #include "parser/onnx/names.h"
 #include "parser/onnx/proto_writer.h"
 #include "parser/onnx/types.h"
-#include "parser/out_of_memory.h"
 #include "parser/wire.h"
 
 namespace opforge {
@@ -391,7 +392,8 @@ class Exporter {
 absl::StatusOr<std::string> ExportModel(const Graph& graph,
                                         ExternalWriter* data) {
   return CatchOutOfMemory([&]() -> absl::StatusOr<std::string> {
-    ModelProto model;
+    ArenaMessage<ModelProto> message;
+    ModelProto& model = *message;
     OPFORGE_RETURN_IF_ERROR(Exporter(graph, data).WriteModel(graph, model));
     if (model.ByteSizeLong() > wire::kMaxMessageBytes) return wire::TooLarge();
     return model.SerializeAsString();

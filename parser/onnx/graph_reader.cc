@@ -20,6 +20,7 @@ absl::Status ReadInfo(absl::string_view message,
     if (field.tag() == BytesTag(ValueInfoProto::kNameFieldNumber)) {
       info.name = field.bytes();
     } else if (field.tag() == BytesTag(ValueInfoProto::kTypeFieldNumber)) {
+      if (!info.type.empty()) return wire::InParts("a value's type");
       info.type = field.bytes();
     }
   }
@@ -149,6 +150,7 @@ absl::Status GraphReader::AddFunctionAttribute(absl::string_view message,
   OPFORGE_ASSIGN_OR_RETURN(
       const StoredAttribute attr,
       StoredAttribute::Read(message, *context_.source.external_files));
+  if (attr.holds_graphs()) return GraphAsFunctionAttribute(attr.name);
   for (const StoredTensor& tensor : attr.tensors) NoteExternal(tensor);
   OPFORGE_ASSIGN_OR_RETURN(AttrValue value, attr.ToValue(context_.types));
   function.attrs.push_back({std::string(attr.name), std::move(value)});

@@ -92,6 +92,7 @@ class GraphReader {
 
   // In node_reader.cc.
   absl::Status DefineNodeOutputs(absl::string_view message);
+  void WarnIfShadowing(absl::string_view name) const;
   void ScanNode(absl::string_view message, StoredNode& stored);
   absl::Status AddNode(absl::string_view message);
   absl::StatusOr<bool> AddLazyConstant(const StoredNode& stored, Value* output);

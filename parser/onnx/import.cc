@@ -63,14 +63,23 @@ absl::StatusOr<ModelParts> ScanModel(absl::string_view bytes) {
 }
 
 absl::Status SetOpsets(const std::vector<absl::string_view>& opsets,
-                       Graph& graph) {
+                       Graph& graph, const ImportContext& context) {
   OpsetProto opset;
+  absl::flat_hash_map<std::string, int64_t> listed;
   for (const absl::string_view message : opsets) {
     OPFORGE_RETURN_IF_ERROR(wire::Parse(message, opset));
     const absl::string_view domain = ImportedDomain(opset.domain());
     if (opset.version() < 0 || opset.version() >= VersionRange::kOpen) {
       return Invalid("the opset of '", domain, "' is ", opset.version(),
                      ", which is no version");
+    }
+    const int64_t first =
+        listed.try_emplace(domain, opset.version()).first->second;
+    if (first != opset.version()) {
+      // ONNX says the highest, but ONNX Runtime takes the last.
+      context.Warn(absl::StrCat("'", domain, "' is listed at opset ", first,
+                                " and then at ", opset.version(),
+                                "; the last is used"));
     }
     graph.SetOpset(domain, static_cast<int>(opset.version()));
   }
@@ -115,7 +124,7 @@ absl::Status ImportFunction(absl::string_view message, Graph& graph,
                    "' is defined twice");
   }
   Function& function = graph.AddFunction(std::string(domain), name);
-  absl::Status status = SetOpsets(opsets, *function.body);
+  absl::Status status = SetOpsets(opsets, *function.body, context);
   if (status.ok()) {
     status =
         GraphReader(context, *function.body).ReadFunction(message, function);
@@ -145,7 +154,7 @@ absl::StatusOr<std::unique_ptr<Graph>> ImportModel(const ModelSource& source,
   ImportContext context{source, options, layout,
                         TypeReader(graph->dim_table())};
   if (parts.opsets.empty()) graph->SetOpset(kOnnxDomain, 1);
-  OPFORGE_RETURN_IF_ERROR(SetOpsets(parts.opsets, *graph));
+  OPFORGE_RETURN_IF_ERROR(SetOpsets(parts.opsets, *graph, context));
   WarnOfNewerVersions(parts.ir_version, *graph, context);
   graph->set_lists_constants_as_inputs(parts.ir_version > 0 &&
                                        parts.ir_version < 4);

@@ -11,8 +11,6 @@
 namespace opforge::onnx_format {
 namespace {
 
-// A node finds its attributes by a scan.
-constexpr size_t kMaxAttributes = 1024;
 constexpr size_t kMaxCachedAttributeBytes = 512;
 
 bool HasSeveralDynamicPorts(const Op& op) {
@@ -79,8 +77,25 @@ absl::Status GraphReader::DefineNodeOutputs(absl::string_view message) {
     Value*& output = layout_.node_outputs.emplace_back();
     if (field.bytes().empty()) continue;
     OPFORGE_ASSIGN_OR_RETURN(output, Define(field.bytes(), "a node's output"));
+    if (outer_ != nullptr) WarnIfShadowing(field.bytes());
   }
   return field.status();
+}
+
+// A name that the graphs around define only later is free.
+void GraphReader::WarnIfShadowing(absl::string_view name) const {
+  for (const GraphReader* inner = this; inner->outer_ != nullptr;
+       inner = inner->outer_) {
+    const auto found = inner->outer_->values_.find(name);
+    if (found == inner->outer_->values_.end() || !found->second->is_defined() ||
+        found->second->producer() == inner->graph_.parent()) {
+      continue;
+    }
+    return context_.Warn(
+        absl::StrCat("subgraph '", graph_.name(), "' defines '", name,
+                     "', which hides a value of an outer graph; ONNX forbids "
+                     "that, so rename one"));
+  }
 }
 
 void GraphReader::ScanNode(absl::string_view message, StoredNode& stored) {
@@ -230,6 +245,8 @@ absl::Status GraphReader::AddAttribute(absl::string_view message, Node& node,
   ImportContext::KnownAttribute known{.name = attr.name};
   if (!context_.in_place()) known.foreign_fields = attr.ForeignFields();
   if (attr.holds_graphs()) {
+    if (!attr.reference.empty())
+      return GraphAsFunctionAttribute(attr.reference);
     if (!known.foreign_fields.empty()) {
       wire::AppendBytes(NodeProto::kAttributeFieldNumber, known.foreign_fields,
                         foreign);

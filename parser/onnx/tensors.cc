@@ -307,9 +307,11 @@ absl::Status ReadSparse(ExternalFiles& files, StoredTensor& tensor) {
       OPFORGE_RETURN_IF_ERROR(field.AppendTo(dims));
     } else if (field.tag() ==
                wire::BytesTag(SparseTensorProto::kValuesFieldNumber)) {
+      if (!values.empty()) return wire::InParts("the list of values");
       values = field.bytes();
     } else if (field.tag() ==
                wire::BytesTag(SparseTensorProto::kIndicesFieldNumber)) {
+      if (!indices.empty()) return wire::InParts("the list of indices");
       indices = field.bytes();
     }
   }

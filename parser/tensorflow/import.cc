@@ -85,6 +85,10 @@ class Scope::NodeReader : public TensorFlowNode {
         first_value_(graph().value_id_limit()) {}
 
   absl::Status Read() {
+    if (def_.attr_size() > static_cast<int>(kMaxAttributes)) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("it has more than ", kMaxAttributes, " attributes"));
+    }
     OPFORGE_RETURN_IF_ERROR(
         scope_.Follow(scope_.wiring_.inputs(position_), inputs_, controls_));
     Translate();
@@ -184,7 +188,8 @@ class Scope::NodeReader : public TensorFlowNode {
   std::vector<Attribute> PlainAttrs() const {
     std::vector<Attribute> attrs;
     for (const pb::AttrEntry& entry : def_.attr()) {
-      if (absl::StartsWith(entry.key(), "_") || entry.value().has_tensor()) {
+      if (absl::StartsWith(entry.key(), "_") || entry.value().has_tensor() ||
+          FindAttr(entry.key()) != &entry.value()) {
         continue;
       }
       const AttrValue value = ReadAttr(entry.value()).value_or(AttrValue());

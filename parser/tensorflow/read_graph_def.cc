@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "graph/status.h"
+#include "parser/arena_message.h"
 #include "parser/model_reader.h"
 #include "parser/tensorflow/import.h"
 #include "parser/text_message.h"
@@ -49,9 +50,9 @@ template <absl::Status (*Parse)(absl::string_view, pb::GraphDef&)>
 absl::StatusOr<std::unique_ptr<Graph>> ReadGraphDef(
     absl::string_view bytes, const LoadOptions& options) {
   if (bytes.size() > wire::kMaxMessageBytes) return wire::TooLarge();
-  pb::GraphDef proto;
-  OPFORGE_RETURN_IF_ERROR(Parse(bytes, proto));
-  return ImportGraphDef(proto, options);
+  ArenaMessage<pb::GraphDef> proto;
+  OPFORGE_RETURN_IF_ERROR(Parse(bytes, *proto));
+  return ImportGraphDef(*proto, options);
 }
 
 // Saved in the stored format by default, since ONNX has no control edges.

@@ -30,8 +30,8 @@ absl::StatusOr<Heads> ReadPackedHeads(InferContext& context, int index,
     return Invalid(count_attr,
                    " must be set, to 1 or more, for inputs of rank 3");
   }
-  context.Require(Divisible(shape[2], count),
-                  "the number of heads must divide the hidden size");
+  context.RequireDivisible(shape[2], count,
+                           "the number of heads must divide the hidden size");
   return Heads{shape[0], count, shape[1], FloorDiv(shape[2], count)};
 }
 
@@ -54,8 +54,8 @@ void RequireHeadCount(InferContext& context, const char* count_attr,
 
 void RequireWholeGroups(InferContext& context, Dim heads, Dim shared) {
   context.Require(LessEqual(1, shared), "there must be a key head");
-  context.Require(Divisible(heads, shared),
-                  "the heads must share the key heads in equal groups");
+  context.RequireDivisible(
+      heads, shared, "the heads must share the key heads in equal groups");
 }
 
 void RequireSameTokens(InferContext& context, Heads& a, Heads& b,
@@ -202,8 +202,8 @@ absl::Status InferRotaryEmbedding(InferContext& context) {
   const Dim rotated = partial == 0 ? heads.size : partial;
   context.Require(LessEqual(rotated, heads.size),
                   "rotary_embedding_dim must not exceed the head size");
-  context.Require(Divisible(rotated, 2),
-                  "the rotated features must come in pairs");
+  context.RequireDivisible(rotated, 2,
+                           "the rotated features must come in pairs");
 
   const bool has_positions = context.has_input(3);
   OPFORGE_ASSIGN_OR_RETURN(Shape cache,

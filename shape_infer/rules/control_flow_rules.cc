@@ -89,7 +89,7 @@ absl::Status InferIf(InferContext& context, Reasoner& reasoner) {
   const int taken = results[1] ? 1 : 0;
   if (!condition.is_constant()) {
     // Exporters write branches that fit only the sizes that select them.
-    if (!condition.is_symbolic() || condition.expr()->invented)
+    if (!condition.is_symbolic() || IsInvented(condition))
       return absl::OkStatus();
     reasoner.ExcuseFaults();
     context.Require(Equal(condition, taken), "only one branch can run");

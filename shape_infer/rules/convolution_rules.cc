@@ -68,8 +68,8 @@ absl::Status ReadConvolution(InferContext& context, int filters_index,
     if (size.is_constant())
       context.Require(NotEqual(size, 0), "a kernel's size must not be 0");
   }
-  context.Require(Divisible(conv.filters[0], group),
-                  "group must divide the first dim of the weights");
+  context.RequireDivisible(conv.filters[0], group,
+                           "group must divide the first dim of the weights");
   return CheckOnePadding(context, conv.window);
 }
 
@@ -131,8 +131,8 @@ absl::Status InferDeformConv(InferContext& context) {
   OPFORGE_RETURN_IF_ERROR(ReadConvolution(context, 1, conv));
   Shape result = Convolved(context, conv, 3);
   if (!result.has_rank()) return absl::OkStatus();
-  context.Require(Divisible(conv.image[1], groups),
-                  "offset_group must divide the input's channels");
+  context.RequireDivisible(conv.image[1], groups,
+                           "offset_group must divide the input's channels");
   const Dim taps =
       Product(absl::MakeConstSpan(conv.filters.dims()).subspan(2)) * groups;
   const Dim filters = std::exchange(result[1], taps);
@@ -223,8 +223,7 @@ absl::Status InferCol2Im(InferContext& context) {
              window.Places(context, axis, image.items[axis], block.items[axis]);
   }
   const Dim taps = Product(block.items);
-  context.Require(Divisible(columns[1], taps),
-                  "a column must hold whole blocks");
+  context.RequireDivisible(columns[1], taps, "a column must hold whole blocks");
   context.Unify(columns[2], places,
                 "there must be a column for each place of the block");
   image.items.insert(image.items.begin(),

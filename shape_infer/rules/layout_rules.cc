@@ -154,8 +154,8 @@ absl::StatusOr<Dims> SplitSizes(InferContext& context, Dim whole) {
   }
   if (!split.has_length) return Dims(parts);
   if (split.is_empty()) {
-    context.Require(Divisible(whole, parts),
-                    "the dim must split into equal parts with no remainder");
+    context.RequireDivisible(
+        whole, parts, "the dim must split into equal parts with no remainder");
     return Dims(parts, FloorDiv(whole, parts));
   }
   if (split.size() != parts) {

@@ -166,8 +166,8 @@ absl::Status CheckDequantizePacked(InferContext& context) {
   }
   const Shape& shape = context.output(0).shape;
   if (shape.rank() == 0) return Invalid("shape must not be empty");
-  context.Require(Divisible(DimAt(shape, -1), format->elements),
-                  "a row must hold whole blocks");
+  context.RequireDivisible(DimAt(shape, -1), format->elements,
+                           "a row must hold whole blocks");
   RequireShape(
       context, 0,
       {FloorDiv(shape.NumElements(), format->elements) * format->bytes},

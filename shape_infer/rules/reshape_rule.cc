@@ -14,8 +14,6 @@ namespace {
 
 bool IsPositive(Dim dim) { return Holds(LessEqual(1, dim)); }
 
-bool IsInvented(Dim dim) { return dim.is_symbolic() && dim.expr()->invented; }
-
 bool IsExact(const InferContext& context) {
   return context.reasoner() != nullptr && context.reasoner()->is_exact();
 }
@@ -124,9 +122,10 @@ Dim LeftOver(InferContext& context, Dims input, const Dims& output, int open,
   if (divisor == 1) return count;
   if (const std::optional<Dim> exact = DivideExactly(count, divisor))
     return *exact;
-  context.Require(Divisible(count, divisor),
-                  "the sizes beside a -1 in the new shape must divide the "
-                  "number of elements with no remainder");
+  context.RequireDivisible(
+      count, divisor,
+      "the sizes beside a -1 in the new shape must divide the "
+      "number of elements with no remainder");
   return FloorDiv(count, divisor);
 }
 

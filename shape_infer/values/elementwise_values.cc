@@ -108,9 +108,6 @@ Rule Elementwise(ElementFunction function,
   };
 }
 
-Dim Plus(Dim a, Dim b) { return a + b; }
-Dim Minus(Dim a, Dim b) { return a - b; }
-
 // For functions that commute with a positive scale.
 Dim Combined(const Operands& x, Dim a, Dim b, Dim (*function)(Dim, Dim)) {
   const CommonRatios common(a, b);

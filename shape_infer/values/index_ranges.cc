@@ -15,15 +15,9 @@ namespace {
 
 constexpr char kIndexRule[] = "every index must be within its dim";
 
-bool DependsOnData(Dim dim) {
-  return dim.is_symbolic() && dim.expr()->invented;
-}
-
 void RequireWithin(InferContext& context, Dim least, Dim greatest, Dim size) {
-  if (!DependsOnData(greatest))
-    context.Require(Less(greatest, size), kIndexRule);
-  if (!DependsOnData(least))
-    context.Require(LessEqual(-size, least), kIndexRule);
+  if (!IsInvented(greatest)) context.Require(Less(greatest, size), kIndexRule);
+  if (!IsInvented(least)) context.Require(LessEqual(-size, least), kIndexRule);
 }
 
 // Where the indices may well be empty, their extremes say nothing.
@@ -31,7 +25,7 @@ bool MayBeEmpty(const InferContext& context, const Shape& shape) {
   const bool exact = !MayRuleOutZero(context);
   return !shape.has_rank() ||
          std::any_of(shape.dims().begin(), shape.dims().end(), [&](Dim dim) {
-           return dim == 0 || DependsOnData(dim) ||
+           return dim == 0 || IsInvented(dim) ||
                   (exact && !Holds(LessEqual(1, dim)));
          });
 }

@@ -69,9 +69,6 @@ absl::Status ReduceValues(InferContext& context) {
   return absl::OkStatus();
 }
 
-Dim SumOfTwo(Dim a, Dim b) { return a + b; }
-Dim ProductOfTwo(Dim a, Dim b) { return a * b; }
-
 template <Dim (*Function)(Dim, Dim), int64_t kStart>
 absl::Status CumulativeValues(InferContext& context) {
   if (!HoldsSizes(context.output(0)) || context.shape(0).rank() != 1) {
@@ -101,12 +98,12 @@ absl::Status KeepExtremes(InferContext& context) {
 REG_VALUE_RULE(Shape, ShapeValues);
 REG_VALUE_RULE(Size, SizeValues);
 REG_VALUE_RULE(Range, RangeValues);
-REG_VALUE_RULE(ReduceSum, ReduceValues<SumOfTwo>);
-REG_VALUE_RULE(ReduceProd, ReduceValues<ProductOfTwo>);
+REG_VALUE_RULE(ReduceSum, ReduceValues<Plus>);
+REG_VALUE_RULE(ReduceProd, ReduceValues<Times>);
 REG_VALUE_RULE(ReduceMin, ReduceValues<Min>);
 REG_VALUE_RULE(ReduceMax, ReduceValues<Max>);
-REG_VALUE_RULE(CumSum, CumulativeValues<SumOfTwo, 0>);
-REG_VALUE_RULE(CumProd, CumulativeValues<ProductOfTwo, 1>);
+REG_VALUE_RULE(CumSum, CumulativeValues<Plus, 0>);
+REG_VALUE_RULE(CumProd, CumulativeValues<Times, 1>);
 REG_VALUE_RULE(Identity, KeepExtremes);
 REG_VALUE_RULE(Reshape, KeepExtremes);
 REG_VALUE_RULE(Flatten, KeepExtremes);

@@ -21,22 +21,21 @@ absl::Status CheckLoads(absl::string_view what,
   return WithContext(what, status);
 }
 
-absl::Status CheckRewriting(absl::string_view bytes) {
+absl::Status CheckRewriting(absl::string_view bytes, ModelFormat format) {
   const absl::StatusOr<std::unique_ptr<Graph>> loaded = ParseModel(bytes);
   if (!loaded.ok()) return absl::OkStatus();
   Graph& graph = **loaded;
-  OPFORGE_RETURN_IF_ERROR(CheckLoads("as ONNX", SerializeOnnx(graph)));
+  const absl::Status as_onnx = CheckLoads("as ONNX", SerializeOnnx(graph));
+if (format == ModelFormat::kOnnx) OPFORGE_RETURN_IF_ERROR(as_onnx);
   OPFORGE_RETURN_IF_ERROR(CheckLoads(
       "as stored", SerializeModel(graph, {.format = ModelFormat::kNative})));
   if (!Simplify(graph, {.max_folded_bytes = 4096}).ok()) {
     return absl::OkStatus();
   }
-  return CheckLoads("simplified", SerializeOnnx(graph));
+  return CheckLoads("simplified", SerializeModel(graph, {.format = format}));
 }
 
-}  // namespace
-
-absl::Status CheckModel(absl::string_view bytes) {
+absl::Status CheckEveryStep(absl::string_view bytes, ModelFormat format) {
   const absl::StatusOr<StoredModel> model =
       StoredModel::View(bytes, {.verify = false});
   if (!model.ok()) return absl::OkStatus();
@@ -44,8 +43,13 @@ absl::Status CheckModel(absl::string_view bytes) {
   if (!report.status().ok()) return absl::OkStatus();
   SummarizeRequirements(model->graph(), report.requirements);
   OPFORGE_RETURN_IF_ERROR(CheckLoads("annotated", model->Annotate()));
-  return CheckRewriting(bytes);
-}
+  return CheckRewriting(bytes, format); }
+
+}  // namespace
+
+absl::Status CheckModel(absl::string_view bytes) { return CheckEveryStep(bytes, ModelFormat::kOnnx); }
+
+absl::Status CheckStoredModel(absl::string_view bytes) { return CheckEveryStep(bytes, ModelFormat::kNative); }
 
 absl::Status CheckNpy(absl::string_view bytes) {
   for (const DataType expected : {DT_UNDEFINED, DT_BF16, DT_INT4}) {

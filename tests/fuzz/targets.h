@@ -9,8 +9,11 @@
 
 namespace opforge::fuzz {
 
-// Loads a model of any format, infers, annotates, stores and simplifies it.
+// Loads a model, infers, annotates, converts and simplifies it.
 absl::Status CheckModel(absl::string_view bytes);
+// The same, but its ONNX need not load: a stored model passes on unread what it
+// kept of the ONNX file that it came from.
+absl::Status CheckStoredModel(absl::string_view bytes);
 absl::Status CheckNpy(absl::string_view bytes);
 // An expression over the sizes a, b and c.
 absl::Status CheckDimExpression(absl::string_view text);

@@ -69,8 +69,12 @@ absl::Status CheckDimExpression(absl::string_view text) {
   if (!dim.ok() || text.find("broadcast") != absl::string_view::npos) {
     return absl::OkStatus();
   }
-  for (const Point& point : std::vector<Point>{
-           {0, 0, 0}, {1, 1, 1}, {0, 1, 2}, {7, 0, 3}, {5, 96, 1}, {1001, 8, 30}}) {
+  for (const Point& point : std::vector<Point>{{0, 0, 0},
+                                               {1, 1, 1},
+                                               {0, 1, 2},
+                                               {7, 0, 3},
+                                               {5, 96, 1},
+                                               {1001, 8, 30}}) {
     OPFORGE_RETURN_IF_ERROR(CheckAtPoint(text, *dim, point));
   }
   return absl::OkStatus();

@@ -22,10 +22,10 @@ function(add_fuzzer name target)
   add_dependencies(fuzzers ${name}_fuzzer)
 endfunction()
 
-# These three differ in their seeds.
+# These two differ in their seeds.
 add_fuzzer(onnx CheckModel model_mutator)
 add_fuzzer(graph_def CheckModel model_mutator)
-add_fuzzer(stored CheckModel model_mutator)
+add_fuzzer(stored CheckStoredModel model_mutator)
 add_fuzzer(npy CheckNpy)
 add_fuzzer(dim CheckDimExpression)
 add_fuzzer(equation CheckEquation)
