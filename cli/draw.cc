@@ -2,20 +2,19 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "cli/checked_model.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "graph/hash_table.h"
 #include "graph/status.h"
 #include "parser/files.h"
 
 namespace opforge::cli {
 namespace {
 
-using NodeSet = absl::flat_hash_set<const Node*>;
+using NodeSet = HashSet<const Node*>;
 
 // Graphviz reads backslashes and entities in a label.
 std::string DotLabel(const std::vector<std::string>& lines) {
@@ -42,7 +41,8 @@ const Node* FindNodeAnywhere(const Graph& graph, const std::string& name) {
 
 // The nodes within `steps` of `center`, upstream or downstream.
 NodeSet NodesAround(const Node* center, int steps) {
-  NodeSet nodes = {center};
+  NodeSet nodes;
+  nodes.insert(center);
   for (const bool upstream : {true, false}) {
     std::vector<const Node*> ring = {center};
     for (int step = 0; step < steps && !ring.empty(); ++step) {
@@ -170,8 +170,8 @@ class DotWriter {
   }
 
   NodeSet shown_;
-  absl::flat_hash_map<int, std::vector<const Diagnostic*>> findings_;
-  absl::flat_hash_set<const Value*> sources_;
+  HashMap<int, std::vector<const Diagnostic*>> findings_;
+  HashSet<const Value*> sources_;
   int num_ends_ = 0;
   std::string text_;
   std::string edges_;

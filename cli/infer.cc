@@ -60,14 +60,17 @@ void AddShapes(const Graph& graph, Json& list) {
   for (const Value* value : ListedValues(graph)) {
     const ValueType& type = value->type();
     const char* role = RoleOf(*value);
-    list.push_back(
-        {{"name", value->name()},
-         {"type",
-          type.has_dtype() ? Json(TypeName(type.form, type.dtype)) : Json()},
-         {"shape", ShapeToJson(type.shape)},
-         {"role", *role != '\0' ? Json(role) : Json()},
-         {"inside",
-          graph.parent() != nullptr ? Json(graph.parent()->name()) : Json()}});
+    // A braced list would build an array for each field first.
+    Json::object_t fields;
+    fields.reserve(5);
+    fields["name"] = value->name();
+    fields["type"] =
+        type.has_dtype() ? Json(TypeName(type.form, type.dtype)) : Json();
+    fields["shape"] = ShapeToJson(type.shape);
+    fields["role"] = *role != '\0' ? Json(role) : Json();
+    fields["inside"] =
+        graph.parent() != nullptr ? Json(graph.parent()->name()) : Json();
+    list.emplace_back(std::move(fields));
   }
   for (const auto& node : graph.nodes()) {
     for (const Node::Subgraph& subgraph : node->subgraphs()) {
@@ -88,7 +91,7 @@ class InferCommand : public Command {
   ExitStatus Run() override {
     const CheckedModel& checked = KeepUntilExit(CheckedModel::Load(model_));
     if (json_) {
-      Json json = ReportToJson(model_.path, checked);
+      Json& json = KeepUntilExit(ReportToJson(model_.path, checked));
       Json& values = json["values"] = Json::array();
       if (checked.status != ExitStatus::kBadUsage && checked.model) {
         AddShapes(checked.model->graph(), values);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <exception>
 #include <new>
@@ -9,7 +10,7 @@
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_cat.h"
 #include "cli/command.h"
-#include "graph/out_of_memory.h"
+#include "cli/output.h"
 #include "runtime/plugin.h"
 
 namespace opforge::cli {
@@ -78,15 +79,33 @@ ExitStatus Dispatch(int argc, char** argv) {
   return ExitStatus::kBadUsage;
 }
 
+// Fail() would allocate, though memory may be what is lacking.
+ExitStatus ReportException() {
+  const auto report = [](const char* text) {
+    std::fprintf(stderr, "opforge: error: %s\n", text);
+    return ExitStatus::kFault;
+  };
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    return report("out of memory");
+  } catch (const std::exception& error) {
+    return report(Printable(error.what()).c_str());
+  }
+}
+
 ExitStatus Main(int argc, char** argv) {
+  // A JSON value allocates in its destructor, where nothing can catch.
+  std::set_terminate([] {
+    if (std::current_exception() == nullptr) std::abort();
+    std::_Exit(static_cast<int>(ReportException()));
+  });
   try {
     const ExitStatus status = Dispatch(argc, argv);
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
     return Fail(absl::NotFoundError("cannot write to standard output"));
-  } catch (const std::bad_alloc&) {
-    return Fail(OutOfMemory());
-  } catch (const std::exception& error) {
-    return Fail(absl::InternalError(error.what()));
+  } catch (const std::exception&) {
+    return ReportException();
   }
 }
 

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "ge/convert.h"
+#include "graph/hash_table.h"
 #include "graph/status.h"
 #include "graph/verify.h"
 
@@ -34,7 +33,7 @@ std::vector<Source> SourcesOf(const OperatorState& op) {
 // The connected operators that nothing uses.
 std::vector<OperatorState*> FindEnds(const GraphState& graph) {
   std::vector<OperatorState*> ends = ConnectedOperators(graph);
-  absl::flat_hash_set<const OperatorState*> used;
+  opforge::HashSet<const OperatorState*> used;
   for (const OperatorState* op : ends) {
     for (const Source& source : SourcesOf(*op)) used.insert(source.op);
   }
@@ -141,8 +140,8 @@ class GraphBuilder {
   const GraphBuilder* outer_;
   // Sources first.
   std::vector<std::unique_ptr<Built>> order_;
-  absl::flat_hash_map<const OperatorState*, const Built*> built_;
-  absl::flat_hash_map<std::string, opforge::SourceLocation> names_;
+  opforge::HashMap<const OperatorState*, const Built*> built_;
+  opforge::HashMap<std::string, opforge::SourceLocation> names_;
 };
 
 const GraphBuilder::Built* GraphBuilder::Find(const OperatorState* op) const {
@@ -161,7 +160,7 @@ Value* GraphBuilder::ValueOf(const Source& source) const {
 absl::Status GraphBuilder::ClaimName(const std::string& name,
                                      opforge::SourceLocation where) {
   if (name.empty()) return absl::OkStatus();
-  const auto [claim, is_new] = names_.emplace(name, where);
+  const auto [claim, is_new] = names_.try_emplace(name, where);
   if (is_new) return absl::OkStatus();
   return AtLine(where, Invalid("the name '", name, "' is taken, at ",
                                claim->second.ToString()));
@@ -185,7 +184,8 @@ absl::Status GraphBuilder::AddWithSources(const OperatorState& root) {
   };
   if (Find(&root) != nullptr) return absl::OkStatus();
   std::vector<Visit> stack = {{&root, SourcesOf(root)}};
-  absl::flat_hash_set<const OperatorState*> started = {&root};
+  opforge::HashSet<const OperatorState*> started;
+  started.insert(&root);
   while (!stack.empty()) {
     Visit& visit = stack.back();
     if (visit.next == visit.sources.size()) {
@@ -439,7 +439,7 @@ absl::StatusOr<std::vector<Value*>> BuildAlone(const OperatorState& op,
 
 std::vector<OperatorState*> ConnectedOperators(const GraphState& graph) {
   std::vector<OperatorState*> found;
-  absl::flat_hash_set<const OperatorState*> seen;
+  opforge::HashSet<const OperatorState*> seen;
   const auto reach = [&](OperatorState* op) {
     if (seen.insert(op).second) found.push_back(op);
   };

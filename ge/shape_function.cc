@@ -10,8 +10,8 @@
 #include <mutex>
 #include <string>
 
-#include "absl/container/flat_hash_map.h"
 #include "ge/convert.h"
+#include "graph/hash_table.h"
 #include "graph/registry.h"
 #include "graph/status.h"
 
@@ -68,7 +68,7 @@ struct Unknowns {
 
 Unknowns FindUnknowns(const InferContext& context) {
   Unknowns unknowns;
-  absl::flat_hash_map<Dim, int64_t> numbers;
+  opforge::HashMap<Dim, int64_t> numbers;
   for (int i = 0; i < context.num_inputs(); ++i) {
     if (!context.has_input(i)) continue;
     const opforge::Shape& shape = context.shape(i);
@@ -80,7 +80,7 @@ Unknowns FindUnknowns(const InferContext& context) {
       if (!dim.is_constant()) {
         auto number = static_cast<int64_t>(unknowns.dims.size());
         if (dim.is_symbolic())
-          number = numbers.emplace(dim, number).first->second;
+          number = numbers.try_emplace(dim, number).first->second;
         unknowns.dims.push_back({i, axis, number});
       } else if (dim.value() > 0 && samples.size() < kMaxSamples &&
                  std::count(samples.begin(), samples.end(), dim.value()) == 0) {

@@ -95,7 +95,9 @@ void Polynomial::AddTerm(int64_t coefficient, const DimExpr* monomial) {
   auto* place = std::find_if(terms.begin(), terms.end(), [&](const Term& term) {
     return term.monomial->id >= monomial->id;
   });
-  if (place == terms.end() || place->monomial != monomial) {
+  if (place == terms.end()) {
+    place = &terms.emplace_back(Term{0, monomial});
+  } else if (place->monomial != monomial) {
     place = terms.insert(place, {0, monomial});
   }
   if (!MultiplyAdd(coefficient, 1, place->coefficient) ||

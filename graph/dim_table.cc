@@ -94,19 +94,20 @@ Dim DimTable::NameInputDim(absl::string_view stem) {
 }
 
 void DimTable::ReclaimNames(absl::Span<const Dim> in_use) {
-  absl::flat_hash_set<const DimExpr*> kept;
+  HashSet<const DimExpr*> kept;
   for (const Dim dim : in_use) {
     ForEachSymbol(dim, [&](const DimExpr& symbol) { kept.insert(&symbol); });
   }
   stem_counts_.clear();
-  absl::erase_if(symbols_, [&](const auto& entry) {
-    const auto [name, symbol] = entry;
+  for (auto next = symbols_.begin(); next != symbols_.end();) {
+    const auto entry = next++;
+    const auto [name, symbol] = *entry;
     const size_t last = name.find_last_not_of("0123456789");
     const bool numbered = last < name.size() - 1 && name[last] == '_';
-    if (!numbered || kept.contains(symbol)) return false;
+    if (!numbered || kept.contains(symbol)) continue;
     identifiers_.erase(symbol->identifier);
-    return true;
-  });
+    symbols_.erase(entry);
+  }
 }
 
 Dim DimTable::InventSymbol(absl::string_view stem, Interval nature,
@@ -148,7 +149,7 @@ Dim DimTable::Intern(DimExpr::Kind kind, absl::Span<const Dim> operands) {
     expr.symbol_bits |= operand.expr()->symbol_bits;
     expr.loop_depth = std::max(expr.loop_depth, operand.expr()->loop_depth);
   }
-  interned_.emplace(Key(kind, expr.operands), &expr);
+  interned_.try_emplace(Key(kind, expr.operands), &expr);
   return Dim::FromExpr(&expr);
 }
 
@@ -195,8 +196,9 @@ void DimTable::Assume(const Condition& condition) {
   const Condition resolved = {condition.relation, Resolve(condition.left),
                               Resolve(condition.right)};
   if (resolved.left.is_unknown() || resolved.right.is_unknown()) return;
-  if (!assumed_.insert(resolved).second) return;
+  if (assumed_.contains(resolved)) return;
   trail_.push_back({nullptr, {}, resolved});
+  assumed_.insert(resolved);
   ++epoch_;
   LearnFrom(resolved);
 }

@@ -7,13 +7,12 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "graph/condition.h"
 #include "graph/dim.h"
 #include "graph/dim_expr.h"
+#include "graph/hash_table.h"
 
 namespace opforge {
 
@@ -127,11 +126,11 @@ class DimTable {
   Dim ResolveAnew(const DimExpr& expr);
 
   std::vector<std::unique_ptr<DimExpr>> exprs_;
-  absl::flat_hash_map<Key, const DimExpr*> interned_;
-  absl::flat_hash_map<absl::string_view, const DimExpr*> symbols_;
-  absl::flat_hash_set<absl::string_view> identifiers_;
-  absl::flat_hash_map<std::string, int> stem_counts_;
-  absl::flat_hash_set<Condition> assumed_;
+  HashMap<Key, const DimExpr*> interned_;
+  HashMap<absl::string_view, const DimExpr*> symbols_;
+  HashSet<absl::string_view> identifiers_;
+  HashMap<std::string, int> stem_counts_;
+  HashSet<Condition> assumed_;
   std::vector<Change> trail_;
   std::vector<Memo> memos_;
   int64_t epoch_ = 0;

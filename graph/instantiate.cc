@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_map.h"
+#include "graph/hash_table.h"
 #include "graph/status.h"
 
 namespace opforge {
@@ -90,7 +90,7 @@ class BodyCopier {
 
   const Function& function_;
   const Node& call_;
-  absl::flat_hash_map<const Value*, Value*> copies_;
+  HashMap<const Value*, Value*> copies_;
 };
 
 }  // namespace

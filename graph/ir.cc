@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <deque>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "graph/dim_table.h"
+#include "graph/hash_table.h"
 #include "graph/registry.h"
 
 namespace opforge {
@@ -19,7 +18,7 @@ using QualifiedName = std::pair<absl::string_view, absl::string_view>;
 
 struct Graph::Opsets {
   std::map<std::string, int> versions;
-  absl::flat_hash_map<QualifiedName, const Op*> found;
+  HashMap<QualifiedName, const Op*> found;
 };
 
 struct Graph::Shared {
@@ -30,7 +29,7 @@ struct Graph::Shared {
   int64_t revision = 0;
   std::vector<std::unique_ptr<Op>> stand_ins;
   std::vector<std::unique_ptr<Function>> functions;
-  absl::flat_hash_map<QualifiedName, const Function*> functions_by_name;
+  HashMap<QualifiedName, const Function*> functions_by_name;
 };
 
 Graph::Graph(std::string name) : Graph(std::move(name), Registry::Global()) {}
@@ -127,7 +126,8 @@ const Op& Graph::FindOp(absl::string_view domain, absl::string_view name) {
 Value* Graph::AddValue(std::string name) {
   const int id = shared_->num_values++;
   if (name.empty()) name = absl::StrCat("value#", id);
-  return values_.emplace_back(new Value(this, id, std::move(name))).get();
+  std::unique_ptr<Value> value(new Value(this, id, std::move(name)));
+  return values_.emplace_back(std::move(value)).get();
 }
 
 Value* Graph::AddInput(std::string name, ValueType type) {
@@ -214,8 +214,8 @@ void Graph::ReplaceAllUses(Value* from, Value* to) {
 Node* Graph::AddNode(const Op& op, absl::Span<Value* const> inputs,
                      absl::Span<Value* const> outputs, std::string name,
                      SourceLocation location) {
-  Node& node = *nodes_.emplace_back(
-      new Node(this, shared_->num_nodes++, &op, std::move(name), location));
+  Node& node = *nodes_.emplace_back(std::unique_ptr<Node>(
+      new Node(this, shared_->num_nodes++, &op, std::move(name), location)));
   node.Touch();
   node.inputs_.resize(inputs.size());
   node.use_slots_.resize(inputs.size());
@@ -242,7 +242,9 @@ Node* Graph::AddNode(absl::string_view domain, absl::string_view op_name,
 }
 
 void Graph::RemoveNodes(absl::Span<Node* const> nodes) {
-  const absl::flat_hash_set<const Node*> doomed(nodes.begin(), nodes.end());
+  HashSet<const Node*> doomed;
+  doomed.reserve(nodes.size());
+  for (const Node* node : nodes) doomed.insert(node);
   const auto is_doomed = [&](const Node* node) {
     return doomed.contains(node);
   };

@@ -7,9 +7,8 @@
 
 namespace opforge {
 
-inline absl::Status OutOfMemory() {
-  return absl::ResourceExhaustedError("out of memory");
-}
+// ResourceExhausted. It allocates nothing.
+absl::Status OutOfMemory();
 
 // Runs `work`, whose input decides how much memory it takes.
 template <typename Work>

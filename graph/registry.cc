@@ -7,8 +7,8 @@
 #include <mutex>
 #include <tuple>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
+#include "graph/hash_table.h"
 #include "graph/kernel.h"
 #include "graph/status.h"
 
@@ -195,12 +195,12 @@ struct Registry::State {
   // Guards what was registered. No other is taken while it is held.
   std::mutex mutex;
   absl::node_hash_map<Key, Entry> entries;
-  absl::flat_hash_map<std::string, int> newest_versions;
+  HashMap<std::string, int> newest_versions;
 
   // Guards what was looked up.
   std::mutex lookup_mutex;
   int64_t found_generation = 0;
-  absl::flat_hash_map<std::pair<Key, int>, const Op*> found;
+  HashMap<std::pair<Key, int>, const Op*> found;
   std::deque<Op> ops;
   std::deque<Kernel> inherited_kernels;
 };

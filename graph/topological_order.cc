@@ -2,15 +2,14 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
+#include "graph/hash_table.h"
 #include "graph/status.h"
 
 namespace opforge {
 namespace {
 
 void CollectCaptures(const Node& node, int outer_depth,
-                     absl::flat_hash_set<const Value*>& seen,
+                     HashSet<const Value*>& seen,
                      std::vector<Value*>& captures) {
   const auto note = [&](absl::Span<Value* const> values) {
     for (Value* value : values) {
@@ -69,7 +68,7 @@ absl::Status CycleThrough(const Node* start, const std::vector<Frame>& stack) {
 
 absl::StatusOr<std::vector<Node*>> SortDepthFirst(const Graph& graph) {
   enum class Mark : uint8_t { kNew, kOpen, kDone };
-  absl::flat_hash_map<const Node*, Mark> marks;
+  HashMap<const Node*, Mark> marks;
   marks.reserve(graph.nodes().size());
   std::vector<Node*> order;
   std::vector<Frame> stack;
@@ -100,7 +99,7 @@ absl::StatusOr<std::vector<Node*>> SortDepthFirst(const Graph& graph) {
 }  // namespace
 
 std::vector<Value*> CapturedValues(const Node& node) {
-  absl::flat_hash_set<const Value*> seen;
+  HashSet<const Value*> seen;
   std::vector<Value*> captures;
   CollectCaptures(node, node.graph().depth(), seen, captures);
   return captures;

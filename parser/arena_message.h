@@ -7,10 +7,13 @@ namespace opforge {
 
 // A message whose parts come from one arena. A large model has millions of
 // them, which take longer to allocate and free one by one than to parse.
+// And on the heap, a oneof that fails to allocate is left with a wild pointer
+// for its destructor to follow.
 template <typename Message>
 class ArenaMessage {
  public:
   Message& operator*() { return *message_; }
+  Message* operator->() { return message_; }
 
  private:
   google::protobuf::Arena arena_;

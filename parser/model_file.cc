@@ -55,15 +55,15 @@ absl::StatusOr<std::unique_ptr<Graph>> Import(
     ModelInput& input, const LoadOptions& options,
     onnx_format::ModelLayout* layout = nullptr) {
   const ModelReader* reader = FindModelReader(input.bytes);
-  absl::StatusOr<std::unique_ptr<Graph>> graph = CatchOutOfMemory([&] {
-    if (reader != nullptr) {
-      const bool in_place = layout != nullptr && reader->view != nullptr;
-      return (in_place ? reader->view : reader->read)(input.bytes, options);
-    }
-    return onnx_format::ImportModel(
+  absl::StatusOr<std::unique_ptr<Graph>> graph;
+  if (reader != nullptr) {
+    const bool in_place = layout != nullptr && reader->view != nullptr;
+    graph = (in_place ? reader->view : reader->read)(input.bytes, options);
+  } else {
+    graph = onnx_format::ImportModel(
         {input.bytes, input.file.get(), &input.external_files}, options,
         layout);
-  });
+  }
   if (absl::IsDataLoss(graph.status())) {
     const absl::string_view kind =
         reader != nullptr ? "" : ExplainWrongKind(input.bytes);
@@ -73,8 +73,7 @@ absl::StatusOr<std::unique_ptr<Graph>> Import(
                      kind.empty() ? graph.status().message() : kind));
   }
   if (graph.ok() && options.verify) {
-    OPFORGE_RETURN_IF_ERROR(
-        CatchOutOfMemory([&] { return VerifyModel(**graph); }));
+    OPFORGE_RETURN_IF_ERROR(VerifyModel(**graph));
   }
   return graph;
 }
@@ -139,14 +138,18 @@ absl::Status SaveAnnotatedGraph(Graph& graph, const std::string& path,
 
 absl::StatusOr<std::unique_ptr<Graph>> LoadModel(const std::string& path,
                                                  const LoadOptions& options) {
-  OPFORGE_ASSIGN_OR_RETURN(ModelInput input, ModelInput::OfFile(path));
-  return Import(input, options);
+  return CatchOutOfMemory([&]() -> absl::StatusOr<std::unique_ptr<Graph>> {
+    OPFORGE_ASSIGN_OR_RETURN(ModelInput input, ModelInput::OfFile(path));
+    return Import(input, options);
+  });
 }
 
 absl::StatusOr<std::unique_ptr<Graph>> ParseModel(absl::string_view bytes,
                                                   const LoadOptions& options) {
-  ModelInput input = ModelInput::OfBytes(bytes);
-  return Import(input, options);
+  return CatchOutOfMemory([&] {
+    ModelInput input = ModelInput::OfBytes(bytes);
+    return Import(input, options);
+  });
 }
 
 struct StoredModel::State {
@@ -177,13 +180,16 @@ StoredModel::~StoredModel() = default;
 
 absl::StatusOr<StoredModel> StoredModel::Open(const std::string& path,
                                               const LoadOptions& options) {
-  OPFORGE_ASSIGN_OR_RETURN(ModelInput input, ModelInput::OfFile(path));
-  return State::Load(std::move(input), options);
+  return CatchOutOfMemory([&]() -> absl::StatusOr<StoredModel> {
+    OPFORGE_ASSIGN_OR_RETURN(ModelInput input, ModelInput::OfFile(path));
+    return State::Load(std::move(input), options);
+  });
 }
 
 absl::StatusOr<StoredModel> StoredModel::View(absl::string_view bytes,
                                               const LoadOptions& options) {
-  return State::Load(ModelInput::OfBytes(bytes), options);
+  return CatchOutOfMemory(
+      [&] { return State::Load(ModelInput::OfBytes(bytes), options); });
 }
 
 bool StoredModel::is_onnx() const { return state_->reader == nullptr; }

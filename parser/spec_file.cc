@@ -4,6 +4,7 @@
 
 #include "graph/out_of_memory.h"
 #include "graph/status.h"
+#include "parser/arena_message.h"
 #include "parser/files.h"
 #include "parser/model_file.h"
 #include "parser/native/specs.h"
@@ -12,7 +13,8 @@ namespace opforge {
 namespace {
 
 absl::StatusOr<std::vector<OpSpec>> ParseSpecs(absl::string_view bytes) {
-  stored::Contents contents;
+  ArenaMessage<stored::Contents> message;
+  stored::Contents& contents = *message;
   OPFORGE_ASSIGN_OR_RETURN(const absl::string_view data,
                            native_format::Unpack(bytes, contents));
   native_format::Decoder decoder(data);
@@ -34,7 +36,8 @@ absl::Status SaveSpecs(absl::Span<const OpSpec* const> specs,
       [&](absl::string_view bytes) { return file->Write(bytes); });
   OPFORGE_RETURN_IF_ERROR(CatchOutOfMemory([&] {
     native_format::Encoder encoder(packer);
-    stored::Contents contents;
+    ArenaMessage<stored::Contents> message;
+    stored::Contents& contents = *message;
     for (const OpSpec* spec : specs) {
       WriteSpec(*spec, encoder, *contents.add_specs());
     }

@@ -4,8 +4,8 @@
 #include <bit>
 #include <memory>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/hash/hash.h"
+#include "graph/hash_table.h"
 #include "passes/builtin.h"
 
 namespace opforge {
@@ -44,9 +44,9 @@ class ConstantMerger {
   }
 
   // By Value::id(). It lasts from round to round, so weights are read once.
-  std::shared_ptr<absl::flat_hash_map<int, size_t>> hashes_ =
-      std::make_shared<absl::flat_hash_map<int, size_t>>();
-  absl::flat_hash_map<size_t, Value*> first_;
+  std::shared_ptr<HashMap<int, size_t>> hashes_ =
+      std::make_shared<HashMap<int, size_t>>();
+  HashMap<size_t, Value*> first_;
 };
 
 // Floats go by their bits, since == takes -0.0 for 0.0.
@@ -106,7 +106,7 @@ class DuplicateMerger {
   }
 
  private:
-  absl::flat_hash_map<size_t, const Node*> first_;
+  HashMap<size_t, const Node*> first_;
 };
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <unordered_map>
 
-#include "absl/container/flat_hash_map.h"
 #include "passes/arguments.h"
 #include "passes/builtin.h"
 
@@ -121,9 +121,9 @@ Value* JoinsNothing(const Node& concat) {
   return HasOneInput(concat);
 }
 
-const absl::flat_hash_map<std::string, PassThrough>& PassThroughs() {
+const std::unordered_map<std::string, PassThrough>& PassThroughs() {
   static const auto* const table =
-      new absl::flat_hash_map<std::string, PassThrough>{
+      new std::unordered_map<std::string, PassThrough>{
           {"Add", AddsNothing},      {"And", HasUnitFactor},
           {"Cast", KeepsType},       {"CastLike", KeepsType},
           {"Concat", JoinsNothing},  {"Div", DividesByOne},

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_map.h"
+#include "graph/hash_table.h"
 #include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "graph/topological_order.h"
@@ -90,7 +90,7 @@ class PassRunner {
   Graph& graph_;
   Rewriter rewriter_;
   const std::vector<Pass> passes_;
-  absl::flat_hash_map<const Op*, std::vector<const Pass*>> passes_by_op_;
+  HashMap<const Op*, std::vector<const Pass*>> passes_by_op_;
   PassReport& report_;
 };
 

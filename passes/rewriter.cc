@@ -66,8 +66,7 @@ void Rewriter::Prepare(Graph& graph) {
     value->set_type(std::move(proved));
   }
   for (const auto& node : graph.nodes()) {
-    pinned_.insert(node->control_inputs().begin(),
-                   node->control_inputs().end());
+    for (const Node* first : node->control_inputs()) pinned_.insert(first);
     for (const Node::Subgraph& subgraph : node->subgraphs()) {
       Prepare(*subgraph.graph);
     }

@@ -6,11 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "graph/hash_table.h"
 #include "graph/ir.h"
 #include "graph/reasoner.h"
 #include "passes/match.h"
@@ -105,18 +104,17 @@ class Rewriter {
   Graph* graph_;
   // Values from this id on were made during the visit.
   int first_new_value_ = 0;
-  absl::flat_hash_set<const Node*> erased_;
-  absl::flat_hash_set<const Node*> pinned_;
+  HashSet<const Node*> erased_;
+  HashSet<const Node*> pinned_;
   // Values that the edit at hand took a use from.
   std::vector<Value*> released_;
   std::vector<Value*> unused_constants_;
   // Types that rest on the model's word, and are hidden during the round.
   std::vector<std::pair<Value*, ValueType>> stored_types_;
   // Values that the edit at hand emptied, and the outputs that stand for them.
-  absl::flat_hash_map<const Value*, Value*> moved_;
+  HashMap<const Value*, Value*> moved_;
   // Of the graphs that something was inlined into.
-  absl::flat_hash_map<const Graph*, absl::flat_hash_set<std::string>>
-      node_names_;
+  HashMap<const Graph*, HashSet<std::string>> node_names_;
   absl::Status status_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "graph/dim_expr.h"
 #include "graph/dim_table.h"
+#include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "shape_infer/knowledge.h"
 #include "shape_infer/shape_inference.h"
@@ -69,10 +70,8 @@ std::vector<Pass> PassesFor(const SimplifyOptions& options) {
   return passes;
 }
 
-}  // namespace
-
-absl::StatusOr<PassReport> Simplify(Graph& graph,
-                                    const SimplifyOptions& options) {
+absl::StatusOr<PassReport> BindAndRewrite(Graph& graph,
+                                          const SimplifyOptions& options) {
   if (options.max_folded_bytes < 0) {
     return Invalid("the limit on folding must not be negative, but is ",
                    options.max_folded_bytes);
@@ -91,6 +90,13 @@ absl::StatusOr<PassReport> Simplify(Graph& graph,
   for (Value* output : graph.outputs())
     KeepAxisNames(*output, options.dims.empty());
   return report;
+}
+
+}  // namespace
+
+absl::StatusOr<PassReport> Simplify(Graph& graph,
+                                    const SimplifyOptions& options) {
+  return CatchOutOfMemory([&] { return BindAndRewrite(graph, options); });
 }
 
 }  // namespace opforge

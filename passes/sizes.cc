@@ -6,8 +6,8 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "graph/condition.h"
+#include "graph/hash_table.h"
 #include "passes/arguments.h"
 #include "passes/builtin.h"
 #include "shape_infer/knowledge.h"
@@ -130,8 +130,8 @@ class SizeSharer {
         "Gather", {source.shape, rewriter.AddConstant(*std::move(indices))});
   }
 
-  absl::flat_hash_map<std::tuple<DataType, Sizes, Dims>, Value*> first_;
-  absl::flat_hash_map<Dim, Source> sources_;
+  HashMap<std::tuple<DataType, Sizes, Dims>, Value*> first_;
+  HashMap<Dim, Source> sources_;
 };
 
 void FixReshapeTarget(Node& reshape, Rewriter& rewriter) {

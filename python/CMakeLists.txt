@@ -22,10 +22,13 @@ foreach(module IN LISTS modules)
   configure_file(${module} ${module} COPYONLY)
 endforeach()
 
-# Each op's signature and documentation, from the registry.
-add_custom_command(TARGET opforge_python POST_BUILD
-  COMMAND ${Python_EXECUTABLE} -B -m opforge.ops._stubs ${package}/ops
-  WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} VERBATIM)
+# Each op's signature and documentation, from the registry. Python cannot load a
+# module with sanitizers unless their library is preloaded.
+if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  add_custom_command(TARGET opforge_python POST_BUILD
+    COMMAND ${Python_EXECUTABLE} -B -m opforge.ops._stubs ${package}/ops
+    WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} VERBATIM)
+endif()
 
 if(SKBUILD)
   set_target_properties(opforge_cli PROPERTIES INSTALL_RPATH $ORIGIN/..)

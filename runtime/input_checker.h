@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "graph/dense_tensor.h"
 #include "graph/dim.h"
+#include "graph/hash_table.h"
 #include "graph/ir.h"
 
 namespace opforge {
@@ -49,7 +49,7 @@ class InputChecker {
 
   std::vector<Input> inputs_;
   // Where each symbol first stands alone.
-  absl::flat_hash_map<const DimExpr*, Place> symbols_;
+  HashMap<const DimExpr*, Place> symbols_;
   std::vector<Repeat> repeats_;
   // Dims such as `past + 1`.
   std::vector<Place> formulas_;

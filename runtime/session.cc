@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
+#include "graph/hash_table.h"
 #include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "runtime/caller_memory.h"
@@ -43,7 +43,7 @@ class NameIndex {
  private:
   const char* kind_;
   absl::Span<Value* const> values_;
-  absl::flat_hash_map<absl::string_view, int> positions_;
+  HashMap<absl::string_view, int> positions_;
 };
 
 // For each input, its default or an empty Tensor.

@@ -106,7 +106,7 @@ bool NodeReasoner::Infer() {
 
 absl::Status NodeReasoner::InferDeclared() {
   const Op& op = node_.op();
-  if (op.is_deprecated() && walker_.warned_ops_.insert(&op).second) {
+  if (op.is_deprecated() && walker_.ShouldWarnOf(op)) {
     walker_.Report(Severity::kWarning, &node_,
                    absl::StrCat(op.name, " is deprecated; use ",
                                 op.spec->deprecation->replacement));
@@ -157,7 +157,7 @@ void NodeReasoner::VerifySkippedSubgraphs() {
 // For an op with no rule, the model's word is all there is.
 void NodeReasoner::UseStoredTypes() {
   const Op& op = node_.op();
-  if (!op.is_declared() && walker_.warned_ops_.insert(&op).second) {
+  if (!op.is_declared() && walker_.ShouldWarnOf(op)) {
     walker_.Report(Severity::kWarning, &node_,
                    absl::StrCat("unknown op: ", op.lookup_status.message(),
                                 "; stored shapes are used for its outputs"));
@@ -217,7 +217,7 @@ void NodeReasoner::Require(const Condition& condition, const char* rule) {
 
 Dim NodeReasoner::NewSize(Dim at_most) {
   const Dim size = walker_.NewSymbol(node_, walker_.loop_depth_);
-  if (!at_most.is_unknown() && Prove(LessEqual(size, at_most)) != Truth::kNo) {
+  if (!at_most.is_unknown() && BoundsOf(at_most).upper >= 0) {
     walker_.AddFact(LessEqual(size, at_most), node_, nullptr);
   }
   return size;

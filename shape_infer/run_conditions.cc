@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "absl/container/flat_hash_set.h"
 #include "graph/dim_table.h"
+#include "graph/hash_table.h"
 #include "shape_infer/size_pattern.h"
 
 namespace opforge {
@@ -71,7 +71,7 @@ Condition Balanced(const Condition& condition) {
 std::vector<RunCondition> SummarizeRequirements(
     Graph& graph, absl::Span<const Requirement> requirements) {
   std::vector<Requirement> kept;
-  absl::flat_hash_set<Condition> seen;
+  HashSet<Condition> seen;
   for (const Requirement& requirement : requirements) {
     if (!InputSymbolsOf(requirement.condition).empty() &&
         seen.insert(requirement.condition).second) {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
 #include "graph/dim_table.h"
+#include "graph/hash_table.h"
 #include "graph/out_of_memory.h"
 #include "graph/status.h"
 #include "graph/topological_order.h"
@@ -182,7 +182,7 @@ class ShapeInference::Engine {
 
   void BindDims(Walker& walker) {
     std::map<absl::string_view, Dim> by_name;
-    absl::flat_hash_map<absl::string_view, Dim> by_identifier;
+    HashMap<absl::string_view, Dim> by_identifier;
     for (const Value* input : graph_.inputs()) {
       ForEachDim(states_[*input].knowledge, [&](Dim dim) {
         ForEachSymbol(dim, [&](const DimExpr& symbol) {

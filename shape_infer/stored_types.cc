@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "graph/condition.h"
+#include "graph/hash_table.h"
 
 namespace opforge {
 namespace {
@@ -70,7 +70,7 @@ void PublishTypes(const Graph& graph, ValueStates& states, DimTable& table) {
 
 void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
                       absl::Span<const Dim> trusted) {
-  absl::flat_hash_set<const DimExpr*> in_use;
+  HashSet<const DimExpr*> in_use;
   for (const Dim dim : trusted) {
     ForEachSymbol(dim, [&](const DimExpr& symbol) { in_use.insert(&symbol); });
   }

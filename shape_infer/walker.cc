@@ -78,6 +78,10 @@ void Walker::ReportError(const Node* node, const absl::Status& status,
   findings_.diagnostics.back().is_limit = absl::IsResourceExhausted(status);
 }
 
+bool Walker::ShouldWarnOf(const Op& op) {
+  return !on_trial_ && warned_ops_.insert(&op).second;
+}
+
 bool Walker::NoteEcho(const Node& node, absl::string_view message) {
   if (nesting_ > 0) return false;
   std::vector<Diagnostic>& diagnostics = findings_.diagnostics;
@@ -166,8 +170,8 @@ std::optional<std::vector<Knowledge>> Walker::InferGraph(
   const size_t num_facts = findings_.facts.size();
   std::vector<Diagnostic>& diagnostics = findings_.diagnostics;
   const auto num_diagnostics = static_cast<ptrdiff_t>(diagnostics.size());
-  const auto warned_ops =
-      visit == Visit::kTrial ? warned_ops_ : absl::flat_hash_set<const Op*>();
+  const bool was_on_trial =
+      std::exchange(on_trial_, on_trial_ || visit == Visit::kTrial);
   for (const Condition& condition : given) {
     if (Prove(condition) == Truth::kUnknown) table_.Assume(condition);
   }
@@ -194,7 +198,7 @@ std::optional<std::vector<Knowledge>> Walker::InferGraph(
   for (Knowledge& input : inputs) input = Resolved(input, table_);
   if (visit == Visit::kTrial) {
     diagnostics.erase(diagnostics.begin() + num_diagnostics, diagnostics.end());
-    warned_ops_ = warned_ops;
+    on_trial_ = was_on_trial;
   } else if (calls_.empty()) {
     PublishTypes(graph, states_, table_);
   }

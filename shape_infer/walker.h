@@ -6,12 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "graph/diagnostic.h"
 #include "graph/dim_table.h"
+#include "graph/hash_table.h"
 #include "graph/ir.h"
 #include "graph/reasoner.h"
 #include "shape_infer/knowledge.h"
@@ -69,6 +68,8 @@ class Walker {
       absl::Span<const Condition> given);
   absl::Status WalkGraph(Graph& graph, absl::Span<Knowledge> inputs);
 
+  // True once for each op.
+  bool ShouldWarnOf(const Op& op);
   // Whether another user of one of the node's inputs has reported this very
   // fault. If so, that value is to blame, and the report gains a note.
   bool NoteEcho(const Node& node, absl::string_view message);
@@ -87,14 +88,16 @@ class Walker {
   int nesting_ = 0;
   // How many of the graphs around need not run exactly once.
   int uncertain_depth_ = 0;
+  // Whether what is reported will be taken back.
+  bool on_trial_ = false;
   int64_t nested_visits_ = 0;
   // How many faults so far are of structure or type, and so there at any size.
   int64_t num_malformed_ = 0;
   // The calls being expanded, outermost first.
   std::vector<const Node*> calls_;
-  absl::flat_hash_set<const Op*> warned_ops_;
+  HashSet<const Op*> warned_ops_;
   // For each computed value, the latest diagnostic at a node that uses it.
-  absl::flat_hash_map<const Value*, size_t> faults_by_input_;
+  HashMap<const Value*, size_t> faults_by_input_;
 };
 
 }  // namespace opforge

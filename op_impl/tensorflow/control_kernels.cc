@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "graph/bind_types.h"
 #include "graph/evaluate.h"
+#include "graph/hash_table.h"
 #include "graph/ir.h"
 #include "graph/kernel.h"
 #include "graph/topological_order.h"
@@ -118,7 +118,7 @@ class BranchRun {
   }
 
   KernelContext& context_;
-  absl::flat_hash_map<const Value*, Tensor> tensors_;
+  HashMap<const Value*, Tensor> tensors_;
 };
 
 absl::Status RunIf(KernelContext& context) {

@@ -10,6 +10,7 @@
 #include "google/protobuf/text_format.h"
 #include "graph/ir.h"
 #include "graph/status.h"
+#include "parser/arena_message.h"
 #include "parser/text_message.h"
 #include "parser/wire.h"
 
@@ -92,15 +93,17 @@ uint64_t VersionOfText(absl::string_view text) {
 
 absl::Status UnpackText(absl::string_view text, stored::Contents& contents) {
   OPFORGE_RETURN_IF_ERROR(CheckFileVersion(VersionOfText(text)));
-  stored::TextFile file;
+  ArenaMessage<stored::TextFile> message;
+  stored::TextFile& file = *message;
   OPFORGE_RETURN_IF_ERROR(ParseTextMessage(text, file, kMaxMessageDepth));
   if (!file.has_contents()) return CutOff();
-  contents = std::move(*file.mutable_contents());
+  contents = file.contents();
   return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> PrintText(const stored::Contents& contents) {
-  stored::TextFile file;
+  ArenaMessage<stored::TextFile> message;
+  stored::TextFile& file = *message;
   file.set_opforge_version(kVersion);
   *file.mutable_contents() = contents;
   google::protobuf::TextFormat::Printer printer;

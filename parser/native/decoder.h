@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "graph/attr_value.h"
 #include "graph/dense_tensor.h"
+#include "graph/hash_table.h"
 #include "parser/native/codec.h"
 #include "parser/native/enums.h"
 
@@ -57,7 +57,7 @@ class Decoder : public Codec {
   absl::string_view data_;
   // No two tensors share bytes, so a small file cannot fill the memory.
   uint64_t unclaimed_bytes_;
-  absl::flat_hash_map<absl::string_view, Dim> dims_;
+  HashMap<absl::string_view, Dim> dims_;
   int group_depth_ = 0;
 };
 

@@ -4,10 +4,9 @@
 #include <cstdint>
 #include <string>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "graph/attr_value.h"
 #include "graph/dense_tensor.h"
+#include "graph/hash_table.h"
 #include "parser/native/codec.h"
 #include "parser/native/container.h"
 #include "parser/native/enums.h"
@@ -21,7 +20,7 @@ class Ids {
   void Free(const std::string& id) { taken_.erase(id); }
 
  private:
-  absl::flat_hash_set<std::string> taken_;
+  HashSet<std::string> taken_;
   int64_t suffixes_ = 0;
 };
 
@@ -56,7 +55,7 @@ class Encoder : public Codec {
 
   Packer& packer_;
   Ids ids_;
-  absl::flat_hash_map<const DimExpr*, std::string> dim_ids_;
+  HashMap<const DimExpr*, std::string> dim_ids_;
   int group_depth_ = 0;
   uint64_t bytes_as_text_ = 0;
 };

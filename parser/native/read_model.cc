@@ -1,11 +1,10 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
-#include "absl/container/node_hash_set.h"
+#include "graph/hash_table.h"
 #include "graph/registry.h"
 #include "parser/arena_message.h"
 #include "parser/model_reader.h"
@@ -42,8 +41,8 @@ class Lasting {
 
  private:
   std::mutex mutex_;
-  absl::node_hash_set<std::string> file_names_;
-  absl::flat_hash_map<std::string, std::unique_ptr<Registry>> layers_;
+  std::unordered_set<std::string> file_names_;
+  HashMap<std::string, std::unique_ptr<Registry>> layers_;
 };
 
 // A file never redeclares an op, since kernels rely on their declarations.
@@ -52,8 +51,8 @@ const Registry& RegistryFor(const Repeated<stored::Spec>& carried,
   const Registry& global = Registry::Global();
   if (carried.empty()) return global;
   const std::vector<Registry::OpName> names = global.ListOps();
-  absl::flat_hash_set<std::pair<absl::string_view, absl::string_view>> known;
-  for (const Registry::OpName& op : names) known.emplace(op.domain, op.name);
+  HashSet<std::pair<absl::string_view, absl::string_view>> known;
+  for (const Registry::OpName& op : names) known.insert({op.domain, op.name});
   std::vector<OpSpec> specs;
   // Written anew, since the file may have a large default outside its spec.
   std::string key;
@@ -62,9 +61,10 @@ const Registry& RegistryFor(const Repeated<stored::Spec>& carried,
     return absl::OkStatus();
   });
   Encoder encoder(packer);
-  stored::Contents contents;
+  ArenaMessage<stored::Contents> message;
+  stored::Contents& contents = *message;
   for (const stored::Spec& proto : carried) {
-    if (!known.emplace(proto.domain(), proto.name()).second) continue;
+    if (!known.insert({proto.domain(), proto.name()}).second) continue;
     specs.push_back(ReadSpec(proto, decoder));
     WriteSpec(specs.back(), encoder, *contents.add_specs());
   }
@@ -123,6 +123,7 @@ class ContentsReader {
       graph.SetOpset(opset.domain(), opset.version());
     }
     ReadGraph(proto, graph);
+    values_.clear();
   }
 
   void ReadGraph(const stored::Graph& proto, Graph& graph) {
@@ -149,7 +150,7 @@ class ContentsReader {
     AddControlInputs(proto, graph);
     for (int i = 0; i < proto.values_size(); ++i) {
       const stored::Value& value = proto.values(i);
-      values_.erase(value.id());
+      if (graph.depth() > 0) values_.erase(value.id());
       if (!value.has_inferred()) continue;
       decoder_.Within("value", value.id(), [&] {
         graph.values()[i]->set_type(decoder_.Read(value.inferred()));
@@ -291,7 +292,7 @@ class ContentsReader {
   Decoder decoder_;
   bool in_place_;
   // Those in scope, by id.
-  absl::flat_hash_map<absl::string_view, Value*> values_;
+  HashMap<absl::string_view, Value*> values_;
   std::vector<StoredCondition> conditions_;
 };
 

@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
+#include "graph/hash_table.h"
 #include "graph/registry.h"
 #include "parser/arena_message.h"
 #include "parser/native/encoder.h"
@@ -37,6 +36,8 @@ class ModelWriter {
       : options_(options), encoder_(packer) {}
 
   absl::Status Write(const Graph& graph) {
+    value_ids_.resize(graph.value_id_limit());
+    table_ = &graph.dim_table();
     for (const StoredCondition& each : options_.conditions) {
       conditions_[each.node].push_back(&each);
     }
@@ -64,6 +65,7 @@ class ModelWriter {
 
   void WriteTopGraph(const Graph& graph, stored::Graph& proto) {
     opsets_ = graph.opsets();
+    ids_ = Ids();
     WriteGraph(graph, proto);
     for (const auto& [domain, version] : opsets_) {
       stored::Graph::Opset& opset = *proto.add_opsets();
@@ -89,12 +91,14 @@ class ModelWriter {
     }
     if (encoder_.ok()) WriteControlInputs(graph, proto);
     for (const auto& value : graph.values()) {
-      if (auto id = value_ids_.extract(value.get())) ids_.Free(id.mapped());
+      const std::string* id = std::exchange(value_ids_[value->id()], nullptr);
+      if (id != nullptr && graph.depth() > 0) ids_.Free(*id);
     }
   }
 
   void WriteValue(const Value& value, stored::Value& proto) {
-    proto.set_id(value_ids_[&value] = ids_.Take(value.name()));
+    proto.set_id(ids_.Take(value.name()));
+    value_ids_[value.id()] = &proto.id();
     if (proto.id() != value.name()) proto.set_name(value.name());
     if (value.declared_type() != nullptr) {
       encoder_.Write(*value.declared_type(), *proto.mutable_declared());
@@ -118,12 +122,13 @@ class ModelWriter {
     for (const Value* value : values) {
       std::string& id = *ids.Add();
       if (value == nullptr) continue;
-      const auto found = value_ids_.find(value);
-      if (found == value_ids_.end()) {
+      const bool is_in_scope = &value->graph().dim_table() == table_ &&
+                               value_ids_[value->id()] != nullptr;
+      if (!is_in_scope) {
         return encoder_.Fail("value '", value->name(),
                              "' belongs to a graph that is not around it");
       }
-      id = found->second;
+      id = *value_ids_[value->id()];
     }
   }
 
@@ -174,7 +179,7 @@ class ModelWriter {
   }
 
   void WriteControlInputs(const Graph& graph, stored::Graph& proto) {
-    absl::flat_hash_map<const Node*, int> positions;
+    HashMap<const Node*, int> positions;
     for (int i = 0; i < proto.nodes_size(); ++i) {
       for (const Node* first : graph.nodes()[i]->control_inputs()) {
         if (positions.empty()) {
@@ -204,13 +209,15 @@ class ModelWriter {
   stored::Contents& contents_ = *message_;
   // Of the values that are in scope.
   Ids ids_;
-  absl::flat_hash_map<const Value*, std::string> value_ids_;
+  // By Value::id().
+  std::vector<const std::string*> value_ids_;
+  // It tells the values of this model from those of any other.
+  const DimTable* table_ = nullptr;
   // Of the model or the function that is being written.
   std::map<std::string, int> opsets_;
-  absl::flat_hash_set<const OpSpec*> specs_;
+  HashSet<const OpSpec*> specs_;
   // Those that are still to write.
-  absl::flat_hash_map<const Node*, std::vector<const StoredCondition*>>
-      conditions_;
+  HashMap<const Node*, std::vector<const StoredCondition*>> conditions_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "graph/hash_table.h"
 #include "graph/status.h"
 #include "parser/onnx/types.h"
 #include "parser/wire.h"
@@ -36,9 +36,9 @@ class TypeEncoder {
 
  private:
   static std::string Of(const ValueType& type) {
-    TypeProto proto;
-    MergeType(type, proto).IgnoreError();
-    return proto.SerializeAsString();
+    ArenaMessage<TypeProto> proto;
+    MergeType(type, *proto).IgnoreError();
+    return proto->SerializeAsString();
   }
 
   // Several times as fast as going through a TypeProto.
@@ -60,17 +60,16 @@ class TypeEncoder {
   const std::string& DimField(Dim dim) {
     std::string& field = dims_[dim];
     if (field.empty()) {
-      DimProto proto;
-      SetDim(dim, proto);
-      wire::AppendBytes(ShapeProto::kDimFieldNumber, proto.SerializeAsString(),
+      ArenaMessage<DimProto> proto;
+      SetDim(dim, *proto);
+      wire::AppendBytes(ShapeProto::kDimFieldNumber, proto->SerializeAsString(),
                         field);
     }
     return field;
   }
 
-  absl::flat_hash_map<const ValueType*, std::string, TypeHash, SameStoredType>
-      types_;
-  absl::flat_hash_map<Dim, std::string> dims_;
+  HashMap<const ValueType*, std::string, TypeHash, SameStoredType> types_;
+  HashMap<Dim, std::string> dims_;
   std::string tensor_;
   std::string shape_;
 };
@@ -102,8 +101,8 @@ class Annotator {
 
   absl::Status BindInput(const StoredInfo& input,
                          const StoredModel::BoundDims& dims) {
-    OPFORGE_RETURN_IF_ERROR(wire::Parse(input.type, scratch_));
-    TensorTypeProto* tensor = InnerTensor(scratch_);
+    OPFORGE_RETURN_IF_ERROR(wire::Parse(input.type, *scratch_));
+    TensorTypeProto* tensor = InnerTensor(*scratch_);
     const Shape& shape = input.value->type().shape;
     if (tensor == nullptr || tensor->shape().dim_size() != shape.rank()) {
       return absl::OkStatus();
@@ -121,7 +120,7 @@ class Annotator {
         changed = true;
       }
     }
-    if (changed) ReplaceType(input, scratch_.SerializeAsString());
+    if (changed) ReplaceType(input, scratch_->SerializeAsString());
     return absl::OkStatus();
   }
 
@@ -141,9 +140,9 @@ class Annotator {
   absl::Status Update(const StoredInfo& info) {
     const absl::string_view inferred = encoder_.Encode(info.value->type());
     if (inferred.empty() || inferred == info.type) return absl::OkStatus();
-    OPFORGE_RETURN_IF_ERROR(wire::Parse(info.type, scratch_));
-    OPFORGE_RETURN_IF_ERROR(MergeType(info.value->type(), scratch_));
-    ReplaceType(info, scratch_.SerializeAsString());
+    OPFORGE_RETURN_IF_ERROR(wire::Parse(info.type, *scratch_));
+    OPFORGE_RETURN_IF_ERROR(MergeType(info.value->type(), *scratch_));
+    ReplaceType(info, scratch_->SerializeAsString());
     return absl::OkStatus();
   }
 
@@ -159,7 +158,7 @@ class Annotator {
   // By Value::id().
   std::vector<bool> has_info_;
   TypeEncoder encoder_;
-  TypeProto scratch_;
+  ArenaMessage<TypeProto> scratch_;
 };
 
 absl::Status CopyRange(const ExternalRange& range, ExternalWriter& writer) {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "graph/hash_table.h"
 #include "graph/out_of_memory.h"
 #include "graph/registry.h"
 #include "graph/status.h"
@@ -25,13 +25,6 @@ namespace {
 template <typename Message>
 using Repeated = google::protobuf::RepeatedPtrField<Message>;
 using Opsets = std::map<std::string, int>;
-
-// Empty for the fields of another parser.
-Foreign ForeignOf(absl::string_view fields) {
-  Foreign foreign;
-  if (!wire::Parse(fields, foreign).ok()) foreign.Clear();
-  return foreign;
-}
 
 // The first release that had the opset, but none so old that it lacks functions
 // with defaults, overloads or metadata on nodes.
@@ -69,15 +62,14 @@ void WriteCounts(const char* key, absl::Span<const int> counts,
   entry.set_value(absl::StrJoin(counts, ","));
 }
 
-// The foreign fields of the attribute `name`, or just its name.
-AttributeProto StartAttribute(const Repeated<AttributeProto>& foreign,
-                              const std::string& name) {
+// Gives `proto` the foreign fields of the attribute `name`, or just its name.
+AttributeProto& StartAttribute(const Repeated<AttributeProto>& foreign,
+                               const std::string& name, AttributeProto* proto) {
   for (const AttributeProto& attr : foreign) {
-    if (attr.name() == name) return attr;
+    if (attr.name() == name) return *proto = attr;
   }
-  AttributeProto attr;
-  attr.set_name(name);
-  return attr;
+  proto->set_name(name);
+  return *proto;
 }
 
 // What inference found for a node's output, and otherwise what was declared.
@@ -117,6 +109,14 @@ class Exporter {
   // For a graph with no nodes: a model must list some opset.
   static constexpr int kFallbackOpset = 18;
 
+  // Empty for the fields of another parser.
+  const Foreign& ForeignOf(absl::string_view fields) {
+    const Foreign& none = Foreign::default_instance();
+    if (fields.empty()) return none;
+    Foreign& foreign = *none.New(&arena_);
+    return wire::Parse(fields, foreign).ok() ? foreign : none;
+  }
+
   // The IR allows two values one name; ONNX does not.
   void NameValues(const Graph& graph) {
     for (const auto values : {graph.inputs(), graph.outputs()}) {
@@ -144,10 +144,11 @@ class Exporter {
   }
 
   absl::Status WriteGraph(const Graph& graph, GraphProto& proto) {
-    proto = ForeignOf(graph.foreign_fields()).graph();
+    const GraphProto& kept = ForeignOf(graph.foreign_fields()).graph();
+    proto = kept;
     proto.set_name(graph.name().empty() ? "main" : graph.name());
     NameValues(graph);
-    OPFORGE_RETURN_IF_ERROR(WritePorts(graph, proto));
+    OPFORGE_RETURN_IF_ERROR(WritePorts(graph, kept.output(), proto));
     for (const auto& value : graph.values()) {
       const absl::Status status = WriteValue(*value, proto);
       if (status.ok()) continue;
@@ -158,18 +159,20 @@ class Exporter {
     return absl::OkStatus();
   }
 
-  absl::Status WritePorts(const Graph& graph, GraphProto& proto) {
+  // `outer` has, in order, the outputs that are values of an outer graph.
+  absl::Status WritePorts(const Graph& graph,
+                          const Repeated<ValueInfoProto>& outer,
+                          GraphProto& proto) {
     for (const Value* input : graph.inputs()) {
-      const Foreign foreign = ForeignOf(input->foreign_fields());
+      const Foreign& foreign = ForeignOf(input->foreign_fields());
       OPFORGE_RETURN_IF_ERROR(
           WriteInfo(*input, foreign, *proto.add_input() = foreign.input()));
     }
-    // The foreign fields hold, in order, the outputs that are outer values.
-    const Repeated<ValueInfoProto> outer = std::move(*proto.mutable_output());
+
     proto.clear_output();
     auto next_outer = outer.begin();
     for (const Value* output : graph.outputs()) {
-      const Foreign foreign = ForeignOf(output->foreign_fields());
+      const Foreign& foreign = ForeignOf(output->foreign_fields());
       if (next_outer != outer.end() && next_outer->name() == NameOf(output)) {
         *proto.add_output() = *next_outer++;
         continue;
@@ -192,7 +195,7 @@ class Exporter {
   }
 
   absl::Status WriteValue(const Value& value, GraphProto& proto) {
-    const Foreign foreign = ForeignOf(value.foreign_fields());
+    const Foreign& foreign = ForeignOf(value.foreign_fields());
     const ValueType& type = TypeToWrite(value);
     const bool needs_info = value.producer() != nullptr && !value.is_output() &&
                             type.has_dtype() && type.form != Form::kOther;
@@ -254,7 +257,8 @@ class Exporter {
     OPFORGE_RETURN_IF_ERROR(CheckControlInputs(node));
     const Op& op = node.op();
     NoteOpset(op);
-    proto = ForeignOf(node.foreign_fields()).node();
+    const NodeProto& kept = ForeignOf(node.foreign_fields()).node();
+    proto = kept;
     for (const Value* input : node.inputs()) proto.add_input(NameOf(input));
     for (const Value* output : node.outputs()) proto.add_output(NameOf(output));
     if (!node.given_name().empty()) proto.set_name(node.given_name());
@@ -263,16 +267,14 @@ class Exporter {
     if (op.domain != kOnnxDomain) proto.set_domain(op.domain);
     WriteCounts(kDynamicInputsKey, node.dynamic_input_counts(), proto);
     WriteCounts(kDynamicOutputsKey, node.dynamic_output_counts(), proto);
-    const Repeated<AttributeProto> foreign =
-        std::move(*proto.mutable_attribute());
+    const Repeated<AttributeProto>& foreign = kept.attribute();
     proto.clear_attribute();
     const bool is_call =
         node.graph().FindFunction(op.domain, op.name) != nullptr;
     for (const Attribute& attr : node.attrs()) {
       if (is_call && WithoutTwinSuffix(attr.name) != attr.name) continue;
       OPFORGE_RETURN_IF_ERROR(WriteNodeAttribute(
-          op, attr,
-          *proto.add_attribute() = StartAttribute(foreign, attr.name)));
+          op, attr, StartAttribute(foreign, attr.name, proto.add_attribute())));
     }
     return WriteSubgraphs(node, foreign, proto);
   }
@@ -303,8 +305,7 @@ class Exporter {
     for (const Node::Subgraph& subgraph : node.subgraphs()) {
       AttributeProto*& attr = attrs[subgraph.name];
       if (attr == nullptr) {
-        attr =
-            &(*proto.add_attribute() = StartAttribute(foreign, subgraph.name));
+        attr = &StartAttribute(foreign, subgraph.name, proto.add_attribute());
         attr->set_type(IsGraphList(node, subgraph.name)
                            ? AttributeProto::GRAPHS
                            : AttributeProto::GRAPH);
@@ -328,7 +329,7 @@ class Exporter {
 
   absl::Status WriteFunction(const Function& function, FunctionProto& proto) {
     const Graph& body = *function.body;
-    const Foreign foreign = ForeignOf(body.foreign_fields());
+    const Foreign& foreign = ForeignOf(body.foreign_fields());
     proto = foreign.function();
     proto.set_name(std::string(
         absl::StripSuffix(function.name, OverloadSuffix(proto.overload()))));
@@ -341,8 +342,8 @@ class Exporter {
         continue;
       }
       OPFORGE_RETURN_IF_ERROR(writer_.WriteAttribute(
-          attr.value, *proto.add_attribute_proto() = StartAttribute(
-                          foreign.function().attribute_proto(), attr.name)));
+          attr.value, StartAttribute(foreign.function().attribute_proto(),
+                                     attr.name, proto.add_attribute_proto())));
     }
     // It lists only the domains that its nodes use.
     opsets_.clear();
@@ -371,19 +372,19 @@ class Exporter {
       NodeProto& node = *protos.Add();
       node.set_op_type("Constant");
       node.add_output(NameOf(value.get()));
-      AttributeProto& attr = *node.add_attribute() =
-          StartAttribute({}, "value");
+      AttributeProto& attr = StartAttribute({}, "value", node.add_attribute());
       OPFORGE_RETURN_IF_ERROR(
           writer_.WriteAttribute(AttrValue::OfTensor(tensor), attr));
     }
     return absl::OkStatus();
   }
 
+  google::protobuf::Arena arena_;
   ProtoWriter writer_;
   // By Value::id().
   std::vector<std::string> names_;
   const std::string no_name_;
-  absl::flat_hash_set<std::string> visible_;
+  HashSet<std::string> visible_;
   // Of the model or the function that is being written.
   Opsets opsets_;
   bool has_plain_initializer_ = false;

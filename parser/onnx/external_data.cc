@@ -82,7 +82,8 @@ absl::StatusOr<ExternalRange> ExternalFiles::Find(absl::string_view location,
       file = Open(path);
     }
     if (!file.ok()) absences_.push_back(file.status());
-    found = by_location_.emplace(location, std::move(file)).first;
+    found =
+        by_location_.try_emplace(std::string(location), std::move(file)).first;
   }
   const File& file = found->second;
   if (file.ok() &&

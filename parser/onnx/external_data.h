@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "graph/hash_table.h"
 #include "parser/files.h"
 
 namespace opforge::onnx_format {
@@ -49,7 +49,7 @@ class ExternalFiles {
   File Open(const std::string& path);
 
   std::optional<std::string> model_path_;
-  absl::flat_hash_map<std::string, File> by_location_;
+  HashMap<std::string, File> by_location_;
   std::vector<absl::Status> absences_;
 };
 

@@ -4,10 +4,9 @@
 #include <tuple>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "graph/hash_table.h"
 #include "parser/onnx/attributes.h"
 
 namespace opforge::onnx_format {
@@ -78,8 +77,8 @@ class TwinAdder {
     }
   }
 
-  absl::flat_hash_map<const Function*, std::vector<Call>> calls_;
-  absl::flat_hash_set<Wanted> seen_;
+  HashMap<const Function*, std::vector<Call>> calls_;
+  HashSet<Wanted> seen_;
   std::vector<Wanted> pending_;
 };
 

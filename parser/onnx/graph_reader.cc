@@ -190,6 +190,11 @@ absl::StatusOr<Value*> GraphReader::Define(absl::string_view name,
 
 // What nothing defines becomes an undefined value, for verification to report.
 Value* GraphReader::Find(absl::string_view name) {
+  // Half of all inputs come from the node before, and in a large graph a lookup
+  // misses the cache.
+  Value* latest =
+      next_output_ > 0 ? layout_.node_outputs[next_output_ - 1] : nullptr;
+  if (latest != nullptr && latest->name() == name) return latest;
   for (const GraphReader* scope = this; scope != nullptr;
        scope = scope->outer_) {
     const auto found = scope->values_.find(name);

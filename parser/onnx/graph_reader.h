@@ -5,11 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "graph/hash_table.h"
 #include "graph/ir.h"
 #include "parser/onnx/attributes.h"
 #include "parser/onnx/import.h"
@@ -43,12 +42,11 @@ struct ImportContext {
   const LoadOptions& options;
   ModelLayout* layout;
   TypeReader types;
-  absl::flat_hash_map<const Op*, KnownOp> ops;
-  absl::flat_hash_set<std::string> unlisted_domains;
+  HashMap<const Op*, KnownOp> ops;
+  HashSet<std::string> unlisted_domains;
   // By their bytes. A model repeats a few attributes, constants among them,
   // thousands of times.
-  absl::flat_hash_map<std::pair<const Op*, absl::string_view>, KnownAttribute>
-      attributes;
+  HashMap<std::pair<const Op*, absl::string_view>, KnownAttribute> attributes;
 };
 
 // Fills one graph, from a GraphProto or a FunctionProto.
@@ -109,7 +107,7 @@ class GraphReader {
   GraphLayout layout_;
   std::vector<absl::string_view> nodes_;
   // The keys are the values' own names.
-  absl::flat_hash_map<absl::string_view, Value*> values_;
+  HashMap<absl::string_view, Value*> values_;
   size_t next_output_ = 0;
   std::string unused_infos_;
 };

@@ -65,7 +65,7 @@ absl::StatusOr<ModelParts> ScanModel(absl::string_view bytes) {
 absl::Status SetOpsets(const std::vector<absl::string_view>& opsets,
                        Graph& graph, const ImportContext& context) {
   OpsetProto opset;
-  absl::flat_hash_map<std::string, int64_t> listed;
+  HashMap<std::string, int64_t> listed;
   for (const absl::string_view message : opsets) {
     OPFORGE_RETURN_IF_ERROR(wire::Parse(message, opset));
     const absl::string_view domain = ImportedDomain(opset.domain());
@@ -74,7 +74,7 @@ absl::Status SetOpsets(const std::vector<absl::string_view>& opsets,
                      ", which is no version");
     }
     const int64_t first =
-        listed.try_emplace(domain, opset.version()).first->second;
+        listed.try_emplace(std::string(domain), opset.version()).first->second;
     if (first != opset.version()) {
       // ONNX says the highest, but ONNX Runtime takes the last.
       context.Warn(absl::StrCat("'", domain, "' is listed at opset ", first,

@@ -37,11 +37,11 @@ absl::StatusOr<std::vector<int>> ParseCounts(const EntryProto& entry,
 }
 
 absl::Status ReadDynamicCounts(absl::string_view message, Node& node) {
-  NodeProto proto;
-  OPFORGE_RETURN_IF_ERROR(wire::Parse(message, proto));
+  ArenaMessage<NodeProto> proto;
+  OPFORGE_RETURN_IF_ERROR(wire::Parse(message, *proto));
   std::vector<int> inputs;
   std::vector<int> outputs;
-  for (const EntryProto& entry : proto.metadata_props()) {
+  for (const EntryProto& entry : proto->metadata_props()) {
     if (entry.key() == kDynamicInputsKey) {
       OPFORGE_ASSIGN_OR_RETURN(inputs, ParseCounts(entry, node.num_inputs()));
     } else if (entry.key() == kDynamicOutputsKey) {
@@ -266,7 +266,7 @@ absl::Status GraphReader::AddAttribute(absl::string_view message, Node& node,
   known.value = declared != nullptr ? ToSpecKind(*value, declared->kind)
                                     : *std::move(value);
   OPFORGE_RETURN_IF_ERROR(SetKnownAttribute(known, node, foreign));
-  if (is_cacheable) context_.attributes.emplace(key, std::move(known));
+  if (is_cacheable) context_.attributes.try_emplace(key, std::move(known));
   return absl::OkStatus();
 }
 

@@ -137,8 +137,8 @@ TensorTypeProto* InnerTensor(TypeProto& proto) {
 }
 
 absl::Status TypeReader::NoteInputSymbols(absl::string_view type) {
-  OPFORGE_RETURN_IF_ERROR(wire::Parse(type, scratch_));
-  const TensorTypeProto* tensor = InnerTensor(scratch_);
+  OPFORGE_RETURN_IF_ERROR(wire::Parse(type, *scratch_));
+  const TensorTypeProto* tensor = InnerTensor(*scratch_);
   if (tensor == nullptr) return absl::OkStatus();
   for (const DimProto& dim : tensor->shape().dim()) {
     if (!IsDimIdentifier(dim.dim_param())) continue;
@@ -152,8 +152,8 @@ absl::StatusOr<ValueType> TypeReader::Read(absl::string_view type) {
   if (const auto found = seen_.find(type); found != seen_.end()) {
     return found->second;
   }
-  OPFORGE_RETURN_IF_ERROR(wire::Parse(type, scratch_));
-  OPFORGE_ASSIGN_OR_RETURN(ValueType result, Convert(scratch_));
+  OPFORGE_RETURN_IF_ERROR(wire::Parse(type, *scratch_));
+  OPFORGE_ASSIGN_OR_RETURN(ValueType result, Convert(*scratch_));
   return seen_[type] = std::move(result);
 }
 

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "graph/dim_table.h"
+#include "graph/hash_table.h"
 #include "graph/value_type.h"
+#include "parser/arena_message.h"
 #include "parser/onnx/schema.pb.h"
 
 namespace opforge::onnx_format {
@@ -45,9 +45,9 @@ class TypeReader {
 
   DimTable& dims_;
   bool allow_unknown_elements_ = false;
-  TypeProto scratch_;
-  absl::flat_hash_set<std::string> input_symbols_;
-  absl::flat_hash_map<absl::string_view, ValueType> seen_;
+  ArenaMessage<TypeProto> scratch_;
+  HashSet<std::string> input_symbols_;
+  HashMap<absl::string_view, ValueType> seen_;
 };
 
 // Writes what `type` knows over `proto`, and keeps the rest. Fails on an

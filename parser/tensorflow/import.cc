@@ -23,7 +23,7 @@ constexpr int kHelperOpset = 28;
 struct GraphDefImport {
   const pb::GraphDef& proto;
   const LoadOptions& options;
-  absl::flat_hash_map<absl::string_view, const pb::FunctionDef*> functions;
+  HashMap<absl::string_view, const pb::FunctionDef*> functions;
   // Calls within calls could otherwise make a small file grow without bound.
   int64_t budget = 500'000;
 };

@@ -20,7 +20,7 @@ absl::StatusOr<Wiring> Wiring::Of(const NodeDefs& nodes,
     if (nodes[i].name().empty() || nodes[i].op().empty()) {
       return Invalid("node ", i, " lacks a name or an op");
     }
-    if (!wiring.nodes_.emplace(nodes[i].name(), i).second) {
+    if (!wiring.nodes_.try_emplace(nodes[i].name(), i).second) {
       return Invalid("two nodes are named '", nodes[i].name(), "'");
     }
   }
@@ -72,7 +72,7 @@ absl::StatusOr<Edge> Wiring::Connect(absl::string_view text) {
 }
 
 absl::Status Wiring::ConnectResults(const pb::FunctionDef& function) {
-  absl::flat_hash_map<absl::string_view, absl::string_view> sources;
+  HashMap<absl::string_view, absl::string_view> sources;
   for (const auto& entry : function.ret()) sources[entry.key()] = entry.value();
   for (const auto& output : function.signature().output_arg()) {
     const auto source = sources.find(output.name());

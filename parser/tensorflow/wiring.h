@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "graph/hash_table.h"
 #include "parser/tensorflow/values.h"
 
 namespace opforge::tensorflow_format {
@@ -51,8 +51,8 @@ class Wiring {
   absl::Status Sort(const NodeDefs& nodes);
   void DropUnneeded();
 
-  absl::flat_hash_map<absl::string_view, int> nodes_;
-  absl::flat_hash_map<absl::string_view, int> arguments_;
+  HashMap<absl::string_view, int> nodes_;
+  HashMap<absl::string_view, int> arguments_;
   std::vector<std::vector<Edge>> inputs_;
   std::vector<std::vector<Edge>> uses_;
   std::vector<Edge> results_;

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "graph/dim_expr.h"
 #include "graph/dim_table.h"
 #include "graph/evaluate.h"
+#include "graph/hash_table.h"
 #include "graph/infer_context.h"
 #include "graph/reasoner.h"
 #include "runtime/opcheck/listed_value.h"
@@ -250,9 +250,9 @@ class View {
   Graph graph_;
   const Node* node_;
   InferenceReport report_;
-  absl::flat_hash_map<const DimExpr*, int64_t> sizes_;
-  absl::flat_hash_map<int64_t, Dim> symbol_of_size_;
-  absl::flat_hash_map<const Value*, Dims> elements_;
+  HashMap<const DimExpr*, int64_t> sizes_;
+  HashMap<int64_t, Dim> symbol_of_size_;
+  HashMap<const Value*, Dims> elements_;
   std::vector<std::string> shown_inputs_;
   std::vector<std::string> shown_symbols_;
 };

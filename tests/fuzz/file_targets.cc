@@ -26,7 +26,7 @@ absl::Status CheckRewriting(absl::string_view bytes, ModelFormat format) {
   if (!loaded.ok()) return absl::OkStatus();
   Graph& graph = **loaded;
   const absl::Status as_onnx = CheckLoads("as ONNX", SerializeOnnx(graph));
-if (format == ModelFormat::kOnnx) OPFORGE_RETURN_IF_ERROR(as_onnx);
+  if (format == ModelFormat::kOnnx) OPFORGE_RETURN_IF_ERROR(as_onnx);
   OPFORGE_RETURN_IF_ERROR(CheckLoads(
       "as stored", SerializeModel(graph, {.format = ModelFormat::kNative})));
   if (!Simplify(graph, {.max_folded_bytes = 4096}).ok()) {
@@ -43,13 +43,18 @@ absl::Status CheckEveryStep(absl::string_view bytes, ModelFormat format) {
   if (!report.status().ok()) return absl::OkStatus();
   SummarizeRequirements(model->graph(), report.requirements);
   OPFORGE_RETURN_IF_ERROR(CheckLoads("annotated", model->Annotate()));
-  return CheckRewriting(bytes, format); }
+  return CheckRewriting(bytes, format);
+}
 
 }  // namespace
 
-absl::Status CheckModel(absl::string_view bytes) { return CheckEveryStep(bytes, ModelFormat::kOnnx); }
+absl::Status CheckModel(absl::string_view bytes) {
+  return CheckEveryStep(bytes, ModelFormat::kOnnx);
+}
 
-absl::Status CheckStoredModel(absl::string_view bytes) { return CheckEveryStep(bytes, ModelFormat::kNative); }
+absl::Status CheckStoredModel(absl::string_view bytes) {
+  return CheckEveryStep(bytes, ModelFormat::kNative);
+}
 
 absl::Status CheckNpy(absl::string_view bytes) {
   for (const DataType expected : {DT_UNDEFINED, DT_BF16, DT_INT4}) {

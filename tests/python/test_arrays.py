@@ -1,5 +1,6 @@
 """Arrays of every type and layout, in and out."""
 
+import ctypes
 import gc
 import sys
 import tracemalloc
@@ -156,3 +157,90 @@ def test_outputs_belong_to_the_caller():
     first += 1
     assert_array_equal(first, data[ROWS] + 1)
     assert sys.getrefcount(data) == references
+
+
+class Versioned(ctypes.Structure):
+    """The start of DLManagedTensorVersioned, as in dlpack.h."""
+
+    _fields_ = (
+        ("major", ctypes.c_uint32),
+        ("minor", ctypes.c_uint32),
+        ("owner", ctypes.c_void_p * 2),
+        ("flags", ctypes.c_uint64),
+        ("data", ctypes.c_void_p),
+        ("device", ctypes.c_int32),
+        ("device_id", ctypes.c_int32),
+        ("rank", ctypes.c_int32),
+        ("code", ctypes.c_uint8),
+    )
+
+
+class Edited(Exporter):
+    """Changes fields of what NumPy exports."""
+
+    def __init__(self, array, **fields):
+        self.array, self.fields = array, fields
+
+    def __dlpack__(self, **options):
+        capsule = self.array.__dlpack__(**options)
+        signature = ctypes.PYFUNCTYPE(
+            ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p
+        )
+        pointer = signature(("PyCapsule_GetPointer", ctypes.pythonapi))
+        tensor = Versioned.from_address(pointer(capsule, b"dltensor_versioned"))
+        for name, value in self.fields.items():
+            setattr(tensor, name, value)
+        return capsule
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"data": None}, "no data"),
+        ({"major": 2}, "DLPack version 2"),
+        ({"device": 2}, "not in CPU memory"),
+        ({"code": 6}, "type 6 of 32 bits"),
+    ],
+)
+def test_a_dlpack_tensor_that_cannot_be_read_is_refused(fields, message):
+    with pytest.raises(opforge.InvalidError, match=message):
+        ops.onnx.Identity(Edited(np.ones(4, np.int32), **fields))
+
+
+def test_pinned_memory_is_read():
+    assert_array_equal(ops.onnx.Neg(Edited(ROWS, device=3)), -ROWS)
+
+
+def test_a_zero_tensor_of_pytorch_is_not_read_in_place():
+    class Zeros(Exporter):
+        def _is_zerotensor(self):
+            return True
+
+        def __array__(self, dtype=None, copy=None):
+            return np.zeros_like(self.array)
+
+    assert_array_equal(ops.onnx.Identity(Zeros(ROWS)), [0, 0, 0])
+
+
+def test_an_exporter_that_cannot_say_read_only_is_never_written():
+    data = np.zeros(2, np.float32)
+    with pytest.raises(opforge.InvalidError, match="read-only"):
+        ops.onnx.ScatterND(OldExporter(data), [[1]], [5], donate="data")
+
+
+class Copier:
+    """Its memory can only be had as a copy, by either protocol."""
+
+    def __array__(self, dtype=None, copy=None):
+        if copy is False:
+            raise ValueError("only as a copy")
+        return np.zeros_like(ROWS)
+
+    def __dlpack__(self, copy=None, **options):
+        return self.__array__(copy=copy).__dlpack__(**options)
+
+
+def test_an_output_is_never_written_to_a_copy():
+    assert_array_equal(ops.onnx.Identity(Copier()), [0, 0, 0])
+    with pytest.raises(opforge.InvalidError, match="only as a copy"):
+        ops.onnx.Neg(ROWS, out=Copier())

@@ -10,6 +10,8 @@ import numpy as np
 import onnxruntime
 import pytest
 
+pytestmark = pytest.mark.plain_build
+
 EXAMPLE = Path(__file__).parents[2] / "examples" / "compiler"
 
 

@@ -46,3 +46,12 @@ def test_a_folder_keeps_to_its_layer(folder):
             for path, included in includes_of(folder)
             if included.startswith("google/protobuf") or included.endswith(".pb.h")
         ] == []
+
+
+def test_hash_tables_are_those_that_survive_a_failed_allocation():
+    assert {
+        path.relative_to(ROOT).as_posix()
+        for folder in ALLOWED
+        for path, included in includes_of(folder)
+        if "flat_hash_" in included
+    } == {"graph/hash_table.h"}

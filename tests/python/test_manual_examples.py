@@ -21,6 +21,8 @@ from manual import BLOCKS, ROOT, SLOT, blocks, blocks_of, fill, python_program
 from manual_files import write_files
 from test_example_compiler import built, call  # noqa: F401
 
+pytestmark = pytest.mark.plain_build
+
 TEMPLATES = {
     path: "cpp" if path.stem.endswith(".cc") else "cmake"
     for path in Path(__file__).with_name("manual_project").glob("*.in")

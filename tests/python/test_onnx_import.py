@@ -407,6 +407,7 @@ def peak_megabytes(*arguments):
     )
 
 
+@pytest.mark.plain_build
 def test_external_weights_are_not_read(tmp_path):
     tensors = [external("m.data", [2**28], i * 2**30, f"w{i}") for i in range(10)]
     with open(tmp_path / "m.data", "wb") as file:
@@ -417,6 +418,7 @@ def test_external_weights_are_not_read(tmp_path):
     assert peak_megabytes("check", save(proto, tmp_path / "m.onnx")) < 100
 
 
+@pytest.mark.plain_build
 def test_weights_inside_the_model_are_not_read(tmp_path):
     weight = np.zeros(2**14 + 1, np.float32)
     nodes = [

@@ -56,6 +56,7 @@ def test_example(op, text):
             assert_matches(found, expected[port.name])
 
 
+@pytest.mark.plain_build
 def test_every_op_has_a_stub_with_its_signature_and_doc():
     for module in (ops.onnx, ops.onnx_ml, ops.ge, ops.paddle):
         tree = ast.parse(

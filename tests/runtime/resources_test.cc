@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cfenv>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -81,6 +82,19 @@ TEST(WorkerPoolTest, RunsEachTaskOnceAndPrintsNothing) {
       ExpectEachTaskRunsOnce(*pool, tasks);
   }
   EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
+}
+
+TEST(WorkerPoolTest, TasksRoundAsTheCallerDoes) {
+  const std::shared_ptr<ThreadPool> pool = MakeWorkerPool(2);
+  for (const int rounding : {FE_DOWNWARD, FE_UPWARD, FE_TONEAREST}) {
+    std::fesetround(rounding);
+    std::vector<int> seen(2000);
+    pool->Run(static_cast<int>(seen.size()), [&](int task) {
+      seen[task] = std::fegetround();
+      std::this_thread::yield();
+    });
+    EXPECT_THAT(seen, ::testing::Each(rounding));
+  }
 }
 
 TEST(WorkerPoolTest, TakesJobsFromManyThreadsAndFromItsOwnTasks) {

@@ -1,0 +1,156 @@
+// Fails each allocation of a job in turn. It replaces operator new, so it is a
+// program of its own.
+
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
+#include <memory>
+#include <new>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "graph/dim_table.h"
+#include "graph/status.h"
+#include "gtest/gtest.h"
+#include "parser/model_file.h"
+#include "passes/simplify.h"
+#include "runtime/session.h"
+#include "shape_infer/shape_inference.h"
+#include "testing/node_case.h"
+
+namespace {
+
+// The allocation that finds it at 1 fails.
+thread_local int64_t countdown = 0;
+
+}  // namespace
+
+void* operator new(size_t size) {
+  void* memory =
+      countdown > 0 && --countdown == 0 ? nullptr : std::malloc(size);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+void* operator new(size_t size, const std::nothrow_t&) noexcept {
+  return std::malloc(size);
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept {
+  std::free(memory);
+}
+[[gnu::noinline]] void operator delete(void* memory, size_t) noexcept {
+  std::free(memory);
+}
+
+namespace opforge {
+namespace {
+
+// Runs `job` with its first allocation failing, then its second, and so on
+// until it needs no more. `prepare` runs before each, and cannot fail.
+void FailEachAllocation(
+    const std::function<absl::Status()>& job,
+    const std::function<void()>& prepare = [] {}) {
+  prepare();
+  ASSERT_EQ(job(), absl::OkStatus());
+  int64_t failures = 0;
+  while (true) {
+    prepare();
+    countdown = failures + 1;
+    const absl::Status status = job();
+    if (std::exchange(countdown, 0) > 0) break;
+    ++failures;
+    // Sorting, for one, gets by without its buffer.
+    ASSERT_TRUE(status.ok() || absl::IsResourceExhausted(status))
+        << "allocation " << failures << ": " << status;
+  }
+  EXPECT_GT(failures, 0);
+}
+
+// With enough names, symbols and conditions that every table has to grow.
+std::unique_ptr<Graph> ManySizedGraph() {
+  auto graph = std::make_unique<Graph>("a graph with many sizes");
+  graph->SetOpset(kOnnxDomain, 21);
+  Value* rows = AddCaseInput(*graph, "int64[2] = [1, 0]").value();
+  for (int i = 0; i < 26; ++i) {
+    const Dim size =
+        graph->dim_table().Symbol(absl::StrCat("the_size_of_input_", i));
+    Value* input = graph->AddInput(absl::StrCat("an input with number ", i),
+                                   {DT_FLOAT, Shape({size, 2})});
+    Value* copy = graph->AddNode(kOnnxDomain, "Identity", {input})->output();
+    graph->AddOutput(
+        graph->AddNode(kOnnxDomain, "Gather", {copy, rows})->output());
+  }
+  return graph;
+}
+
+class OutOfMemoryFormatTest : public testing::TestWithParam<ModelFormat> {
+ protected:
+  void SetUp() override {
+    ASSERT_EQ(InferShapes(*graph_).status(), absl::OkStatus());
+    bytes_ = SerializeModel(*graph_, {.format = GetParam()}).value();
+  }
+
+  std::unique_ptr<Graph> graph_ = ManySizedGraph();
+  std::string bytes_;
+};
+
+TEST_P(OutOfMemoryFormatTest, Loading) {
+  FailEachAllocation([&] { return ParseModel(bytes_).status(); });
+}
+
+TEST_P(OutOfMemoryFormatTest, Saving) {
+  FailEachAllocation(
+      [&] { return SerializeModel(*graph_, {.format = GetParam()}).status(); });
+}
+
+TEST_P(OutOfMemoryFormatTest, Annotating) {
+  const StoredModel model = StoredModel::View(bytes_).value();
+  ASSERT_EQ(InferShapes(model.graph()).status(), absl::OkStatus());
+  FailEachAllocation([&] { return model.Annotate().status(); });
+}
+
+INSTANTIATE_TEST_SUITE_P(Binary, OutOfMemoryFormatTest,
+                         testing::Values(ModelFormat::kOnnx,
+                                         ModelFormat::kNative));
+
+TEST(OutOfMemoryTest, InferenceFailsAndThenStartsAfresh) {
+  std::unique_ptr<Graph> graph;
+  std::unique_ptr<ShapeInference> inference;
+  FailEachAllocation(
+      [&] {
+        const absl::Status status = inference->Run().status();
+        if (status.ok()) return absl::OkStatus();
+        EXPECT_EQ(inference->Run().requirements.size(), 26);
+        EXPECT_EQ(graph->outputs().back()->type().ToString(), "float32[2, 2]");
+        return absl::Status(status);
+      },
+      [&] {
+        inference.reset();
+        graph = ManySizedGraph();
+        inference = std::make_unique<ShapeInference>(*graph);
+      });
+}
+
+TEST(OutOfMemoryTest, Simplifying) {
+  std::unique_ptr<Graph> graph;
+  FailEachAllocation([&] { return Simplify(*graph).status(); },
+                     [&] { graph = ManySizedGraph(); });
+}
+
+TEST(OutOfMemoryTest, CreatingAndRunningASession) {
+  std::shared_ptr<Graph> graph;
+  const std::vector<float> zeros(4);
+  const std::vector<Tensor> inputs(
+      26, Tensor::View(DT_FLOAT, {2, 2}, zeros.data()).value());
+  FailEachAllocation(
+      [&]() -> absl::Status {
+        OPFORGE_ASSIGN_OR_RETURN(const auto session,
+                                 Session::Create(graph, {.threads = 1}));
+        return session->Run(inputs).status();
+      },
+      [&] { graph = ManySizedGraph(); });
+}
+
+}  // namespace
+}  // namespace opforge
