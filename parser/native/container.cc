@@ -1,5 +1,6 @@
 #include "parser/native/container.h"
 
+#include <cstring>
 #include <string>
 
 #include "absl/strings/ascii.h"
@@ -18,7 +19,6 @@ namespace opforge::native_format {
 namespace {
 
 using google::protobuf::io::CodedInputStream;
-using google::protobuf::io::CodedOutputStream;
 
 constexpr absl::string_view kMagic = "\x89OPFORGE";
 constexpr absl::string_view kVersionKey = "opforge_version";
@@ -29,18 +29,15 @@ constexpr uint64_t kElementAlignment = 64;
 // A subgraph takes three messages, and so does a group of attributes.
 constexpr int kMaxMessageDepth = 7 * kMaxNesting;
 
+// Little-endian, as wire.cc requires the machine to be.
 uint64_t ReadWord(absl::string_view bytes, size_t offset) {
   uint64_t word = 0;
-  CodedInputStream::ReadLittleEndian64FromArray(
-      reinterpret_cast<const uint8_t*>(bytes.data()) + offset, &word);
+  std::memcpy(&word, bytes.data() + offset, sizeof(word));
   return word;
 }
 
 std::string WordBytes(uint64_t word) {
-  std::string bytes(sizeof(word), '\0');
-  CodedOutputStream::WriteLittleEndian64ToArray(
-      word, reinterpret_cast<uint8_t*>(bytes.data()));
-  return bytes;
+  return {reinterpret_cast<const char*>(&word), sizeof(word)};
 }
 
 absl::Status CheckFileVersion(uint64_t version) {

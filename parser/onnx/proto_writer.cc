@@ -99,7 +99,7 @@ absl::Status ProtoWriter::WriteTensor(const Tensor& tensor,
   if (data_ != nullptr && (was_external || !fits)) {
     OPFORGE_ASSIGN_OR_RETURN(const std::string entries,
                              data_->Begin(bytes.size()));
-    proto.MergeFromString(entries);
+    if (!proto.MergeFromString(entries)) return wire::Damaged();
     proto.set_data_location(TensorProto::EXTERNAL);
     return data_->Write(bytes);
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
 #include "op_impl/indexing/lookups.h"
 #include "tests/op_impl/indexing_cases.h"
