@@ -21,7 +21,6 @@ enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kBytes = 2, kFixed32 = 5 };
 
 constexpr uint32_t VarintTag(int number) { return number << 3 | kVarint; }
 constexpr uint32_t BytesTag(int number) { return number << 3 | kBytes; }
-constexpr uint32_t Fixed32Tag(int number) { return number << 3 | kFixed32; }
 
 // DataLoss, for bytes that are no message.
 absl::Status Damaged();
