@@ -59,6 +59,11 @@ int Graph::value_id_limit() const { return shared_->num_values; }
 int Graph::node_id_limit() const { return shared_->num_nodes; }
 int64_t Graph::revision() const { return shared_->revision; }
 
+void Graph::RestoreIdLimits(int values, int nodes) {
+  shared_->num_values = values;
+  shared_->num_nodes = nodes;
+}
+
 int64_t Graph::Touch() {
   ++shared_->revision;
   for (Node* node = parent_; node != nullptr; node = node->graph_->parent_) {

@@ -58,6 +58,8 @@ class Graph {
   // Every Value::id() and Node::id() is below these.
   int value_id_limit() const;
   int node_id_limit() const;
+  // Lowers them again, once all values and nodes with higher ids are destroyed.
+  void RestoreIdLimits(int values, int nodes);
   // Grows with every edit; see Node::revision().
   int64_t revision() const;
 

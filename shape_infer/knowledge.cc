@@ -68,6 +68,13 @@ bool FillConstants(absl::Span<const Dim> elements, Tensor& tensor) {
 
 }  // namespace
 
+void ValueStates::Forget(size_t begin, size_t end) {
+  end = std::min(end, chunks_.size() * kChunkSize);
+  for (size_t id = begin; id < end; ++id) {
+    (*chunks_[id / kChunkSize])[id % kChunkSize] = {};
+  }
+}
+
 void ValueStates::Grow(size_t id) {
   while (id / kChunkSize >= chunks_.size()) {
     chunks_.push_back(std::make_unique<std::array<ValueState, kChunkSize>>());

@@ -36,6 +36,8 @@ class ValueStates {
     if (id / kChunkSize >= chunks_.size()) Grow(id);
     return (*chunks_[id / kChunkSize])[id % kChunkSize];
   }
+  // Frees the ids from `begin` up to `end` for other values.
+  void Forget(size_t begin, size_t end);
 
  private:
   static constexpr size_t kChunkSize = 64;

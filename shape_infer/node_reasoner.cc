@@ -181,7 +181,10 @@ absl::Status NodeReasoner::InferCall(const Function& function) {
       })) {
     return Invalid("function '", function.name, "' calls itself");
   }
-  OPFORGE_ASSIGN_OR_RETURN(const std::unique_ptr<Graph> body,
+  Graph& graph = node_.graph();
+  const int first_value = graph.value_id_limit();
+  const int first_node = graph.node_id_limit();
+  OPFORGE_ASSIGN_OR_RETURN(std::unique_ptr<Graph> body,
                            Instantiate(function, node_));
   std::vector<Knowledge> arguments;
   for (int i = 0; i < node_.num_inputs(); ++i) {
@@ -192,8 +195,12 @@ absl::Status NodeReasoner::InferCall(const Function& function) {
   calls.push_back(&node_);
   const std::optional<std::vector<Knowledge>> results =
       InferSubgraph(*body, absl::MakeSpan(arguments), Visit::kCertain, {});
-  calls.pop_back();
+  walker_.EndCall(first_diagnostic_);
   if (results) std::copy_n(results->begin(), outputs_.size(), outputs_.begin());
+  // Or each inference would leave the graph looking larger to the next.
+  body.reset();
+  walker_.states_.Forget(first_value, graph.value_id_limit());
+  graph.RestoreIdLimits(first_value, first_node);
   return absl::OkStatus();
 }
 
@@ -202,8 +209,9 @@ void NodeReasoner::ReportFault(const absl::Status& status) {
   if (types_are_bound_ && walker_.NoteEcho(node_, status.message())) return;
   std::vector<std::string> notes;
   if (types_are_bound_ && node_.num_inputs() > 0) {
-    if (walker_.findings_.diagnostics.size() < kMaxExplained &&
-        node_.num_inputs() <= kMaxInputsExplained) {
+    const size_t reported =
+        walker_.findings_.diagnostics.size() + walker_.num_repeats_;
+    if (reported < kMaxExplained && node_.num_inputs() <= kMaxInputsExplained) {
       notes = ExplainFault(node_, walker_.states_, dim_table());
     }
     notes.insert(notes.begin(), DescribeInputs(node_, input_types_));

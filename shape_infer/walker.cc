@@ -1,6 +1,7 @@
 #include "shape_infer/walker.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "absl/strings/ascii.h"
 #include "graph/status.h"
@@ -10,6 +11,11 @@
 #include "shape_infer/stored_types.h"
 
 namespace opforge {
+namespace {
+
+constexpr size_t kMaxFaultsOfFunctionNode = 8;
+
+}  // namespace
 
 bool Walker::InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols) {
   earlier_symbols_ = earlier_symbols;
@@ -47,28 +53,58 @@ void Walker::Store(const Value& value, Knowledge knowledge) {
 
 void Walker::Report(Diagnostic::Severity severity, const Node* node,
                     std::string message, std::vector<std::string> notes) {
-  // A function's nodes exist only during the call, so it is the call's fault.
-  for (size_t depth = calls_.size(); depth-- > 0;) {
-    if (node != nullptr) {
-      notes.push_back(absl::StrCat("at ", node->Describe(), " in function '",
-                                   calls_[depth]->op().name, "'"));
-    }
-    node = calls_[depth];
-  }
   Diagnostic& diagnostic = findings_.diagnostics.emplace_back();
   diagnostic.severity = severity;
   diagnostic.message = std::move(message);
   diagnostic.notes = std::move(notes);
-  if (node == nullptr) return;
-  diagnostic.node = node->name();
-  diagnostic.op = node->op().QualifiedName();
-  diagnostic.node_id = node->id();
-  diagnostic.location = node->location();
-  for (const Graph* graph = &node->graph(); graph->parent() != nullptr;
+  if (!calls_.empty()) {
+    // Until the outermost call ends, these tell its repeats from other faults.
+    diagnostic.op = calls_.back()->op().QualifiedName();
+    if (node != nullptr) diagnostic.node = node->name();
+  }
+  if (node != nullptr) Locate(*node, diagnostic);
+}
+
+void Walker::Locate(const Node& node, Diagnostic& diagnostic) const {
+  // A function's nodes exist only during the call, so it is the call's fault.
+  if (!calls_.empty()) {
+    diagnostic.notes.push_back(absl::StrCat("at ", node.Describe(),
+                                            " in function '",
+                                            calls_.back()->op().name, "'"));
+    return;
+  }
+  diagnostic.node = node.name();
+  diagnostic.op = node.op().QualifiedName();
+  diagnostic.node_id = node.id();
+  diagnostic.location = node.location();
+  for (const Graph* graph = &node.graph(); graph->parent() != nullptr;
        graph = &graph->parent()->graph()) {
     diagnostic.notes.push_back(absl::StrCat(
         "in subgraph '", graph->name(), "' of ", graph->parent()->Describe()));
   }
+}
+
+void Walker::EndCall(size_t first_diagnostic) {
+  const Node& call = *calls_.back();
+  calls_.pop_back();
+  std::vector<Diagnostic>& diagnostics = findings_.diagnostics;
+  // Nested calls reach one node by a number of paths that is exponential.
+  using Origin = std::tuple<std::string, std::string, bool>;
+  HashMap<Origin, std::vector<std::string>> said;
+  size_t kept = first_diagnostic;
+  for (size_t i = first_diagnostic; i < diagnostics.size(); ++i) {
+    Diagnostic& each = diagnostics[i];
+    auto& messages = said[{each.op, each.node, each.is_error()}];
+    if (messages.size() == kMaxFaultsOfFunctionNode ||
+        std::count(messages.begin(), messages.end(), each.message) > 0) {
+      ++num_repeats_;
+      continue;
+    }
+    messages.push_back(each.message);
+    Locate(call, each);
+    std::swap(diagnostics[kept++], each);
+  }
+  diagnostics.resize(kept);
 }
 
 void Walker::ReportError(const Node* node, const absl::Status& status,

@@ -68,6 +68,10 @@ class Walker {
       absl::Span<const Condition> given);
   absl::Status WalkGraph(Graph& graph, absl::Span<Knowledge> inputs);
 
+  // Says in the diagnostic that it is at, or inside, this node.
+  void Locate(const Node& node, Diagnostic& diagnostic) const;
+  // Leaves the innermost call, which takes on what was reported during it.
+  void EndCall(size_t first_diagnostic);
   // True once for each op.
   bool ShouldWarnOf(const Op& op);
   // Whether another user of one of the node's inputs has reported this very
@@ -93,6 +97,8 @@ class Walker {
   int64_t nested_visits_ = 0;
   // How many faults so far are of structure or type, and so there at any size.
   int64_t num_malformed_ = 0;
+  // How many diagnostics EndCall has dropped.
+  size_t num_repeats_ = 0;
   // The calls being expanded, outermost first.
   std::vector<const Node*> calls_;
   HashSet<const Op*> warned_ops_;

@@ -29,16 +29,30 @@ def keep(fuzzer, data):
         (CORPUS / fuzzer / hashlib.sha1(data).hexdigest()).write_bytes(data)
 
 
+def is_seed(model):
+    """One that expands up to a limit would take most of the fuzzer's time."""
+    if len(model) > MAX_BYTES:
+        return False
+    try:
+        opforge.infer_shapes(model)
+    except opforge.Error as error:
+        return not isinstance(error, opforge.LimitError)
+    return True
+
+
 def keep_model(fuzzer, data):
+    if not is_seed(data):
+        return
     keep(fuzzer, data)
-    if len(data) <= MAX_BYTES:
-        with contextlib.suppress(opforge.Error):
-            graph = load(data)
-            graph.infer()
-            keep("stored", opforge.serialize(graph, format="opforge"))
+    with contextlib.suppress(opforge.Error):
+        graph = load(data)
+        graph.infer()
+        keep("stored", opforge.serialize(graph, format="opforge"))
 
 
 def keep_graph_def(text):
+    if not is_seed(text):
+        return
     keep_model("graph_def", text)
     message = "--encode=opforge.tensorflow_schema.GraphDef"
     command = ["protoc", message, "parser/tensorflow/schema.proto"]

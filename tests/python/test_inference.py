@@ -329,11 +329,41 @@ def test_a_recursive_function_is_refused():
         opforge.infer_shapes(model)
 
 
-def test_functions_that_double_at_each_level_are_refused():
+def doubling_calls(depth, innermost):
     levels = [
-        function(f"F{i}", f"u = local.F{i + 1}(v) w = local.F{i + 1}(u)")
-        for i in range(40)
+        function(f"F{i}", f"u = local.F{i + 1}(v) w = local.F{i + 1}(v)")
+        for i in range(depth)
     ]
-    model = parse(CALL + "".join(levels) + function("F40", "w = Relu(v)"))
-    with pytest.raises(opforge.Error, match="expand to more than the limit"):
-        opforge.infer_shapes(model)
+    return opforge.load(
+        parse(CALL + "".join(levels) + function(f"F{depth}", innermost))
+    )
+
+
+def test_functions_that_double_at_each_level_are_refused_alike_each_time():
+    graph = doubling_calls(40, "w = Relu(v)")
+    [first], [second] = (graph.infer().diagnostics for _ in range(2))
+    assert "expand to more than the limit" in first.message
+    assert second.message == first.message
+
+
+def test_a_fault_that_many_nested_calls_reach_is_reported_once():
+    graph = doubling_calls(10, "[a] u = local.F0(v) [b] w = Transpose<perm=[1, 0]>(v)")
+    recursion, rank = graph.infer().diagnostics
+    assert recursion.message == "function 'F0' calls itself"
+    for fault, name in (recursion, "a"), (rank, "b"):
+        path = [note for note in fault.notes if note.startswith("at node")]
+        assert path[0].startswith(f"at node '{name}'")
+        assert [note.split()[-1] for note in path] == [
+            f"'F{level}'" for level in range(10, -1, -1)
+        ]
+        assert fault.op == "local::F0"
+
+
+def test_nested_calls_that_fail_differently_are_each_reported():
+    model = parse(
+        "g(float[3] x) => (float[] y) { y = local.F0(x) }\n"
+        + function("F0", "u = local.F1(v) t = Concat<axis=0>(v, v) w = local.F1(t)")
+        + function("F1", "c = Constant<value_floats=[1.0, 2.0]>() w = MatMul(v, c)")
+    )
+    found = opforge.load(model).infer().diagnostics
+    assert [fault.message[-6:] for fault in found] == ["3 != 2", "6 != 2"]
