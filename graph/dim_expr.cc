@@ -81,12 +81,12 @@ Polynomial::Polynomial(Dim dim) {
   } else if (dim.is_unknown()) {
     overflowed = true;
   } else if (dim.expr()->kind != Kind::kSum) {
-    terms.push_back({1, dim.expr()});
+    terms.emplace_back(1, dim.expr());
   } else {
     const Dims& operands = dim.expr()->operands;
     constant = operands[0].value();
     for (size_t i = 1; i < operands.size(); i += 2) {
-      terms.push_back({operands[i].value(), operands[i + 1].expr()});
+      terms.emplace_back(operands[i].value(), operands[i + 1].expr());
     }
   }
 }
@@ -96,7 +96,7 @@ void Polynomial::AddTerm(int64_t coefficient, const DimExpr* monomial) {
     return term.monomial->id >= monomial->id;
   });
   if (place == terms.end()) {
-    place = &terms.emplace_back(Term{0, monomial});
+    place = &terms.emplace_back(0, monomial);
   } else if (place->monomial != monomial) {
     place = terms.insert(place, {0, monomial});
   }

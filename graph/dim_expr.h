@@ -91,6 +91,10 @@ Dim Substitute(Dim dim, absl::FunctionRef<Dim(const DimExpr&)> value_of);
 // A known dim, taken apart to be worked on.
 struct Polynomial {
   struct Term {
+    // For emplace_back: copying a term that was just written stalls the CPU.
+    Term(int64_t coefficient, const DimExpr* monomial)
+        : coefficient(coefficient), monomial(monomial) {}
+
     int64_t coefficient;
     const DimExpr* monomial;
   };
