@@ -13,6 +13,12 @@
 
 #include "graph/status.h"
 
+// Null unless the program runs under ThreadSanitizer.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::weak]] void __tsan_acquire(void* address);
+extern "C" [[gnu::weak]] void __tsan_release(void* address);
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
 namespace opforge {
 namespace {
 
@@ -46,6 +52,22 @@ class WorkerPool : public ThreadPool {
     }
     std::call_once(start_, [this] { Start(); });
     if (!has_workers_) return Inline().Run(num_tasks, task);
+    if (__tsan_acquire == nullptr) return Distribute(num_tasks, task);
+    // ThreadSanitizer cannot see oneTBB's ordering, and would take every task
+    // for a race with its caller, in a host's own kernels too.
+    char begun = 0;
+    char ended = 0;
+    __tsan_release(&begun);
+    Distribute(num_tasks, [&](int index) {
+      __tsan_acquire(&begun);
+      task(index);
+      __tsan_release(&ended);
+    });
+    __tsan_acquire(&ended);
+  }
+
+ private:
+  void Distribute(int num_tasks, absl::FunctionRef<void(int)> task) {
     // Or workers would keep the rounding and the flushing of denormals that the
     // first caller had.
     using Context = tbb::task_group_context;
@@ -64,7 +86,6 @@ class WorkerPool : public ThreadPool {
     });
   }
 
- private:
   // oneTBB throws where the system has no thread to give. An empty job finds
   // that out while nothing is half done.
   void Start() {
