@@ -172,7 +172,7 @@ nb::object AnnotateModel(const nb::bytes& source, nb::handle dims,
     OPFORGE_ASSIGN_OR_RETURN(const StoredModel model,
                              StoredModel::View(bytes, {.verify = false}));
     const InferenceReport report = InferShapes(model.graph(), options);
-    const absl::Status status = report.status();
+    absl::Status status = report.status();
     if (status == OutOfMemory() || (strict && !status.ok())) return status;
     const auto allocate = [&](size_t size) {
       gil.Holding([&] {

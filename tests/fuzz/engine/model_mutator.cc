@@ -40,7 +40,7 @@ size_t MutateFile(absl::string_view file, absl::string_view donor, uint8_t* out,
       opforge::fuzz::MutateMessage(message, MessageIn(donor), random),
       file.substr(begin + message.size()));
   const size_t size = std::min(result.size(), max_size);
-  std::memcpy(out, result.data(), size);
+  std::copy_n(result.begin(), size, out);
   return size;
 }
 
