@@ -33,7 +33,7 @@ class CheckCommand : public Command {
   }
 
   ExitStatus Run() override {
-    const CheckedModel& checked = KeepUntilExit(CheckedModel::Load(model_));
+    CheckedModel& checked = KeepUntilExit(CheckedModel::Load(model_));
     std::vector<RunCondition> conditions;
     if (checked.status == ExitStatus::kFine) {
       conditions = SummarizeRequirements(checked.model->graph(),

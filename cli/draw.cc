@@ -190,7 +190,7 @@ class DrawCommand : public Command {
   }
 
   ExitStatus Run() override {
-    const CheckedModel& checked = KeepUntilExit(CheckedModel::Load(model_));
+    CheckedModel& checked = KeepUntilExit(CheckedModel::Load(model_));
     PrintDiagnostics(stderr, model_.path, checked.report.diagnostics);
     if (!checked.model) return checked.status;
     const Graph& graph = checked.model->graph();

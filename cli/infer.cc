@@ -89,7 +89,7 @@ class InferCommand : public Command {
   }
 
   ExitStatus Run() override {
-    const CheckedModel& checked = KeepUntilExit(CheckedModel::Load(model_));
+    CheckedModel& checked = KeepUntilExit(CheckedModel::Load(model_));
     if (json_) {
       Json& json = KeepUntilExit(ReportToJson(model_.path, checked));
       Json& values = json["values"] = Json::array();

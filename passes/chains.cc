@@ -48,10 +48,10 @@ Value* ReshapeDirectly(Value* source, const Node& node, Rewriter& rewriter) {
   const Shape& to = node.output()->type().shape;
   const int version = node.op().version;
   const auto with_axes = [&](const char* op, const Sizes& axes) {
-    return version >= 13
-               ? rewriter.Add(op, {source, rewriter.AddIntegers(axes)})
-               : rewriter.Add(op, {source},
-                              {{"axes", AttrValue::OfListInt(axes)}});
+    if (version >= 13) {
+      return rewriter.Add(op, {source, rewriter.AddIntegers(axes)});
+    }
+    return rewriter.Add(op, {source}, {{"axes", AttrValue::OfListInt(axes)}});
   };
   if (const std::optional<Sizes> axes = AddedOnes(from, to))
     return with_axes("Unsqueeze", *axes);
