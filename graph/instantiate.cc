@@ -46,12 +46,7 @@ class BodyCopier {
     if (value.declared_type() != nullptr) {
       copy->DeclareType(*value.declared_type());
     }
-    if (value.loaded_constant() != nullptr) {
-      copy->SetConstant(*value.loaded_constant());
-    } else if (value.is_constant()) {
-      copy->SetConstant(value.constant_type(),
-                        [&value] { return value.LoadConstant(); });
-    }
+    if (value.is_constant()) copy->ShareConstant(value);
   }
 
   std::vector<Value*> CopiesOf(absl::Span<Value* const> values) {

@@ -45,6 +45,12 @@ void Value::SetConstant(ValueType type, TensorLoader load) {
   Touch();
 }
 
+void Value::ShareConstant(const Value& other) {
+  const Constant shared = *other.constant_;
+  SetConstant(shared.type, shared.load);
+  constant_->tensor = shared.tensor;
+}
+
 void Value::Touch() { revision_ = graph_->Touch(); }
 
 }  // namespace opforge

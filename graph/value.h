@@ -71,6 +71,8 @@ class Value {
   const ValueType& constant_type() const;
   void SetConstant(Tensor tensor);
   void SetConstant(ValueType type, TensorLoader load);
+  // Takes the constant of `other`, without loading it.
+  void ShareConstant(const Value& other);
 
   // Graph::revision() when its declared type, constant or producer last
   // changed.

@@ -3,12 +3,31 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
 
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "graph/dense_tensor.h"
 
 // Elements as files store them.
 
 namespace opforge {
+
+// A few bytes of a sparse tensor, or of one whose last element repeats, can
+// stand for any number of elements.
+inline constexpr uint64_t kMaxExpandedBytes = uint64_t{1} << 32;
+
+// Refuses `count` elements of `type` that would take more than `limit` bytes.
+inline absl::Status CheckExpansion(const ValueType& type, int64_t count,
+                                   uint64_t limit, size_t string_length = 0) {
+  const uint64_t bits = type.dtype == DT_STRING
+                            ? 8 * (sizeof(std::string) + string_length)
+                            : std::max(ElementBits(type.dtype), 1);
+  if (static_cast<uint64_t>(count) <= limit * 8 / bits) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat("the tensor ", type.ToString(), " is above the limit of ",
+                   limit, " bytes when dense"));
+}
 
 // A file may hold any nonzero byte for true.
 inline void NormalizeBools(Tensor& tensor) {

@@ -13,9 +13,6 @@
 namespace opforge::onnx_format {
 namespace {
 
-// A few bytes of a sparse tensor can stand for any number of zeros.
-constexpr uint64_t kMaxDensifiedBytes = uint64_t{1} << 32;
-
 uint64_t PayloadBytes(const StoredTensor& tensor) {
   return (static_cast<uint64_t>(tensor.num_elements) *
               ElementBits(tensor.dtype) +
@@ -221,11 +218,8 @@ void CopyElement(const Tensor& from, int64_t source, Tensor& to,
 }
 
 absl::StatusOr<Tensor> Densify(const StoredTensor& sparse) {
-  if (PayloadBytes(sparse) > kMaxDensifiedBytes) {
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "the sparse tensor ", sparse.type().ToString(),
-        " is above the limit of ", kMaxDensifiedBytes, " bytes when dense"));
-  }
+  OPFORGE_RETURN_IF_ERROR(
+      CheckExpansion(sparse.type(), sparse.num_elements, kMaxExpandedBytes));
   OPFORGE_ASSIGN_OR_RETURN(const Tensor values, sparse.parts[0].Load());
   OPFORGE_ASSIGN_OR_RETURN(Tensor dense,
                            Tensor::Allocate(sparse.dtype, sparse.dims));

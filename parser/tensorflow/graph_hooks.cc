@@ -41,9 +41,7 @@ void ImportPlaceholderWithDefault(TensorFlowNode& node) {
     return node.SetOutputs(node.inputs());
   }
   ImportPlaceholder(node);
-  const absl::StatusOr<Tensor> tensor = fallback.LoadConstant();
-  node.Fail(tensor.status());
-  if (node.status().ok()) node.outputs()[0]->SetConstant(*tensor);
+  if (node.status().ok()) node.outputs()[0]->ShareConstant(fallback);
 }
 
 void ImportConst(TensorFlowNode& node) {

@@ -156,10 +156,20 @@ absl::StatusOr<Tensor> ReadContent(const std::string& content,
   return tensor;
 }
 
-absl::StatusOr<Tensor> ReadTensorData(const pb::TensorData& data) {
+// `limit` is on the bytes of a tensor whose last element repeats.
+absl::StatusOr<Tensor> ReadTensorData(const pb::TensorData& data,
+                                      uint64_t limit = kMaxExpandedBytes) {
   OPFORGE_ASSIGN_OR_RETURN(const ValueType type, ReadTensorType(data));
   if (!data.tensor_content().empty()) {
     return ReadContent(data.tensor_content(), type);
+  }
+  OPFORGE_ASSIGN_OR_RETURN(const int64_t count,
+                           CountElements(type.shape.ToSizes()));
+  const auto& strings = data.string_val();
+  const size_t length = strings.empty() ? 0 : strings.rbegin()->size();
+  const auto stored = static_cast<int64_t>(data.ByteSizeLong());
+  if (type.dtype == DT_STRING ? count > strings.size() : count > stored) {
+    OPFORGE_RETURN_IF_ERROR(CheckExpansion(type, count, limit, length));
   }
   OPFORGE_ASSIGN_OR_RETURN(Tensor tensor,
                            Tensor::Allocate(type.dtype, type.shape.ToSizes()));
@@ -208,8 +218,10 @@ absl::StatusOr<AttrValue> ReadAttr(const pb::Attr& attr) {
     return AttrValue::OfValueType({DT_UNDEFINED, std::move(shape)});
   }
   if (attr.has_tensor()) {
+    // Unlike a constant, it is filled whether or not the job needs it.
+    constexpr uint64_t kMaxBytes = 1 << 20;
     OPFORGE_ASSIGN_OR_RETURN(const Tensor tensor,
-                             ReadTensorData(attr.tensor()));
+                             ReadTensorData(attr.tensor(), kMaxBytes));
     return AttrValue::OfTensor(tensor);
   }
   return absl::UnimplementedError("its kind of value is not supported");

@@ -30,8 +30,8 @@ def keep(fuzzer, data):
 
 
 def is_seed(model):
-    """One that expands up to a limit would take most of the fuzzer's time."""
-    if len(model) > MAX_BYTES:
+    """Calls that expand, or soon would, up to a limit take most of a fuzzer's time."""
+    if len(model) > MAX_BYTES or model.count(b"signature") > 8:
         return False
     try:
         opforge.infer_shapes(model)

@@ -25,6 +25,14 @@ absl::Status CheckRewriting(absl::string_view bytes, ModelFormat format) {
   const absl::StatusOr<std::unique_ptr<Graph>> loaded = ParseModel(bytes);
   if (!loaded.ok()) return absl::OkStatus();
   Graph& graph = **loaded;
+  // Writing fills a sparse tensor, which may rightly take gigabytes.
+  for (const auto& value : graph.values()) {
+    if (value->is_constant() &&
+        CountElements(value->constant_type().shape.ToSizes()).value_or(0) >
+            1 << 20) {
+      return absl::OkStatus();
+    }
+  }
   const absl::Status as_onnx = CheckLoads("as ONNX", SerializeOnnx(graph));
   if (format == ModelFormat::kOnnx) OPFORGE_RETURN_IF_ERROR(as_onnx);
   OPFORGE_RETURN_IF_ERROR(CheckLoads(

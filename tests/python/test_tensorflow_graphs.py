@@ -198,6 +198,40 @@ def test_a_repeated_element_takes_no_memory_until_it_is_needed():
         tensor("c", "DT_FLOAT", [10**6] * 2, "float_val: 1"), node("y", "Neg", "c")
     )
     assert graph.infer().values["y"].shape == (10**6, 10**6)
+    with pytest.raises(opforge.LimitError, match="limit of 4294967296 bytes"):
+        run(graph)
+
+
+def test_a_repeated_default_is_filled_only_by_a_run():
+    def with_default(size):
+        return load(
+            tensor("c", "DT_FLOAT", [size], "float_val: 7"),
+            node(
+                "x",
+                "PlaceholderWithDefault",
+                "c",
+                dtype="type: DT_FLOAT",
+                shape=f"shape {{ {dims([size])} }}",
+            ),
+            node("y", "Neg", "x"),
+        )
+
+    assert with_default(10**12).infer().values["y"].shape == (10**12,)
+    assert run(with_default(5000))["y"].tolist() == [-7] * 5000
+
+
+@pytest.mark.parametrize(
+    ("dtype", "count", "values"),
+    [
+        ("DT_INT32", 2**32, "int_val: 1"),
+        ("DT_STRING", 999, f'string_val: "{"x" * 2000}"'),
+    ],
+    ids=["numbers", "strings"],
+)
+def test_an_attribute_of_repeated_elements_has_a_limit(dtype, count, values):
+    value = f"tensor {{ dtype: {dtype} tensor_shape {{ {dims([count])} }} {values} }}"
+    with pytest.raises(opforge.LimitError, match="limit of 1048576 bytes"):
+        load(node("x", "Placeholder", dtype="type: DT_FLOAT", shape=value))
 
 
 @pytest.mark.parametrize("fed", [False, True])
