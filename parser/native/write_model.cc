@@ -106,7 +106,10 @@ class ModelWriter {
     if (value.type() != OwnType(value)) {
       encoder_.Write(value.type(), *proto.mutable_inferred());
     }
-    proto.set_foreign(value.foreign_fields());
+    // Setting an empty string would allocate one.
+    if (!value.foreign_fields().empty()) {
+      proto.set_foreign(value.foreign_fields());
+    }
     if (value.producer() != nullptr &&
         (value.is_input() || value.is_constant())) {
       encoder_.FailAsDefinedTwice(value);
@@ -149,7 +152,7 @@ class ModelWriter {
   }
 
   void WriteNode(const Node& node, stored::Node& proto) {
-    proto.set_name(node.given_name());
+    if (!node.given_name().empty()) proto.set_name(node.given_name());
     WriteOp(node.op(), proto);
     WriteIds(node.inputs(), *proto.mutable_inputs());
     WriteIds(node.outputs(), *proto.mutable_outputs());
@@ -175,7 +178,9 @@ class ModelWriter {
       proto.set_source_file(node.location().file);
       proto.set_source_line(node.location().line);
     }
-    proto.set_foreign(std::string(node.foreign_fields()));
+    if (!node.foreign_fields().empty()) {
+      proto.set_foreign(std::string(node.foreign_fields()));
+    }
   }
 
   void WriteControlInputs(const Graph& graph, stored::Graph& proto) {
