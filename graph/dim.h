@@ -29,7 +29,7 @@ class Dim {
   // it with a new symbol.
   static constexpr Dim Unknown() { return {}; }
   // The result of constant arithmetic that leaves 64 bits. It spreads like
-  // Unknown(), and is an error in an output's shape.
+  // Unknown(), and is an error in an output's shape or a requirement.
   static constexpr Dim Overflow() { return FromWord(kOverflow); }
 
   static constexpr Dim FromWord(int64_t word) {

@@ -33,6 +33,8 @@ struct DimExpr {
   Kind kind = Kind::kSymbol;
   // Whether it mentions a symbol that inference made up.
   bool invented = false;
+  // Whether it is a symbol that the table named, and may give out again.
+  bool generated = false;
   // The most loops around any of its symbols, which change with the iteration.
   int loop_depth = 0;
   // Order of creation, which is the canonical order.

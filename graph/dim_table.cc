@@ -30,6 +30,13 @@ std::string ToIdentifier(absl::string_view name) {
   return IsDimIdentifier(identifier) ? identifier : "dim_" + identifier;
 }
 
+// `symbol` is a DimExpr or a StoredSymbol.
+auto KeyOf(const auto& symbol) {
+  return std::tuple(absl::string_view(symbol.name), symbol.invented,
+                    symbol.nature.lower, symbol.nature.upper,
+                    symbol.loop_depth);
+}
+
 }  // namespace
 
 bool IsDimIdentifier(absl::string_view text) {
@@ -50,25 +57,30 @@ DimExpr& DimTable::NewExpr(DimExpr::Kind kind) {
   return expr;
 }
 
-DimExpr& DimTable::NewSymbol(std::string name, bool listed) {
+DimExpr& DimTable::NewSymbol(StoredSymbol described) {
   DimExpr& symbol = NewExpr(DimExpr::Kind::kSymbol);
   symbol.symbol_bits = uint64_t{1} << (symbol.id % 64);
-  symbol.identifier = ToIdentifier(name);
-  symbol.name = std::move(name);
-  if (!listed) return symbol;
+  symbol.identifier = ToIdentifier(described.name);
+  symbol.name = std::move(described.name);
+  symbol.invented = described.invented;
+  symbol.nature = described.nature;
+  symbol.loop_depth = described.loop_depth;
+  if (described.retired) return symbol;
   while (identifiers_.contains(symbol.identifier)) {
     absl::StrAppend(&symbol.identifier, "_", symbol.id);
   }
+  List(symbol);
+  return symbol;
+}
+
+void DimTable::List(const DimExpr& symbol) {
   identifiers_.insert(symbol.identifier);
   symbols_[symbol.name] = &symbol;
-  return symbol;
 }
 
 Dim DimTable::Symbol(absl::string_view name) {
   if (const Dim found = FindSymbol(name); found.is_symbolic()) return found;
-  DimExpr& symbol = NewSymbol(std::string(name));
-  symbol.nature.lower = 0;
-  return Dim::FromExpr(&symbol);
+  return RestoreSymbol({.name = std::string(name), .nature = {.lower = 0}});
 }
 
 Dim DimTable::FindSymbol(absl::string_view name) const {
@@ -77,26 +89,39 @@ Dim DimTable::FindSymbol(absl::string_view name) const {
                                  : Dim::FromExpr(found->second);
 }
 
-DimExpr& DimTable::NewNumberedSymbol(absl::string_view stem) {
+Dim DimTable::GenerateSymbol(absl::string_view stem, StoredSymbol described) {
   const std::string prefix = ToIdentifier(absl::StrCat(stem, "_"));
   int& count = stem_counts_[prefix];
-  std::string name;
   do {
-    name = absl::StrCat(prefix, count++);
-  } while (identifiers_.contains(name));
-  return NewSymbol(std::move(name));
-}
-
-Dim DimTable::NameInputDim(absl::string_view stem) {
-  DimExpr& symbol = NewNumberedSymbol(stem);
-  symbol.nature.lower = 0;
+    described.name = absl::StrCat(prefix, count++);
+  } while (identifiers_.contains(described.name));
+  if (const auto spare = spare_.extract(KeyOf(described))) {
+    List(*spare.mapped());
+    return Dim::FromExpr(spare.mapped());
+  }
+  DimExpr& symbol = NewSymbol(std::move(described));
+  symbol.generated = true;
   return Dim::FromExpr(&symbol);
 }
 
+Dim DimTable::NameInputDim(absl::string_view stem) {
+  return GenerateSymbol(stem, {.nature = {.lower = 0}});
+}
+
+Dim DimTable::InventSymbol(absl::string_view stem, Interval nature,
+                           int loop_depth) {
+  return GenerateSymbol(
+      stem, {.nature = nature, .loop_depth = loop_depth, .invented = true});
+}
+
 void DimTable::ReclaimNames(absl::Span<const Dim> in_use) {
+  ++generation_;
   HashSet<const DimExpr*> kept;
   for (const Dim dim : in_use) {
-    ForEachSymbol(dim, [&](const DimExpr& symbol) { kept.insert(&symbol); });
+    ForEachSymbol(dim, [&](const DimExpr& symbol) {
+      kept.insert(&symbol);
+      if (symbol.generated) spare_.erase(KeyOf(symbol));
+    });
   }
   stem_counts_.clear();
   for (auto next = symbols_.begin(); next != symbols_.end();) {
@@ -105,26 +130,14 @@ void DimTable::ReclaimNames(absl::Span<const Dim> in_use) {
     const size_t last = name.find_last_not_of("0123456789");
     const bool numbered = last < name.size() - 1 && name[last] == '_';
     if (!numbered || kept.contains(symbol)) continue;
+    if (symbol->generated) spare_[KeyOf(*symbol)] = symbol;
     identifiers_.erase(symbol->identifier);
     symbols_.erase(entry);
   }
 }
 
-Dim DimTable::InventSymbol(absl::string_view stem, Interval nature,
-                           int loop_depth) {
-  DimExpr& symbol = NewNumberedSymbol(stem);
-  symbol.invented = true;
-  symbol.nature = nature;
-  symbol.loop_depth = loop_depth;
-  return Dim::FromExpr(&symbol);
-}
-
 Dim DimTable::RestoreSymbol(StoredSymbol stored) {
-  DimExpr& symbol = NewSymbol(std::move(stored.name), !stored.retired);
-  symbol.invented = stored.invented;
-  symbol.nature = stored.nature;
-  symbol.loop_depth = stored.loop_depth;
-  return Dim::FromExpr(&symbol);
+  return Dim::FromExpr(&NewSymbol(std::move(stored)));
 }
 
 Dim DimTable::Intern(DimExpr::Kind kind, absl::Span<const Dim> operands) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -43,8 +44,12 @@ class DimTable {
   // The same, for a dim that a graph input leaves unnamed.
   Dim NameInputDim(absl::string_view stem);
   // Lets InventSymbol give out names such as "nonzero_0" again, unless `in_use`
-  // mentions them, so that a model annotated twice reads the same.
+  // mentions them, so that a model annotated twice reads the same. Symbols that
+  // the table named are given out again too, so that it does not grow with each
+  // inference, and may then stand for other sizes.
   void ReclaimNames(absl::Span<const Dim> in_use);
+  // Changes whenever names are reclaimed.
+  int64_t generation() const { return generation_; }
 
   // A symbol as a file describes it. FindSymbol does not give a `retired` one,
   // whose name was reclaimed; any other has a name that is not in use.
@@ -118,10 +123,13 @@ class DimTable {
     Condition condition;
   };
   using Key = std::pair<DimExpr::Kind, absl::Span<const Dim>>;
+  // Name, whether invented, least and greatest size, and loop depth.
+  using SymbolKey = std::tuple<absl::string_view, bool, int64_t, int64_t, int>;
 
   DimExpr& NewExpr(DimExpr::Kind kind);
-  DimExpr& NewSymbol(std::string name, bool listed = true);
-  DimExpr& NewNumberedSymbol(absl::string_view stem);
+  DimExpr& NewSymbol(StoredSymbol described);
+  void List(const DimExpr& symbol);
+  Dim GenerateSymbol(absl::string_view stem, StoredSymbol described);
   Memo& MemoFor(int operation, Dim a, Dim b);
   Dim ResolveAnew(const DimExpr& expr);
 
@@ -130,6 +138,9 @@ class DimTable {
   HashMap<absl::string_view, const DimExpr*> symbols_;
   HashSet<absl::string_view> identifiers_;
   HashMap<std::string, int> stem_counts_;
+  // Generated symbols whose names were reclaimed.
+  HashMap<SymbolKey, const DimExpr*> spare_;
+  int64_t generation_ = 0;
   HashSet<Condition> assumed_;
   std::vector<Change> trail_;
   std::vector<Memo> memos_;

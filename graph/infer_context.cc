@@ -130,7 +130,9 @@ Dim InferContext::NewSize(Dim at_most) {
 void InferContext::Require(const Condition& condition, const char* rule) {
   const Truth truth = Prove(condition);
   if (truth == Truth::kYes || !status_.ok()) return;
-  if (truth == Truth::kNo) {
+  if (condition.left == Dim::Overflow() || condition.right == Dim::Overflow()) {
+    Fail(Invalid(rule, ", but a size overflows"));
+  } else if (truth == Truth::kNo) {
     Fail(Invalid(rule, ", but ", DescribeRefuted(condition)));
   } else if (reasoner_ != nullptr && !condition.left.is_unknown() &&
              !condition.right.is_unknown()) {

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "graph/dim_expr.h"
 #include "graph/status.h"
 #include "python/bindings.h"
 #include "python/runner.h"
@@ -49,6 +50,11 @@ std::unique_ptr<Session> MakeSession(nb::handle graph, nb::handle threads,
   auto& loaded = nb::cast<LoadedGraph&>(graph);
   return Unwrap(WithoutGil([&] {
     const std::lock_guard lock(loaded.inference);
+    // The Session infers again, and may make up other sizes under these names.
+    std::erase_if(loaded.conditions, [](const StoredCondition& each) {
+      return IsInvented(each.condition.left) ||
+             IsInvented(each.condition.right);
+    });
     return Session::Create(loaded.graph, options);
   }));
 }

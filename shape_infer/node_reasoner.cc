@@ -167,7 +167,8 @@ void NodeReasoner::UseStoredTypes() {
     if (value == nullptr || value->declared_type() == nullptr) continue;
     ValueType& type = output_types_[i];
     const DataType bound = type.dtype;
-    type = *value->declared_type();
+    type = MapDims(*value->declared_type(),
+                   [&](Dim dim) { return walker_.AdoptStored(node_, dim); });
     if (bound != DT_UNDEFINED) type.dtype = bound;
   }
   if (!op.is_declared()) SettleOutputs();

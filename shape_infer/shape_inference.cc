@@ -77,7 +77,7 @@ void CollectTrustedDims(const Graph& graph, Dims& dims) {
   for (const auto& node : graph.nodes()) {
     if (node->op().shape_rules.empty()) collect(node->outputs());
     for (const Node::Subgraph& subgraph : node->subgraphs()) {
-      CollectTrustedDims(*subgraph.graph, dims);
+      if (!IsInBody(*subgraph.graph)) CollectTrustedDims(*subgraph.graph, dims);
     }
   }
 }
@@ -95,6 +95,8 @@ class ShapeInference::Engine {
         options_(std::move(options)) {}
 
   InferenceReport Run() {
+    // A newer inference has given out this one's symbols again.
+    if (run_ > 0 && generation_ != table_.generation()) Reset();
     ++run_;
     table_.Rollback(0);
     earlier_ = std::exchange(findings_, {});
@@ -102,6 +104,7 @@ class ShapeInference::Engine {
     Dims trusted;
     CollectTrustedDims(graph_, trusted);
     if (run_ == 1) table_.ReclaimNames(trusted);
+    generation_ = table_.generation();
 
     InferenceReport report;
     Walker walker(graph_, states_, findings_, run_, options_.exact);
@@ -326,6 +329,7 @@ class ShapeInference::Engine {
   Findings findings_;
   Findings earlier_;
   int run_ = 0;
+  int64_t generation_ = 0;
   // Of the graph, at the end of the last run.
   int64_t revision_ = -1;
   // DimExpr::symbol_bits of symbols whose facts are not what they were.

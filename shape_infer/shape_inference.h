@@ -52,7 +52,7 @@ struct InferenceReport {
 class ShapeInference {
  public:
   // `graph` outlives this. A graph has one inference at a time: a newer one
-  // makes an older one start afresh.
+  // makes an older one start afresh, and reuses the symbols that it made up.
   explicit ShapeInference(Graph& graph, InferenceOptions options = {});
   ~ShapeInference();
 

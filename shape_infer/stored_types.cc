@@ -82,7 +82,7 @@ void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
       const Dim ours = table.Resolve(inferred[axis]);
       const Dim theirs = stored->shape[axis];
       if (!IsKind(ours, DimExpr::Kind::kSymbol) || !ours.expr()->invented ||
-          !IsKind(theirs, DimExpr::Kind::kSymbol) ||
+          !IsKind(theirs, DimExpr::Kind::kSymbol) || theirs.expr()->generated ||
           !IsDimIdentifier(theirs.expr()->name) ||
           table.FindSymbol(theirs.expr()->name) != theirs ||
           !in_use.insert(theirs.expr()).second) {
@@ -91,6 +91,11 @@ void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
       table.Assume(Equal(ours, theirs));
     }
   }
+}
+
+bool IsInBody(const Graph& graph) {
+  return graph.parent() != nullptr &&
+         (!graph.inputs().empty() || IsInBody(graph.parent()->graph()));
 }
 
 }  // namespace opforge

@@ -30,6 +30,10 @@ void PublishTypes(const Graph& graph, ValueStates& states, DimTable& table);
 void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
                       absl::Span<const Dim> trusted);
 
+// Whether `graph` is a subgraph with inputs, as a loop's body is, or lies in
+// one. A size that it stores may differ each time that it runs.
+bool IsInBody(const Graph& graph);
+
 }  // namespace opforge
 
 #endif  // OPFORGE_SHAPE_INFER_STORED_TYPES_H_

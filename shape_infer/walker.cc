@@ -166,6 +166,31 @@ void Walker::NameUnknownDims(const Node& node, ValueType& type) {
   }
 }
 
+// Only an input's size is the same in every iteration and every call.
+Dim Walker::AdoptStored(const Node& node, Dim stored) {
+  if (loop_depth_ == 0 && calls_.empty() && !IsInBody(node.graph()))
+    return stored;
+  return Substitute(stored, [&](const DimExpr& symbol) {
+    if (IsInputSize(symbol)) return Dim::FromExpr(&symbol);
+    Dim& local = local_sizes_[&symbol];
+    if (local.is_unknown()) local = NewSymbol(node, loop_depth_);
+    return local;
+  });
+}
+
+bool Walker::IsInputSize(const DimExpr& symbol) {
+  if (!input_sizes_) {
+    input_sizes_.emplace();
+    for (const Value* input : graph_.inputs()) {
+      ForEachDim(states_[*input].knowledge, [&](Dim dim) {
+        ForEachSymbol(
+            dim, [&](const DimExpr& size) { input_sizes_->insert(&size); });
+      });
+    }
+  }
+  return input_sizes_->contains(&symbol);
+}
+
 void Walker::AddFact(const Condition& condition, const Node& node,
                      const char* rule) {
   findings_.facts.push_back(
@@ -213,6 +238,7 @@ std::optional<std::vector<Knowledge>> Walker::InferGraph(
   }
 
   const int uncertain = visit == Visit::kCertain ? 0 : 1;
+  auto outer_sizes = std::exchange(local_sizes_, {});
   ++nesting_;
   uncertain_depth_ += uncertain;
   if (const absl::Status status = WalkGraph(graph, inputs); !status.ok()) {
@@ -221,6 +247,7 @@ std::optional<std::vector<Knowledge>> Walker::InferGraph(
   }
   --nesting_;
   uncertain_depth_ -= uncertain;
+  local_sizes_ = std::move(outer_sizes);
 
   std::optional<std::vector<Knowledge>> outputs;
   if (nested_visits_ <= max_nested_visits_ &&

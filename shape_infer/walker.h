@@ -37,7 +37,8 @@ class Walker {
 
   Walker(const Graph& graph, ValueStates& states, Findings& findings, int run,
          bool exact)
-      : table_(graph.dim_table()),
+      : graph_(graph),
+        table_(graph.dim_table()),
         states_(states),
         findings_(findings),
         run_(run),
@@ -79,8 +80,12 @@ class Walker {
   bool NoteEcho(const Node& node, absl::string_view message);
   Dim NewSymbol(const Node& node, int loop_depth);
   void NameUnknownDims(const Node& node, ValueType& type);
+  // What a dim that the model stores for an output of `node` stands for.
+  Dim AdoptStored(const Node& node, Dim stored);
+  bool IsInputSize(const DimExpr& symbol);
   void AddFact(const Condition& condition, const Node& node, const char* rule);
 
+  const Graph& graph_;
   DimTable& table_;
   ValueStates& states_;
   Findings& findings_;
@@ -102,6 +107,10 @@ class Walker {
   // The calls being expanded, outermost first.
   std::vector<const Node*> calls_;
   HashSet<const Op*> warned_ops_;
+  // The symbols of the graph's inputs, once asked for.
+  std::optional<HashSet<const DimExpr*>> input_sizes_;
+  // What other stored symbols stand for in this visit of the innermost graph.
+  HashMap<const DimExpr*, Dim> local_sizes_;
   // For each computed value, the latest diagnostic at a node that uses it.
   HashMap<const Value*, size_t> faults_by_input_;
 };

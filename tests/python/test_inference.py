@@ -1,6 +1,7 @@
 """Inferred shapes against those of a real ONNX Runtime run, at small sizes too."""
 
 import itertools
+import re
 
 import numpy as np
 import onnx
@@ -312,6 +313,39 @@ def test_inference_goes_on_from_an_unknown_ops_stored_shape():
         }"""
     )
     assert dims_of(opforge.infer_shapes(model).graph.output[0]) == ["5", "a"]
+
+
+def loop_over_mystery(stored):
+    return parse(
+        f"""g(float[a] x) => (float[] y, float[] all) <int64 three = {{3}}> {{
+          y, all = Loop(three, , x) <body = b(int64 i, bool c, float[?] grown)
+              => (bool go, float[?] next, float[?] both)
+              <float[{stored}] made, float[{stored}] twin> {{
+            go = Identity(c)
+            made, twin = local.Mystery(grown)
+            both = Add(made, twin)
+            next = Concat<axis=0>(grown, made)
+          }}>
+        }}"""
+    )
+
+
+def test_an_unknown_ops_stored_size_may_change_with_the_iteration():
+    # If Mystery copies its input, y has 8*a elements, and n is a, 2*a and 4*a in turn.
+    once = opforge.infer_shapes(loop_over_mystery("n").SerializeToString())
+    graph = onnx.load_from_string(once).graph
+    [length], [trips, width] = map(dims_of, graph.output)
+    assert trips == "3" and length != width
+    assert all(re.fullmatch(r"loop_\d+", dim) for dim in (length, width))
+    # Within one iteration, one name is still one size.
+    [both] = (v for v in graph.node[0].attribute[0].g.output if v.name == "both")
+    assert re.fullmatch(r"mystery_\d+", *dims_of(both))
+    assert opforge.infer_shapes(once) == once
+
+
+def test_an_inputs_size_is_the_same_in_every_iteration():
+    outputs = opforge.infer_shapes(loop_over_mystery("a")).graph.output
+    assert [dims_of(output) for output in outputs] == [["4*a"], ["3", "a"]]
 
 
 def function(name, body):

@@ -214,6 +214,21 @@ assert os.listdir("/proc/self/task") == before
 """)
 
 
+def test_memory_stays_flat_over_many_inferences_of_one_graph(tmp_path):
+    nodes = [helper.make_node("NonZero", ["x"], [f"y{i}"]) for i in range(100)]
+    path = save(model(nodes, [info("x", ["n", None])], []), tmp_path / "m.onnx")
+    run_in_new_process(f"""{CAP_MEMORY}
+graph = opforge.load({str(path)!r})
+def infer(count):
+    for step in range(count):
+        assert graph.infer({{"n": step % 7}} if step % 2 else None).ok
+infer(50)
+before = megabytes(1)
+infer(1000)
+assert megabytes(1) - before < 2
+""")
+
+
 def test_memory_stays_flat_over_a_million_runs_of_changing_shape():
     run_in_new_process(f"""{CAP_MEMORY}
 from one_op import gather_model

@@ -133,6 +133,75 @@ TEST_F(EngineTest, AFactGoesWithItsNode) {
   EXPECT_EQ(later->type().ToString(), "float32[n, k]");
 }
 
+TEST_F(EngineTest, AnOlderInferenceStartsAfreshAfterANewerOne) {
+  Value* x = In("bool[n]");
+  Value* first = Add("NonZero", {x});
+  Value* second = Add("NonZero", {x});
+  ShapeInference older(graph_);
+  older.Run();
+  graph_.RemoveNodes({first->producer()});
+  Value* third = Add("NonZero", {x});
+  InferShapes(graph_);
+  older.Run();
+  EXPECT_EQ(second->type().ToString(), "int64[1, nonzero_0]");
+  EXPECT_EQ(third->type().ToString(), "int64[1, nonzero_1]");
+}
+
+TEST_F(EngineTest, AnOutputDeclaredWithAnEarlierSymbolIsNoOtherSize) {
+  Value* x = In("bool[n]");
+  Value* gone = Add("NonZero", {x});
+  InferShapes(graph_);
+  const ValueType earlier = gone->type();
+  graph_.RemoveNodes({gone->producer()});
+  InferShapes(graph_);
+
+  Value* first = Add("NonZero", {x});
+  Value* second = Add("NonZero", {x});
+  second->DeclareType(earlier);
+  graph_.AddOutput(second);
+  InferShapes(graph_);
+  EXPECT_NE(second->type().shape[1], first->type().shape[1]);
+}
+
+TEST_F(EngineTest, AnInputDeclaredWithAnEarlierSymbolIsNoOtherSize) {
+  Value* x = In("bool[n]");
+  Value* other = Add("Unique", {x});
+  InferShapes(graph_);
+  const ValueType retired = other->type();
+  graph_.RemoveNodes({other->producer()});
+  InferShapes(graph_);
+  Value* input = graph_.AddInput("y", retired);
+  other = Add("Unique", {x});
+  InferShapes(graph_);
+  EXPECT_NE(other->type().shape[0], input->type().shape[0]);
+}
+
+TEST_F(EngineTest, AnUnknownOpsStoredSizeMayDifferInEachCall) {
+  Graph& body = *graph_.AddFunction("local", "F").body;
+  Value* made =
+      body.AddNode("local", "Mystery", {body.AddInput("v", {})}, {}, 1)
+          ->output();
+  made->DeclareType({DT_FLOAT, {graph_.dim_table().Symbol("n")}});
+  body.AddOutput(made);
+  const auto call = [&](const char* type) {
+    return graph_.AddNode("local", "F", {In(type)}, {}, 1)->output();
+  };
+  Value* joined =
+      Add("Concat", {call("float32[a]"), call("float32[b]")}, {{"axis", 0}});
+  ASSERT_EQ(InferShapes(graph_).status(), absl::OkStatus());
+  EXPECT_EQ(joined->type().ToString(), "float32[mystery_0 + mystery_1]");
+}
+
+TEST_F(EngineTest, AnOverflowedSizeMeetsNoRequirement) {
+  constexpr char kHuge[] = "float32[1099511627776, 1099511627776";
+  Add("Reshape", {In(kHuge + std::string(", 0]")), In("int64[1] = [0]")},
+      {{"allowzero", 1}});
+  EXPECT_EQ(InferShapes(graph_).status(), absl::OkStatus());
+  Add("Reshape", {In(kHuge + std::string("]")), In("int64[1] = [5]")});
+  EXPECT_THAT(InferShapes(graph_).status().ToString(),
+              HasSubstr("must stay the same, but a size overflows"));
+}
+
 // A random graph, and then `num_edits` random rewirings of it.
 std::string InferEdited(unsigned seed, int num_edits, bool incrementally) {
   std::mt19937 random(seed);
