@@ -39,6 +39,14 @@ auto KeyOf(const auto& symbol) {
 
 }  // namespace
 
+HashSet<const DimExpr*> SymbolsOf(absl::Span<const Dim> dims) {
+  HashSet<const DimExpr*> symbols;
+  for (const Dim dim : dims) {
+    ForEachSymbol(dim, [&](const DimExpr& symbol) { symbols.insert(&symbol); });
+  }
+  return symbols;
+}
+
 bool IsDimIdentifier(absl::string_view text) {
   return !text.empty() && !absl::ascii_isdigit(text[0]) &&
          std::all_of(text.begin(), text.end(), IsWordCharacter) &&
@@ -116,12 +124,9 @@ Dim DimTable::InventSymbol(absl::string_view stem, Interval nature,
 
 void DimTable::ReclaimNames(absl::Span<const Dim> in_use) {
   ++generation_;
-  HashSet<const DimExpr*> kept;
-  for (const Dim dim : in_use) {
-    ForEachSymbol(dim, [&](const DimExpr& symbol) {
-      kept.insert(&symbol);
-      if (symbol.generated) spare_.erase(KeyOf(symbol));
-    });
+  const HashSet<const DimExpr*> kept = SymbolsOf(in_use);
+  for (const DimExpr* symbol : kept) {
+    if (symbol->generated) spare_.erase(KeyOf(*symbol));
   }
   stem_counts_.clear();
   for (auto next = symbols_.begin(); next != symbols_.end();) {

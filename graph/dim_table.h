@@ -151,6 +151,9 @@ class DimTable {
 // Whether Python would take `text` as the name of a size.
 bool IsDimIdentifier(absl::string_view text);
 
+// Every symbol that `dims` mention.
+HashSet<const DimExpr*> SymbolsOf(absl::Span<const Dim> dims);
+
 }  // namespace opforge
 
 #endif  // OPFORGE_GRAPH_DIM_TABLE_H_

@@ -128,7 +128,7 @@ class ShapeInference::Engine {
     return report;
   }
 
-  // Frees what an unfinished run left, and has the next one start afresh.
+  // Frees what earlier runs left, and has the next one start afresh.
   void Reset() {
     states_ = {};
     records_ = std::vector<NodeRecord>();

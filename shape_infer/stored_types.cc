@@ -70,10 +70,7 @@ void PublishTypes(const Graph& graph, ValueStates& states, DimTable& table) {
 
 void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
                       absl::Span<const Dim> trusted) {
-  HashSet<const DimExpr*> in_use;
-  for (const Dim dim : trusted) {
-    ForEachSymbol(dim, [&](const DimExpr& symbol) { in_use.insert(&symbol); });
-  }
+  HashSet<const DimExpr*> in_use = SymbolsOf(trusted);
   for (const Value* output : graph.outputs()) {
     const Shape& inferred = states[*output].knowledge.type.shape;
     const ValueType* stored = output->declared_type();

@@ -168,8 +168,9 @@ void Walker::NameUnknownDims(const Node& node, ValueType& type) {
 
 // Only an input's size is the same in every iteration and every call.
 Dim Walker::AdoptStored(const Node& node, Dim stored) {
-  if (loop_depth_ == 0 && calls_.empty() && !IsInBody(node.graph()))
+  if (loop_depth_ == 0 && calls_.empty() && !IsInBody(node.graph())) {
     return stored;
+  }
   return Substitute(stored, [&](const DimExpr& symbol) {
     if (IsInputSize(symbol)) return Dim::FromExpr(&symbol);
     Dim& local = local_sizes_[&symbol];
@@ -180,13 +181,12 @@ Dim Walker::AdoptStored(const Node& node, Dim stored) {
 
 bool Walker::IsInputSize(const DimExpr& symbol) {
   if (!input_sizes_) {
-    input_sizes_.emplace();
+    Dims dims;
     for (const Value* input : graph_.inputs()) {
-      ForEachDim(states_[*input].knowledge, [&](Dim dim) {
-        ForEachSymbol(
-            dim, [&](const DimExpr& size) { input_sizes_->insert(&size); });
-      });
+      ForEachDim(states_[*input].knowledge,
+                 [&](Dim dim) { dims.push_back(dim); });
     }
+    input_sizes_ = SymbolsOf(dims);
   }
   return input_sizes_->contains(&symbol);
 }

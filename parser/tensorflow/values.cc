@@ -167,9 +167,13 @@ absl::StatusOr<Tensor> ReadTensorData(const pb::TensorData& data,
                            CountElements(type.shape.ToSizes()));
   const auto& strings = data.string_val();
   const size_t length = strings.empty() ? 0 : strings.rbegin()->size();
-  const auto stored = static_cast<int64_t>(data.ByteSizeLong());
-  if (type.dtype == DT_STRING ? count > strings.size() : count > stored) {
-    OPFORGE_RETURN_IF_ERROR(CheckExpansion(type, count, limit, length));
+  if (absl::Status status = CheckExpansion(type, count, limit, length);
+      !status.ok()) {
+    // One that the file lists in full has no limit.
+    const int64_t most_listed = type.dtype == DT_STRING
+                                    ? strings.size()
+                                    : static_cast<int64_t>(data.ByteSizeLong());
+    if (count > most_listed) return status;
   }
   OPFORGE_ASSIGN_OR_RETURN(Tensor tensor,
                            Tensor::Allocate(type.dtype, type.shape.ToSizes()));
