@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "benchmark/benchmark.h"
-#include "graph/dense_tensor.h"
 #include "graph/ir.h"
+#include "graph/tensors/dense_tensor.h"
 #include "runtime/session.h"
 
 namespace opforge {

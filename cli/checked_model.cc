@@ -5,7 +5,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
-#include "graph/dim_table.h"
+#include "graph/dims/dim_table.h"
 #include "graph/status.h"
 #include "nlohmann/json.hpp"
 

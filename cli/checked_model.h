@@ -9,7 +9,7 @@
 #include "absl/types/span.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "graph/diagnostic.h"
+#include "graph/base/diagnostic.h"
 #include "parser/model_file.h"
 #include "shape_infer/shape_inference.h"
 

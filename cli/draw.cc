@@ -7,9 +7,9 @@
 #include "cli/checked_model.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
 #include "graph/status.h"
-#include "parser/files.h"
+#include "parser/files/files.h"
 
 namespace opforge::cli {
 namespace {

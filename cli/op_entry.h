@@ -2,7 +2,7 @@
 #define OPFORGE_CLI_OP_ENTRY_H_
 
 #include "cli/output.h"
-#include "graph/op.h"
+#include "graph/specs/op.h"
 
 namespace opforge::cli {
 

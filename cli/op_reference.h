@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "graph/op.h"
+#include "graph/specs/op.h"
 
 namespace opforge::cli {
 

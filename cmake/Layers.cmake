@@ -3,6 +3,8 @@ add_library(opforge_headers INTERFACE)
 target_compile_features(opforge_headers INTERFACE cxx_std_20)
 target_include_directories(opforge_headers INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/ge/include>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/testing/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/opforge>)
 target_link_libraries(opforge_headers INTERFACE
   absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::span

@@ -62,12 +62,12 @@ endif()
 
 # Headers that need Highway or generated Protobuf code are private.
 list(REMOVE_ITEM layers op_impl parser)
-install(DIRECTORY ${layers} DESTINATION ${include_dir} FILES_MATCHING PATTERN *.h)
+install(DIRECTORY ${layers} DESTINATION ${include_dir} FILES_MATCHING PATTERN *.h
+  PATTERN include EXCLUDE)
+install(DIRECTORY ge/include/ testing/include/ DESTINATION ${include_dir})
 file(GLOB parser_headers CONFIGURE_DEPENDS parser/*.h)
 install(FILES ${parser_headers} DESTINATION ${include_dir}/parser)
 
-target_include_directories(opforge INTERFACE
-  $<INSTALL_INTERFACE:${include_dir}/ge/include>)
 target_include_directories(opforge_graphengine INTERFACE
   $<INSTALL_INTERFACE:${include_dir}/ge/bare_names>)
 

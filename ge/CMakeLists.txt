@@ -1,9 +1,5 @@
 opforge_add_layer(ge)
 
-# GraphEngine's own include paths, such as register/op_impl_registry.h.
-target_include_directories(opforge INTERFACE
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-
 # The same library, for code that includes graph.h, tensor.h, types.h, ge_api.h
 # or array_ops.h by those names, which are too common to give to everyone.
 add_library(opforge_graphengine INTERFACE)

@@ -5,8 +5,8 @@
 // GraphEngine's own array_ops.h may declare them again; a source file includes
 // one or the other.
 
-#include "graph/op.h"
 #include "graph/operator_reg.h"
+#include "graph/specs/op.h"
 
 namespace opforge::ge_leaves {
 

@@ -4,7 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "ge/convert.h"
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
 #include "graph/status.h"
 #include "graph/verify.h"
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "graph/dim_table.h"
+#include "graph/dims/dim_table.h"
 #include "graph/tensor.h"
-#include "graph/value_type.h"
+#include "graph/tensors/value_type.h"
 
 namespace ge {
 

@@ -14,10 +14,10 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "ge/pool.h"
-#include "graph/dense_tensor.h"
 #include "graph/graph.h"
-#include "graph/op.h"
 #include "graph/operator.h"
+#include "graph/specs/op.h"
+#include "graph/tensors/dense_tensor.h"
 
 namespace ge {
 

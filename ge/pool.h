@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "graph/source_location.h"
+#include "graph/base/source_location.h"
 
 namespace ge {
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "ge/runtime_types.h"
-#include "graph/attr_value.h"
+#include "graph/specs/attr_value.h"
 #include "graph/types.h"
 
 namespace ge {

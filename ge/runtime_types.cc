@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/dense_tensor.h"
+#include "graph/tensors/dense_tensor.h"
 
 namespace gert {
 namespace {

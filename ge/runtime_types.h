@@ -11,7 +11,7 @@
 #include <memory>
 #include <vector>
 
-#include "graph/attr_value.h"
+#include "graph/specs/attr_value.h"
 #include "graph/types.h"
 
 namespace gert {

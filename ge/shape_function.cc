@@ -11,7 +11,7 @@
 #include <string>
 
 #include "ge/convert.h"
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
 #include "graph/registry.h"
 #include "graph/status.h"
 

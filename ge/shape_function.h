@@ -9,7 +9,7 @@
 
 #include "absl/status/status.h"
 #include "graph/infer_context.h"
-#include "graph/op_domain.h"
+#include "graph/specs/op_domain.h"
 #include "graph/types.h"
 
 namespace ge {

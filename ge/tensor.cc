@@ -4,8 +4,8 @@
 
 #include "ge/convert.h"
 #include "ge/last_error.h"
-#include "graph/dense_tensor.h"
 #include "graph/status.h"
+#include "graph/tensors/dense_tensor.h"
 
 namespace ge {
 

@@ -3,8 +3,8 @@
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
-#include "graph/node.h"
-#include "graph/value_type.h"
+#include "graph/ir/node.h"
+#include "graph/tensors/value_type.h"
 
 namespace opforge {
 

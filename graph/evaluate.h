@@ -6,10 +6,10 @@
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
-#include "graph/dense_tensor.h"
+#include "graph/ir/node.h"
 #include "graph/kernel.h"
-#include "graph/node.h"
-#include "graph/value_type.h"
+#include "graph/tensors/dense_tensor.h"
+#include "graph/tensors/value_type.h"
 
 namespace opforge {
 

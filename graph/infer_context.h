@@ -10,16 +10,16 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "graph/attr_value.h"
-#include "graph/condition.h"
-#include "graph/dense_tensor.h"
-#include "graph/dim.h"
-#include "graph/node.h"
-#include "graph/op.h"
-#include "graph/op_domain.h"
-#include "graph/shape.h"
+#include "graph/dims/condition.h"
+#include "graph/dims/dim.h"
+#include "graph/ir/node.h"
+#include "graph/specs/attr_value.h"
+#include "graph/specs/op.h"
+#include "graph/specs/op_domain.h"
 #include "graph/status.h"
-#include "graph/value_type.h"
+#include "graph/tensors/dense_tensor.h"
+#include "graph/tensors/shape.h"
+#include "graph/tensors/value_type.h"
 
 namespace opforge {
 
@@ -113,7 +113,7 @@ class InferContext {
 
   // The first refuted fact.
   const absl::Status& status() const { return status_; }
-  // For value rules and control flow; see graph/reasoner.h.
+  // For value rules and control flow; see graph/evaluation/reasoner.h.
   Reasoner* reasoner() const { return reasoner_; }
 
  private:
@@ -145,7 +145,8 @@ struct RuleRegistrar {
 // Registers `absl::Status rule(InferContext&)` for an op in the domain of the
 // enclosing namespace. If the op has an equation too, that runs first.
 #define REG_SHAPE_RULE(op, ...) OPFORGE_REG_RULE(op, kShape, __VA_ARGS__)
-// The same, for a rule that gives symbolic elements; see graph/reasoner.h.
+// The same, for a rule that gives symbolic elements; see
+// graph/evaluation/reasoner.h.
 #define REG_VALUE_RULE(op, ...) OPFORGE_REG_RULE(op, kValue, __VA_ARGS__)
 
 #define OPFORGE_REG_RULE(op, kind, ...)                              \

@@ -12,13 +12,13 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "graph/attr_value.h"
-#include "graph/dense_tensor.h"
-#include "graph/node.h"
-#include "graph/op.h"
-#include "graph/source_location.h"
-#include "graph/value.h"
-#include "graph/value_type.h"
+#include "graph/base/source_location.h"
+#include "graph/ir/node.h"
+#include "graph/ir/value.h"
+#include "graph/specs/attr_value.h"
+#include "graph/specs/op.h"
+#include "graph/tensors/dense_tensor.h"
+#include "graph/tensors/value_type.h"
 
 namespace opforge {
 

@@ -11,15 +11,15 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "graph/allocator.h"
-#include "graph/attr_value.h"
-#include "graph/dense_tensor.h"
-#include "graph/node.h"
-#include "graph/op_domain.h"
+#include "graph/base/allocator.h"
+#include "graph/base/thread_pool.h"
+#include "graph/ir/node.h"
+#include "graph/specs/attr_value.h"
+#include "graph/specs/op_domain.h"
 #include "graph/status.h"
-#include "graph/thread_pool.h"
-#include "graph/type_set.h"
-#include "graph/value_type.h"
+#include "graph/tensors/dense_tensor.h"
+#include "graph/tensors/type_set.h"
+#include "graph/tensors/value_type.h"
 
 namespace opforge {
 

@@ -9,9 +9,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "graph/attr_value.h"
-#include "graph/source_location.h"
-#include "graph/type_set.h"
+#include "graph/base/source_location.h"
+#include "graph/specs/attr_value.h"
+#include "graph/tensors/type_set.h"
 
 namespace opforge {
 

@@ -8,10 +8,10 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "graph/op.h"
-#include "graph/op_domain.h"
+#include "graph/base/source_location.h"
 #include "graph/op_spec.h"
-#include "graph/source_location.h"
+#include "graph/specs/op.h"
+#include "graph/specs/op_domain.h"
 
 namespace opforge {
 

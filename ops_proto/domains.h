@@ -1,8 +1,8 @@
 #ifndef OPFORGE_OPS_PROTO_DOMAINS_H_
 #define OPFORGE_OPS_PROTO_DOMAINS_H_
 
-#include "graph/op.h"
-#include "graph/op_domain.h"
+#include "graph/specs/op.h"
+#include "graph/specs/op_domain.h"
 
 // Declarations, rules and kernels inside one of these namespaces are built in.
 

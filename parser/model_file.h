@@ -13,8 +13,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "graph/condition.h"
-#include "graph/diagnostic.h"
+#include "graph/base/diagnostic.h"
+#include "graph/dims/condition.h"
 #include "graph/ir.h"
 
 namespace opforge {

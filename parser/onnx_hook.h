@@ -5,11 +5,11 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "graph/node.h"
-#include "graph/op.h"
-#include "graph/plugin_stamp.h"
+#include "graph/base/plugin_stamp.h"
+#include "graph/ir/node.h"
+#include "graph/specs/op.h"
 #include "graph/status.h"
-#include "graph/type_set.h"
+#include "graph/tensors/type_set.h"
 
 namespace opforge {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "graph/condition.h"
+#include "graph/dims/condition.h"
 
 namespace opforge {
 namespace {

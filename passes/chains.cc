@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "graph/condition.h"
+#include "graph/dims/condition.h"
 #include "passes/arguments.h"
 #include "passes/builtin.h"
 

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "absl/hash/hash.h"
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
 #include "passes/builtin.h"
 
 namespace opforge {

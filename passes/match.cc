@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/strip.h"
-#include "graph/condition.h"
+#include "graph/dims/condition.h"
 #include "graph/kernel.h"
 
 namespace opforge {

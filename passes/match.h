@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "absl/strings/string_view.h"
-#include "graph/dense_tensor.h"
 #include "graph/ir.h"
+#include "graph/tensors/dense_tensor.h"
 
 namespace opforge {
 

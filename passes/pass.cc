@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "graph/hash_table.h"
-#include "graph/out_of_memory.h"
+#include "graph/base/hash_table.h"
+#include "graph/base/out_of_memory.h"
+#include "graph/ir/topological_order.h"
 #include "graph/status.h"
-#include "graph/topological_order.h"
 #include "graph/verify.h"
 #include "shape_infer/shape_inference.h"
 

@@ -9,9 +9,9 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
+#include "graph/evaluation/reasoner.h"
 #include "graph/ir.h"
-#include "graph/reasoner.h"
 #include "passes/match.h"
 
 namespace opforge {

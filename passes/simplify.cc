@@ -1,10 +1,10 @@
 #include "passes/simplify.h"
 
-#include "graph/dim_expr.h"
-#include "graph/dim_table.h"
-#include "graph/out_of_memory.h"
+#include "graph/base/out_of_memory.h"
+#include "graph/dims/dim_expr.h"
+#include "graph/dims/dim_table.h"
 #include "graph/status.h"
-#include "shape_infer/knowledge.h"
+#include "shape_infer/engine/knowledge.h"
 #include "shape_infer/shape_inference.h"
 
 namespace opforge {

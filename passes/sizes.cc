@@ -6,11 +6,11 @@
 #include <tuple>
 #include <utility>
 
-#include "graph/condition.h"
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
+#include "graph/dims/condition.h"
 #include "passes/arguments.h"
 #include "passes/builtin.h"
-#include "shape_infer/knowledge.h"
+#include "shape_infer/engine/knowledge.h"
 
 namespace opforge {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
-#include "graph/dense_tensor.h"
+#include "graph/tensors/dense_tensor.h"
 #include "python/bindings.h"
 
 namespace opforge::python {

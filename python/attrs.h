@@ -2,7 +2,7 @@
 #define OPFORGE_PYTHON_ATTRS_H_
 
 #include "absl/status/statusor.h"
-#include "graph/attr_value.h"
+#include "graph/specs/attr_value.h"
 #include "python/bindings.h"
 
 namespace opforge::python {

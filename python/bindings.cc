@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "absl/strings/str_cat.h"
-#include "graph/out_of_memory.h"
+#include "graph/base/out_of_memory.h"
 #include "graph/status.h"
 #include "python/arrays.h"
 

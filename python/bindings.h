@@ -11,7 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "graph/diagnostic.h"
+#include "graph/base/diagnostic.h"
 #include "graph/ir.h"
 #include "parser/model_file.h"
 

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "graph/data_type.h"
-#include "graph/dense_tensor.h"
+#include "graph/tensors/data_type.h"
+#include "graph/tensors/dense_tensor.h"
 #include "python/bindings.h"
 #include "python/numpy_api.h"
 

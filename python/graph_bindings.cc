@@ -8,10 +8,10 @@
 #include <string>
 #include <utility>
 
-#include "graph/out_of_memory.h"
+#include "graph/base/out_of_memory.h"
 #include "graph/status.h"
 #include "parser/model_file.h"
-#include "parser/model_reader.h"
+#include "parser/models/model_reader.h"
 #include "passes/simplify.h"
 #include "python/bindings.h"
 #include "shape_infer/run_conditions.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "graph/op.h"
+#include "graph/specs/op.h"
 #include "python/bindings.h"
 #include "python/op_graph.h"
 #include "python/runner.h"

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "graph/dim_expr.h"
+#include "graph/dims/dim_expr.h"
 #include "graph/status.h"
 #include "python/bindings.h"
 #include "python/runner.h"

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "graph/allocator.h"
+#include "graph/base/allocator.h"
 
 namespace opforge {
 

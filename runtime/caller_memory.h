@@ -6,9 +6,9 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
-#include "graph/allocator.h"
-#include "graph/dense_tensor.h"
+#include "graph/base/allocator.h"
 #include "graph/ir.h"
+#include "graph/tensors/dense_tensor.h"
 #include "runtime/frame.h"
 #include "runtime/session.h"
 

@@ -5,8 +5,8 @@
 #include <exception>
 #include <utility>
 
+#include "graph/base/out_of_memory.h"
 #include "graph/evaluate.h"
-#include "graph/out_of_memory.h"
 #include "graph/status.h"
 
 namespace opforge {

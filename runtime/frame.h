@@ -6,8 +6,8 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
-#include "graph/dense_tensor.h"
 #include "graph/kernel.h"
+#include "graph/tensors/dense_tensor.h"
 #include "runtime/profile.h"
 #include "runtime/program.h"
 

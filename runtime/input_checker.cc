@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/dim_expr.h"
+#include "graph/dims/dim_expr.h"
 #include "graph/status.h"
 
 namespace opforge {

@@ -6,10 +6,10 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "graph/dense_tensor.h"
-#include "graph/dim.h"
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
+#include "graph/dims/dim.h"
 #include "graph/ir.h"
+#include "graph/tensors/dense_tensor.h"
 
 namespace opforge {
 

@@ -12,7 +12,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
-#include "graph/plugin_stamp.h"
+#include "graph/base/plugin_stamp.h"
 #include "graph/status.h"
 
 OPFORGE_STAMP(2);

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "graph/bind_types.h"
+#include "graph/ir/topological_order.h"
 #include "graph/status.h"
-#include "graph/topological_order.h"
 #include "runtime/frame.h"
 
 namespace opforge {

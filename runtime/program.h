@@ -5,10 +5,10 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
-#include "graph/dense_tensor.h"
 #include "graph/evaluate.h"
 #include "graph/ir.h"
 #include "graph/kernel.h"
+#include "graph/tensors/dense_tensor.h"
 
 namespace opforge {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "graph/hash_table.h"
-#include "graph/out_of_memory.h"
+#include "graph/base/hash_table.h"
+#include "graph/base/out_of_memory.h"
 #include "graph/status.h"
 #include "runtime/caller_memory.h"
 #include "runtime/frame.h"

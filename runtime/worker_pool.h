@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "absl/status/status.h"
-#include "graph/thread_pool.h"
+#include "graph/base/thread_pool.h"
 
 namespace opforge {
 

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "graph/condition.h"
-#include "graph/diagnostic.h"
+#include "graph/base/diagnostic.h"
+#include "graph/dims/condition.h"
+#include "graph/evaluation/reasoner.h"
 #include "graph/ir.h"
-#include "graph/reasoner.h"
 
 namespace opforge {
 

@@ -7,12 +7,12 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "graph/dim_formula.h"
-#include "graph/dim_table.h"
+#include "graph/dims/dim_formula.h"
+#include "graph/dims/dim_table.h"
 #include "graph/status.h"
-#include "runtime/opcheck/listed_value.h"
-#include "shape_infer/knowledge.h"
+#include "shape_infer/engine/knowledge.h"
 #include "shape_infer/shape_inference.h"
+#include "testing/opcheck/listed_value.h"
 
 namespace opforge {
 namespace {

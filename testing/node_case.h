@@ -12,8 +12,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "graph/attr_value.h"
 #include "graph/ir.h"
+#include "graph/specs/attr_value.h"
 
 namespace opforge {
 

@@ -4,9 +4,9 @@
 // The gather and the scatter that every dense indexing op comes down to.
 
 #include "absl/status/status.h"
-#include "graph/allocator.h"
-#include "graph/dense_tensor.h"
-#include "graph/thread_pool.h"
+#include "graph/base/allocator.h"
+#include "graph/base/thread_pool.h"
+#include "graph/tensors/dense_tensor.h"
 #include "op_impl/indexing/lookups.h"
 #include "op_impl/indexing/reduction.h"
 

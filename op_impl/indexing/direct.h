@@ -10,7 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "graph/data_type.h"
+#include "graph/tensors/data_type.h"
 #include "op_impl/indexing/lookups.h"
 #include "op_impl/indexing/parallel.h"
 #include "op_impl/indexing/reduction.h"

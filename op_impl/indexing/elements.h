@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
-#include "graph/data_type.h"
-#include "graph/dense_tensor.h"
+#include "graph/tensors/data_type.h"
+#include "graph/tensors/dense_tensor.h"
 
 namespace opforge::indexing {
 

@@ -7,8 +7,8 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
-#include "graph/dense_tensor.h"
-#include "graph/shape.h"
+#include "graph/tensors/dense_tensor.h"
+#include "graph/tensors/shape.h"
 
 namespace opforge::indexing {
 

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "graph/thread_pool.h"
+#include "graph/base/thread_pool.h"
 
 namespace opforge::indexing {
 

@@ -7,8 +7,8 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "graph/dense_tensor.h"
 #include "graph/kernel.h"
+#include "graph/tensors/dense_tensor.h"
 #include "op_impl/indexing/parallel.h"
 
 namespace opforge::indexing {

@@ -8,9 +8,9 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
-#include "graph/data_type.h"
-#include "graph/dense_tensor.h"
 #include "graph/kernel.h"
+#include "graph/tensors/data_type.h"
+#include "graph/tensors/dense_tensor.h"
 #include "op_impl/indexing/parallel.h"
 #include "op_impl/indexing/simd.h"
 

@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "absl/container/inlined_vector.h"
+#include "graph/base/out_of_memory.h"
 #include "graph/kernel.h"
-#include "graph/out_of_memory.h"
 #include "op_impl/indexing/elements.h"
 #include "op_impl/indexing/ragged.h"
 #include "op_impl/indexing/registration.h"

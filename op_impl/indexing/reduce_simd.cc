@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "graph/half.h"
+#include "graph/tensors/half.h"
 #include "op_impl/indexing/reduction.h"
 #include "op_impl/indexing/simd.h"
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "graph/data_type.h"
-#include "graph/half.h"
+#include "graph/tensors/data_type.h"
+#include "graph/tensors/half.h"
 
 namespace opforge::indexing {
 

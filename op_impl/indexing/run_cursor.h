@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "graph/shape.h"
+#include "graph/tensors/shape.h"
 #include "op_impl/indexing/lookups.h"
 
 namespace opforge::indexing {

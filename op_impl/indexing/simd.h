@@ -9,7 +9,7 @@
 #include <cstdint>
 
 #include "absl/types/span.h"
-#include "graph/data_type.h"
+#include "graph/tensors/data_type.h"
 #include "op_impl/indexing/lookups.h"
 #include "op_impl/indexing/parallel.h"
 #include "op_impl/indexing/reduction.h"

@@ -5,9 +5,9 @@
 
 #include <cstdint>
 
-#include "graph/dense_tensor.h"
 #include "graph/kernel.h"
-#include "graph/shape.h"
+#include "graph/tensors/dense_tensor.h"
+#include "graph/tensors/shape.h"
 #include "op_impl/plumbing/loop_nest.h"
 
 namespace opforge::onnx::plumbing {

@@ -8,9 +8,9 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
-#include "graph/dense_tensor.h"
+#include "graph/base/thread_pool.h"
 #include "graph/kernel.h"
-#include "graph/thread_pool.h"
+#include "graph/tensors/dense_tensor.h"
 #include "op_impl/plumbing/loop_nest.h"
 
 namespace opforge::onnx::plumbing {

@@ -7,7 +7,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "graph/half.h"
+#include "graph/tensors/half.h"
 #include "op_impl/plumbing/broadcast.h"
 #include "op_impl/plumbing/element_types.h"
 #include "op_impl/plumbing/vectorized.h"

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <type_traits>
 
-#include "graph/data_type.h"
-#include "graph/type_set.h"
+#include "graph/tensors/data_type.h"
+#include "graph/tensors/type_set.h"
 #include "ops_proto/onnx/type_sets.h"
 
 namespace opforge::onnx::plumbing {

@@ -10,8 +10,8 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
-#include "graph/shape.h"
-#include "graph/thread_pool.h"
+#include "graph/base/thread_pool.h"
+#include "graph/tensors/shape.h"
 
 namespace opforge::onnx::plumbing {
 

@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "absl/types/span.h"
-#include "graph/data_type.h"
-#include "graph/thread_pool.h"
+#include "graph/base/thread_pool.h"
+#include "graph/tensors/data_type.h"
 #include "op_impl/plumbing/loop_nest.h"
 
 namespace opforge::onnx::plumbing {

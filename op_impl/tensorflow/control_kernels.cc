@@ -5,12 +5,12 @@
 #include <utility>
 #include <vector>
 
+#include "graph/base/hash_table.h"
 #include "graph/bind_types.h"
 #include "graph/evaluate.h"
-#include "graph/hash_table.h"
 #include "graph/ir.h"
+#include "graph/ir/topological_order.h"
 #include "graph/kernel.h"
-#include "graph/topological_order.h"
 #include "ops_proto/tensorflow/domain.h"
 
 namespace opforge::tensorflow_ops {

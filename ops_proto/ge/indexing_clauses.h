@@ -2,7 +2,7 @@
 #define OPFORGE_OPS_PROTO_GE_INDEXING_CLAUSES_H_
 
 #include "graph/operator_reg.h"
-#include "graph/type_set.h"
+#include "graph/tensors/type_set.h"
 
 // The ge ops have GraphEngine's ports and attributes, in its order, so that its
 // own declarations inherit their rules and kernels. They take more types, and

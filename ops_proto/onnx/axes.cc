@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "graph/condition.h"
-#include "graph/dim_expr.h"
+#include "graph/dims/condition.h"
+#include "graph/dims/dim_expr.h"
 #include "graph/infer_context.h"
 
 namespace opforge::onnx {

@@ -10,9 +10,9 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "graph/dim.h"
-#include "graph/node.h"
-#include "graph/shape.h"
+#include "graph/dims/dim.h"
+#include "graph/ir/node.h"
+#include "graph/tensors/shape.h"
 
 namespace opforge::onnx {
 

@@ -1,7 +1,7 @@
 #ifndef OPFORGE_OPS_PROTO_ONNX_TYPE_SETS_H_
 #define OPFORGE_OPS_PROTO_ONNX_TYPE_SETS_H_
 
-#include "graph/type_set.h"
+#include "graph/tensors/type_set.h"
 
 namespace opforge::onnx {
 

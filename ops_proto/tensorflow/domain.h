@@ -1,7 +1,7 @@
 #ifndef OPFORGE_OPS_PROTO_TENSORFLOW_DOMAIN_H_
 #define OPFORGE_OPS_PROTO_TENSORFLOW_DOMAIN_H_
 
-#include "graph/op_domain.h"
+#include "graph/specs/op_domain.h"
 
 // What TensorFlow's graphs need and no other domain has.
 namespace opforge::tensorflow_ops {

@@ -11,9 +11,9 @@
 #include "google/protobuf/text_format.h"
 #include "graph/ir.h"
 #include "graph/status.h"
-#include "parser/arena_message.h"
-#include "parser/text_message.h"
-#include "parser/wire.h"
+#include "parser/protobuf/arena_message.h"
+#include "parser/protobuf/text_message.h"
+#include "parser/protobuf/wire.h"
 
 namespace opforge::native_format {
 namespace {

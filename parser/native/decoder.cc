@@ -4,9 +4,9 @@
 #include <bit>
 #include <memory>
 
-#include "graph/dim_table.h"
-#include "graph/reasoner.h"
-#include "parser/elements.h"
+#include "graph/dims/dim_table.h"
+#include "graph/evaluation/reasoner.h"
+#include "parser/tensors/elements.h"
 
 namespace opforge::native_format {
 namespace {

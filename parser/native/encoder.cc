@@ -6,7 +6,7 @@
 #include <limits>
 #include <vector>
 
-#include "graph/dim_table.h"
+#include "graph/dims/dim_table.h"
 
 namespace opforge::native_format {
 namespace {

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string>
 
-#include "graph/attr_value.h"
-#include "graph/dense_tensor.h"
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
+#include "graph/specs/attr_value.h"
+#include "graph/tensors/dense_tensor.h"
 #include "parser/native/codec.h"
 #include "parser/native/container.h"
 #include "parser/native/enums.h"

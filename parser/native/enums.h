@@ -5,11 +5,11 @@
 #include <optional>
 #include <utility>
 
-#include "graph/attr_value.h"
-#include "graph/condition.h"
-#include "graph/dim_expr.h"
+#include "graph/dims/condition.h"
+#include "graph/dims/dim_expr.h"
 #include "graph/op_spec.h"
-#include "graph/value_type.h"
+#include "graph/specs/attr_value.h"
+#include "graph/tensors/value_type.h"
 #include "parser/native/schema.pb.h"
 
 // What each enumerator is stored as, so that no file depends on C++ numbers.

@@ -4,13 +4,13 @@
 #include <unordered_set>
 #include <vector>
 
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
 #include "graph/registry.h"
-#include "parser/arena_message.h"
-#include "parser/model_reader.h"
+#include "parser/models/model_reader.h"
 #include "parser/native/container.h"
 #include "parser/native/decoder.h"
 #include "parser/native/specs.h"
+#include "parser/protobuf/arena_message.h"
 
 namespace opforge::native_format {
 namespace {

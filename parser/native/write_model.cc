@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
 #include "graph/registry.h"
-#include "parser/arena_message.h"
 #include "parser/native/encoder.h"
 #include "parser/native/specs.h"
+#include "parser/protobuf/arena_message.h"
 
 namespace opforge::native_format {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
 #include "graph/status.h"
 #include "parser/onnx/types.h"
-#include "parser/wire.h"
+#include "parser/protobuf/wire.h"
 
 namespace opforge::onnx_format {
 namespace {

@@ -5,7 +5,7 @@
 #include "parser/model_file.h"
 #include "parser/onnx/external_data.h"
 #include "parser/onnx/layout.h"
-#include "parser/splice.h"
+#include "parser/protobuf/splice.h"
 
 namespace opforge::onnx_format {
 

@@ -1,7 +1,7 @@
 #include "parser/onnx/attributes.h"
 
 #include "graph/status.h"
-#include "parser/wire.h"
+#include "parser/protobuf/wire.h"
 
 namespace opforge::onnx_format {
 namespace {

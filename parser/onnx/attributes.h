@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "graph/attr_value.h"
+#include "graph/specs/attr_value.h"
 #include "parser/onnx/schema.pb.h"
 #include "parser/onnx/tensors.h"
 #include "parser/onnx/types.h"

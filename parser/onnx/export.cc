@@ -5,18 +5,18 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "graph/hash_table.h"
-#include "graph/out_of_memory.h"
+#include "graph/base/hash_table.h"
+#include "graph/base/out_of_memory.h"
+#include "graph/ir/topological_order.h"
 #include "graph/registry.h"
 #include "graph/status.h"
-#include "graph/topological_order.h"
-#include "parser/arena_message.h"
 #include "parser/model_file.h"
 #include "parser/onnx/function_attrs.h"
 #include "parser/onnx/names.h"
 #include "parser/onnx/proto_writer.h"
 #include "parser/onnx/types.h"
-#include "parser/wire.h"
+#include "parser/protobuf/arena_message.h"
+#include "parser/protobuf/wire.h"
 
 namespace opforge {
 namespace onnx_format {

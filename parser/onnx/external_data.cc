@@ -5,7 +5,7 @@
 #include <system_error>
 
 #include "graph/status.h"
-#include "parser/file_kind.h"
+#include "parser/files/file_kind.h"
 #include "parser/onnx/schema.pb.h"
 
 namespace opforge::onnx_format {

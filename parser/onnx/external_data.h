@@ -9,8 +9,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "graph/hash_table.h"
-#include "parser/files.h"
+#include "graph/base/hash_table.h"
+#include "parser/files/files.h"
 
 namespace opforge::onnx_format {
 

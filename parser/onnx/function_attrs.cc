@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
 #include "parser/onnx/attributes.h"
 
 namespace opforge::onnx_format {

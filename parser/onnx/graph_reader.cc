@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <memory>
 
-#include "graph/reasoner.h"
+#include "graph/evaluation/reasoner.h"
 #include "graph/status.h"
-#include "parser/wire.h"
+#include "parser/protobuf/wire.h"
 
 namespace opforge::onnx_format {
 namespace {

@@ -8,7 +8,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
 #include "graph/ir.h"
 #include "parser/onnx/attributes.h"
 #include "parser/onnx/import.h"

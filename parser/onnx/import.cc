@@ -8,7 +8,7 @@
 #include "parser/onnx/function_attrs.h"
 #include "parser/onnx/graph_reader.h"
 #include "parser/onnx/names.h"
-#include "parser/wire.h"
+#include "parser/protobuf/wire.h"
 
 namespace opforge::onnx_format {
 namespace {

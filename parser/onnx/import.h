@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "graph/ir.h"
-#include "parser/files.h"
+#include "parser/files/files.h"
 #include "parser/model_file.h"
 #include "parser/onnx/external_data.h"
 #include "parser/onnx/layout.h"

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
-#include "graph/op.h"
+#include "graph/specs/op.h"
 
 // Names on which import and export agree.
 

@@ -2,11 +2,11 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "graph/reasoner.h"
+#include "graph/evaluation/reasoner.h"
 #include "graph/status.h"
 #include "parser/onnx/graph_reader.h"
 #include "parser/onnx/names.h"
-#include "parser/wire.h"
+#include "parser/protobuf/wire.h"
 
 namespace opforge::onnx_format {
 namespace {

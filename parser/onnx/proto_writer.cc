@@ -2,11 +2,11 @@
 
 #include <numeric>
 
-#include "graph/reasoner.h"
+#include "graph/evaluation/reasoner.h"
 #include "graph/status.h"
 #include "parser/onnx/tensors.h"
 #include "parser/onnx/types.h"
-#include "parser/wire.h"
+#include "parser/protobuf/wire.h"
 
 namespace opforge::onnx_format {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "graph/attr_value.h"
-#include "graph/dense_tensor.h"
+#include "graph/specs/attr_value.h"
+#include "graph/tensors/dense_tensor.h"
 #include "parser/onnx/external_data.h"
 #include "parser/onnx/schema.pb.h"
 

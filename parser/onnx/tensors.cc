@@ -5,10 +5,10 @@
 
 #include "absl/strings/numbers.h"
 #include "graph/status.h"
-#include "parser/elements.h"
 #include "parser/onnx/schema.pb.h"
 #include "parser/onnx/types.h"
-#include "parser/wire.h"
+#include "parser/protobuf/wire.h"
+#include "parser/tensors/elements.h"
 
 namespace opforge::onnx_format {
 namespace {

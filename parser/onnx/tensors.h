@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "graph/dense_tensor.h"
+#include "graph/tensors/dense_tensor.h"
 #include "parser/onnx/external_data.h"
 
 namespace opforge::onnx_format {

@@ -4,9 +4,9 @@
 #include <array>
 
 #include "absl/strings/ascii.h"
-#include "graph/dim_formula.h"
+#include "graph/dims/dim_formula.h"
 #include "graph/status.h"
-#include "parser/wire.h"
+#include "parser/protobuf/wire.h"
 
 namespace opforge::onnx_format {
 namespace {

@@ -8,11 +8,11 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "graph/dim_table.h"
-#include "graph/hash_table.h"
-#include "graph/value_type.h"
-#include "parser/arena_message.h"
+#include "graph/base/hash_table.h"
+#include "graph/dims/dim_table.h"
+#include "graph/tensors/value_type.h"
 #include "parser/onnx/schema.pb.h"
+#include "parser/protobuf/arena_message.h"
 
 namespace opforge::onnx_format {
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "graph/dim_table.h"
+#include "graph/dims/dim_table.h"
 #include "parser/tensorflow_hook.h"
 
 namespace opforge::tensorflow_format {

@@ -6,11 +6,11 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "graph/status.h"
-#include "parser/arena_message.h"
-#include "parser/model_reader.h"
+#include "parser/models/model_reader.h"
+#include "parser/protobuf/arena_message.h"
+#include "parser/protobuf/text_message.h"
+#include "parser/protobuf/wire.h"
 #include "parser/tensorflow/import.h"
-#include "parser/text_message.h"
-#include "parser/wire.h"
 
 namespace opforge::tensorflow_format {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "google/protobuf/io/coded_stream.h"
 #include "graph/status.h"
-#include "parser/elements.h"
+#include "parser/tensors/elements.h"
 
 namespace opforge::tensorflow_format {
 namespace {

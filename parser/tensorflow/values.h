@@ -2,8 +2,8 @@
 #define OPFORGE_PARSER_TENSORFLOW_VALUES_H_
 
 #include "absl/status/statusor.h"
-#include "graph/attr_value.h"
 #include "graph/ir.h"
+#include "graph/specs/attr_value.h"
 #include "parser/tensorflow/schema.pb.h"
 
 // Attributes and tensors. What opforge has no counterpart of is Unimplemented.

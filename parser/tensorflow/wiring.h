@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "graph/hash_table.h"
+#include "graph/base/hash_table.h"
 #include "parser/tensorflow/values.h"
 
 namespace opforge::tensorflow_format {

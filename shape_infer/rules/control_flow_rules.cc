@@ -6,14 +6,14 @@
 #include <optional>
 #include <vector>
 
-#include "graph/dim_expr.h"
+#include "graph/dims/dim_expr.h"
+#include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
 #include "graph/ir.h"
-#include "graph/reasoner.h"
 #include "ops_proto/domains.h"
-#include "shape_infer/knowledge.h"
+#include "shape_infer/engine/knowledge.h"
+#include "shape_infer/engine/stored_types.h"
 #include "shape_infer/rules/join.h"
-#include "shape_infer/stored_types.h"
 
 namespace opforge::onnx {
 namespace {

@@ -1,6 +1,6 @@
 #include "shape_infer/rules/join.h"
 
-#include "graph/condition.h"
+#include "graph/dims/condition.h"
 #include "graph/status.h"
 
 namespace opforge {

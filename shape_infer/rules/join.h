@@ -2,8 +2,8 @@
 #define OPFORGE_SHAPE_INFER_RULES_JOIN_H_
 
 #include "absl/status/statusor.h"
-#include "graph/shape.h"
-#include "graph/value_type.h"
+#include "graph/tensors/shape.h"
+#include "graph/tensors/value_type.h"
 
 namespace opforge {
 

@@ -3,8 +3,8 @@
 #include <limits>
 #include <utility>
 
+#include "graph/evaluation/reasoner.h"
 #include "graph/ir.h"
-#include "graph/reasoner.h"
 
 namespace opforge::onnx {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "graph/dim.h"
+#include "graph/dims/dim.h"
 #include "graph/infer_context.h"
-#include "graph/shape.h"
+#include "graph/tensors/shape.h"
 
 namespace opforge::onnx {
 

@@ -4,9 +4,9 @@
 // Small checks on a node's inputs, which may be left out or have no known rank.
 
 #include "absl/status/status.h"
-#include "graph/dim.h"
+#include "graph/dims/dim.h"
 #include "graph/infer_context.h"
-#include "graph/shape.h"
+#include "graph/tensors/shape.h"
 
 namespace opforge {
 

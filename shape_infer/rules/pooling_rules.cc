@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
-#include "graph/reasoner.h"
 #include "ops_proto/domains.h"
 #include "shape_infer/rules/list_argument.h"
 #include "shape_infer/rules/operands.h"

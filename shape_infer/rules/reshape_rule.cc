@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <optional>
 
-#include "graph/dim_expr.h"
+#include "graph/dims/dim_expr.h"
+#include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
-#include "graph/reasoner.h"
 #include "ops_proto/domains.h"
 #include "shape_infer/rules/list_argument.h"
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
-#include "graph/reasoner.h"
 #include "ops_proto/domains.h"
 #include "shape_infer/rules/join.h"
 

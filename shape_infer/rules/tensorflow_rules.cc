@@ -3,11 +3,11 @@
 #include <optional>
 #include <vector>
 
+#include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
 #include "graph/ir.h"
-#include "graph/reasoner.h"
 #include "ops_proto/tensorflow/domain.h"
-#include "shape_infer/knowledge.h"
+#include "shape_infer/engine/knowledge.h"
 #include "shape_infer/rules/join.h"
 
 namespace opforge::tensorflow_ops {

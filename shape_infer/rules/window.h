@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "graph/dim.h"
+#include "graph/dims/dim.h"
 #include "graph/infer_context.h"
 
 namespace opforge::onnx {

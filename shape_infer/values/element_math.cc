@@ -4,9 +4,9 @@
 #include <bit>
 #include <cstdlib>
 
-#include "graph/condition.h"
-#include "graph/dim_expr.h"
-#include "shape_infer/knowledge.h"
+#include "graph/dims/condition.h"
+#include "graph/dims/dim_expr.h"
+#include "shape_infer/engine/knowledge.h"
 
 namespace opforge {
 namespace {

@@ -3,9 +3,9 @@
 
 // Exact arithmetic on symbolic elements. What would not be exact is unknown.
 
-#include "graph/data_type.h"
-#include "graph/dim.h"
-#include "graph/dim_table.h"
+#include "graph/dims/dim.h"
+#include "graph/dims/dim_table.h"
+#include "graph/tensors/data_type.h"
 
 namespace opforge {
 

@@ -5,11 +5,11 @@
 #include <limits>
 
 #include "absl/container/inlined_vector.h"
-#include "graph/dim_expr.h"
+#include "graph/dims/dim_expr.h"
+#include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
-#include "graph/reasoner.h"
 #include "ops_proto/domains.h"
-#include "shape_infer/knowledge.h"
+#include "shape_infer/engine/knowledge.h"
 #include "shape_infer/values/element_math.h"
 
 namespace opforge::onnx {

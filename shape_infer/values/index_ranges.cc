@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "graph/dim_expr.h"
+#include "graph/dims/dim_expr.h"
+#include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
-#include "graph/reasoner.h"
 #include "ops_proto/domains.h"
-#include "shape_infer/knowledge.h"
+#include "shape_infer/engine/knowledge.h"
 #include "shape_infer/rules/list_argument.h"
 
 namespace opforge::onnx {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
-#include "graph/reasoner.h"
 #include "ops_proto/domains.h"
 #include "ops_proto/onnx/axes.h"
-#include "shape_infer/knowledge.h"
+#include "shape_infer/engine/knowledge.h"
 #include "shape_infer/values/element_math.h"
 
 namespace opforge::onnx {

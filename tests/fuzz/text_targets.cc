@@ -3,12 +3,12 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
-#include "graph/dim_formula.h"
-#include "graph/dim_table.h"
+#include "graph/dims/dim_formula.h"
+#include "graph/dims/dim_table.h"
 #include "graph/op_spec.h"
 #include "graph/registry.h"
 #include "graph/status.h"
-#include "graph/type_set.h"
+#include "graph/tensors/type_set.h"
 #include "shape_infer/shape_inference.h"
 #include "testing/node_case.h"
 #include "tests/fuzz/targets.h"

@@ -1,7 +1,7 @@
 #include "graph/operator.h"
 
 #include "gmock/gmock.h"
-#include "graph/dense_tensor.h"
+#include "graph/tensors/dense_tensor.h"
 #include "tests/ge/helpers.h"
 #include "tests/ge/user_ops.h"
 

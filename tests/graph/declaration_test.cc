@@ -1,9 +1,9 @@
 // Every clause of REG_OP, and the ways that real headers spell a type set.
 
 #include "gmock/gmock.h"
-#include "graph/lint.h"
 #include "graph/operator_reg.h"
 #include "graph/registry.h"
+#include "graph/specs/lint.h"
 
 #define OPFORGE_TEST_SMALL_TYPES \
   { ge::DT_INT8, DT_UINT8, DT_INT8 }

@@ -1,4 +1,4 @@
-#include "graph/dim.h"
+#include "graph/dims/dim.h"
 
 #include <algorithm>
 #include <array>
@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "graph/condition.h"
-#include "graph/dim_formula.h"
-#include "graph/dim_table.h"
+#include "graph/dims/condition.h"
+#include "graph/dims/dim_formula.h"
+#include "graph/dims/dim_table.h"
 #include "gtest/gtest.h"
 #include "tests/support/tensors.h"
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "gmock/gmock.h"
-#include "graph/half.h"
-#include "graph/topological_order.h"
+#include "graph/ir/topological_order.h"
+#include "graph/tensors/half.h"
 #include "graph/verify.h"
 #include "gtest/gtest.h"
 #include "tests/support/tensors.h"

@@ -10,10 +10,10 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
-#include "graph/dim_formula.h"
-#include "graph/dim_table.h"
+#include "graph/dims/dim_formula.h"
+#include "graph/dims/dim_table.h"
 #include "graph/evaluate.h"
-#include "graph/half.h"
+#include "graph/tensors/half.h"
 #include "gtest/gtest.h"
 #include "hwy/targets.h"
 #include "op_impl/indexing/elements.h"

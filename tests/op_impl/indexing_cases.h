@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "graph/dense_tensor.h"
+#include "graph/tensors/dense_tensor.h"
 #include "testing/matchers.h"
 
 namespace opforge::indexing {

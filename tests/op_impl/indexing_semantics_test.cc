@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "gmock/gmock.h"
-#include "graph/half.h"
+#include "graph/tensors/half.h"
 #include "gtest/gtest.h"
 #include "tests/op_impl/indexing_cases.h"
 #include "tests/support/tensors.h"

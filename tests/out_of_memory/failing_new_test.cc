@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "graph/dim_table.h"
+#include "graph/dims/dim_table.h"
 #include "graph/status.h"
 #include "gtest/gtest.h"
 #include "parser/model_file.h"

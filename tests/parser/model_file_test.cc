@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "gmock/gmock.h"
-#include "graph/dim_table.h"
+#include "graph/dims/dim_table.h"
 #include "graph/operator_reg.h"
 #include "gtest/gtest.h"
 #include "parser/onnx_hook.h"

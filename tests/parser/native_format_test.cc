@@ -14,7 +14,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
-#include "graph/dim_table.h"
+#include "graph/dims/dim_table.h"
 #include "gtest/gtest.h"
 #include "parser/model_file.h"
 #include "parser/spec_file.h"

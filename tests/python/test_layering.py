@@ -54,4 +54,4 @@ def test_hash_tables_are_those_that_survive_a_failed_allocation():
         for folder in ALLOWED
         for path, included in includes_of(folder)
         if "flat_hash_" in included
-    } == {"graph/hash_table.h"}
+    } == {"graph/base/hash_table.h"}

@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/dim_table.h"
+#include "graph/dims/dim_table.h"
 #include "gtest/gtest.h"
 #include "shape_infer/run_conditions.h"
 #include "shape_infer/shape_inference.h"

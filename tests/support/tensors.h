@@ -7,9 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "graph/dense_tensor.h"
-#include "graph/dim_table.h"
-#include "graph/value_type.h"
+#include "graph/dims/dim_table.h"
+#include "graph/tensors/dense_tensor.h"
+#include "graph/tensors/value_type.h"
 
 namespace opforge {
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "ge/runtime_contexts.h"
-#include "graph/attr_value.h"
-#include "graph/op_domain.h"
+#include "graph/specs/attr_value.h"
+#include "graph/specs/op_domain.h"
 #include "graph/status.h"
 #include "graph/types.h"
 

@@ -1,0 +1,26 @@
+#ifndef OPFORGE_GE_INCLUDE_GRAPH_OPERATOR_FACTORY_H_
+#define OPFORGE_GE_INCLUDE_GRAPH_OPERATOR_FACTORY_H_
+
+// GraphEngine's view of the registry's domain "ge".
+
+#include <string>
+#include <vector>
+
+#include "graph/operator.h"
+#include "graph/types.h"
+
+namespace ge {
+
+class OperatorFactory {
+ public:
+  // For an unknown type, an empty operator that fails the graph that uses it.
+  static Operator CreateOperator(const NameArg& name, const NameArg& type);
+  static bool IsExistOp(const NameArg& type);
+  // Sorted.
+  static graphStatus GetOpsTypeList(std::vector<std::string>& types);
+  static graphStatus GetOpsTypeList(std::vector<AscendString>& types);
+};
+
+}  // namespace ge
+
+#endif  // OPFORGE_GE_INCLUDE_GRAPH_OPERATOR_FACTORY_H_

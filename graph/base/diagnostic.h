@@ -1,0 +1,41 @@
+#ifndef OPFORGE_GRAPH_BASE_DIAGNOSTIC_H_
+#define OPFORGE_GRAPH_BASE_DIAGNOSTIC_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "graph/base/source_location.h"
+
+namespace opforge {
+
+// One finding about a graph. Its strings hold names from the model as they are,
+// so whatever shows them escapes them.
+struct Diagnostic {
+  enum class Severity : uint8_t { kWarning, kError };
+
+  bool is_error() const { return severity == Severity::kError; }
+  // "node 'lookup' (GatherND): message", and then a line for each note.
+  std::string ToString() const;
+
+  Severity severity = Severity::kError;
+  // Empty, and -1, where it is not about a node.
+  std::string node;
+  std::string op;
+  int node_id = -1;
+  SourceLocation location;
+  std::string message;
+  std::vector<std::string> notes;
+  // Whether the cause is a stated limit or a lack of memory, and not a fault.
+  bool is_limit = false;
+};
+
+// OK if there is no error among them. Otherwise it words them all, and is
+// ResourceExhausted if each is a limit, or else InvalidArgument.
+absl::Status ErrorsToStatus(absl::Span<const Diagnostic> diagnostics);
+
+}  // namespace opforge
+
+#endif  // OPFORGE_GRAPH_BASE_DIAGNOSTIC_H_

@@ -1,0 +1,25 @@
+#ifndef OPFORGE_GRAPH_BASE_OUT_OF_MEMORY_H_
+#define OPFORGE_GRAPH_BASE_OUT_OF_MEMORY_H_
+
+#include <new>
+
+#include "absl/status/status.h"
+
+namespace opforge {
+
+// ResourceExhausted. It allocates nothing.
+absl::Status OutOfMemory();
+
+// Runs `work`, whose input decides how much memory it takes.
+template <typename Work>
+auto CatchOutOfMemory(Work work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return OutOfMemory();
+  }
+}
+
+}  // namespace opforge
+
+#endif  // OPFORGE_GRAPH_BASE_OUT_OF_MEMORY_H_

@@ -1,0 +1,27 @@
+#ifndef OPFORGE_GRAPH_BASE_SOURCE_LOCATION_H_
+#define OPFORGE_GRAPH_BASE_SOURCE_LOCATION_H_
+
+#include <string>
+
+namespace opforge {
+
+// A place in C++ source. As a default argument, Current() is the caller's.
+struct SourceLocation {
+  static constexpr SourceLocation Current(const char* file = __builtin_FILE(),
+                                          int line = __builtin_LINE()) {
+    return {file, line};
+  }
+
+  bool known() const { return file != nullptr; }
+  std::string ToString() const {
+    return known() ? std::string(file) + ":" + std::to_string(line)
+                   : "an unknown place";
+  }
+
+  const char* file = nullptr;
+  int line = 0;
+};
+
+}  // namespace opforge
+
+#endif  // OPFORGE_GRAPH_BASE_SOURCE_LOCATION_H_

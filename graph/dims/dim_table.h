@@ -1,0 +1,159 @@
+#ifndef OPFORGE_GRAPH_DIMS_DIM_TABLE_H_
+#define OPFORGE_GRAPH_DIMS_DIM_TABLE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "graph/base/hash_table.h"
+#include "graph/dims/condition.h"
+#include "graph/dims/dim.h"
+#include "graph/dims/dim_expr.h"
+
+namespace opforge {
+
+// Owns a graph's symbols and expressions, and the facts learned about them.
+// Arithmetic on a symbolic Dim writes to its table, so only one thread may do
+// that at a time; printing one only reads.
+class DimTable {
+ public:
+  // An expression with more nodes than this is unknown instead.
+  static constexpr int kMaxExprSize = 256;
+
+  DimTable();
+  // Expressions point back at it.
+  DimTable(const DimTable&) = delete;
+  DimTable& operator=(const DimTable&) = delete;
+  ~DimTable();
+
+  // --- Symbols.
+
+  // The size of that name, made on first use. Any text will do as a name.
+  Dim Symbol(absl::string_view name);
+  // Unknown if there is none.
+  Dim FindSymbol(absl::string_view name) const;
+  // A symbol like no other, named `stem` and a number.
+  Dim InventSymbol(absl::string_view stem, Interval nature = {.lower = 0},
+                   int loop_depth = 0);
+
+  // The same, for a dim that a graph input leaves unnamed.
+  Dim NameInputDim(absl::string_view stem);
+  // Lets InventSymbol give out names such as "nonzero_0" again, unless `in_use`
+  // mentions them, so that a model annotated twice reads the same. Symbols that
+  // the table named are given out again too, so that it does not grow with each
+  // inference, and may then stand for other sizes.
+  void ReclaimNames(absl::Span<const Dim> in_use);
+  // Changes whenever names are reclaimed.
+  int64_t generation() const { return generation_; }
+
+  // A symbol as a file describes it. FindSymbol does not give a `retired` one,
+  // whose name was reclaimed; any other has a name that is not in use.
+  struct StoredSymbol {
+    std::string name;
+    Interval nature;
+    int loop_depth = 0;
+    bool invented = false;
+    bool retired = false;
+  };
+  Dim RestoreSymbol(StoredSymbol stored);
+
+  // --- Facts.
+
+  // Takes `condition` to hold from now on. Prove() must not refute it.
+  void Assume(const Condition& condition);
+  // The simplest form of `dim` under the facts.
+  Dim Resolve(Dim dim) {
+    if (!dim.is_symbolic()) return dim;
+    const DimExpr& expr = *dim.expr();
+    return expr.resolved_epoch == epoch_ ? expr.resolved : ResolveAnew(expr);
+  }
+  // Changes whenever the facts do.
+  int64_t epoch() const { return epoch_; }
+
+  // Rollback forgets all that was learned since the Checkpoint; 0 is the start.
+  size_t Checkpoint() const { return trail_.size(); }
+  void Rollback(size_t checkpoint);
+
+  // --- For the arithmetic in this folder.
+
+  // `operands` are canonical already.
+  Dim Intern(DimExpr::Kind kind, absl::Span<const Dim> operands);
+  // The facts of `expr`, to be changed. A change that follows from what is
+  // known already is not `news`, and keeps the caches.
+  DimExpr::Facts& EditFacts(const DimExpr& expr, bool news = true);
+  bool WasAssumed(const Condition& condition) const {
+    return assumed_.contains(condition);
+  }
+
+  // Real models repeat a few operations in every layer, so results are cached.
+  struct Memo {
+    int64_t epoch = -1;
+    int operation = 0;
+    Dim a;
+    Dim b;
+    Dim result;
+  };
+  template <typename Compute>
+  Dim Memoized(int operation, Dim a, Dim b, Compute compute) {
+    Memo& memo = MemoFor(operation, a, b);
+    if (memo.epoch != epoch_ || memo.operation != operation || memo.a != a ||
+        memo.b != b) {
+      memo = Memo{epoch_, operation, a, b, compute(a, b)};
+    }
+    return memo.result;
+  }
+
+  // Limits the work that one question about bounds may start.
+  struct Budget {
+    int depth = 0;
+    int steps = 0;
+  };
+  Budget& budget() { return budget_; }
+
+ private:
+  struct Change {
+    // Null for a condition.
+    const DimExpr* expr;
+    DimExpr::Facts before;
+    Condition condition;
+  };
+  using Key = std::pair<DimExpr::Kind, absl::Span<const Dim>>;
+  // Name, whether invented, least and greatest size, and loop depth.
+  using SymbolKey = std::tuple<absl::string_view, bool, int64_t, int64_t, int>;
+
+  DimExpr& NewExpr(DimExpr::Kind kind);
+  DimExpr& NewSymbol(StoredSymbol described);
+  void List(const DimExpr& symbol);
+  Dim GenerateSymbol(absl::string_view stem, StoredSymbol described);
+  Memo& MemoFor(int operation, Dim a, Dim b);
+  Dim ResolveAnew(const DimExpr& expr);
+
+  std::vector<std::unique_ptr<DimExpr>> exprs_;
+  HashMap<Key, const DimExpr*> interned_;
+  HashMap<absl::string_view, const DimExpr*> symbols_;
+  HashSet<absl::string_view> identifiers_;
+  HashMap<std::string, int> stem_counts_;
+  // Generated symbols whose names were reclaimed.
+  HashMap<SymbolKey, const DimExpr*> spare_;
+  int64_t generation_ = 0;
+  HashSet<Condition> assumed_;
+  std::vector<Change> trail_;
+  std::vector<Memo> memos_;
+  int64_t epoch_ = 0;
+  Budget budget_;
+};
+
+// Whether Python would take `text` as the name of a size.
+bool IsDimIdentifier(absl::string_view text);
+
+// Every symbol that `dims` mention.
+HashSet<const DimExpr*> SymbolsOf(absl::Span<const Dim> dims);
+
+}  // namespace opforge
+
+#endif  // OPFORGE_GRAPH_DIMS_DIM_TABLE_H_

@@ -1,0 +1,139 @@
+#ifndef OPFORGE_GRAPH_IR_NODE_H_
+#define OPFORGE_GRAPH_IR_NODE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "graph/base/source_location.h"
+#include "graph/specs/attr_value.h"
+#include "graph/specs/op.h"
+
+namespace opforge {
+
+class Graph;
+class Value;
+
+// The flat positions that one port takes among a node's inputs or outputs.
+struct PortRange {
+  int end() const { return begin + count; }
+
+  int begin = 0;
+  int count = 0;
+};
+
+// One use of an op. Its Graph makes and owns it.
+class Node {
+ public:
+  struct Subgraph {
+    // The instances of a dynamic subgraph share one name.
+    std::string name;
+    std::unique_ptr<Graph> graph;
+  };
+
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  ~Node();
+
+  // Small, and unique among a graph, its subgraphs and its functions.
+  int id() const { return id_; }
+  const Op& op() const { return *op_; }
+  Graph& graph() const { return *graph_; }
+  SourceLocation location() const { return location_; }
+
+  // The given name, or one generated from the op and the id.
+  std::string name() const;
+  const std::string& given_name() const { return name_; }
+  void set_name(std::string name) { name_ = std::move(name); }
+  // For messages: node 'lookup' (GatherND).
+  std::string Describe() const;
+
+  // Flat, as in Graph::AddNode; null where an optional one is left out.
+  absl::Span<Value* const> inputs() const { return inputs_; }
+  absl::Span<Value* const> outputs() const { return outputs_; }
+  int num_inputs() const { return static_cast<int>(inputs_.size()); }
+  int num_outputs() const { return static_cast<int>(outputs_.size()); }
+  // Also null past the end.
+  Value* input(int index) const {
+    return index < num_inputs() ? inputs_[index] : nullptr;
+  }
+  Value* output(int index = 0) const {
+    return index < num_outputs() ? outputs_[index] : nullptr;
+  }
+  void SetInput(int index, Value* value);
+  // Leaves the present output undefined. `value` is null, or a value of this
+  // graph that nothing defines yet.
+  void SetOutput(int index, Value* value);
+
+  // Where a port of the op lies. A lone dynamic port takes all that the other
+  // ports leave; several need SetDynamicCounts.
+  PortRange InputRange(int port) const;
+  PortRange OutputRange(int port) const;
+  // "data", or "inputs[2]" in a dynamic port.
+  std::string InputName(int index) const;
+  // The count of each dynamic port, in declared order.
+  void SetDynamicCounts(std::vector<int> inputs, std::vector<int> outputs);
+  absl::Span<const int> dynamic_input_counts() const;
+  absl::Span<const int> dynamic_output_counts() const;
+
+  // Those that were set.
+  absl::Span<const Attribute> attrs() const { return attrs_; }
+  // As set, or else the op's default, or else an empty value.
+  const AttrValue& attr(absl::string_view name) const;
+  void SetAttr(absl::string_view name, AttrValue value);
+  void RemoveAttr(absl::string_view name);
+
+  absl::Span<const Subgraph> subgraphs() const;
+  // The first of that name, or null.
+  Graph* subgraph(absl::string_view name) const;
+  Graph& AddSubgraph(std::string name);
+
+  // Nodes of the same graph that run first, though no value links them.
+  absl::Span<Node* const> control_inputs() const;
+  void AddControlInput(Node* node);
+
+  // Graph::revision() when it, or anything in its subgraphs, was last edited.
+  int64_t revision() const { return revision_; }
+
+  // What a file said of it that the IR has no place for, in the parser's own
+  // encoding, so that a round trip loses nothing.
+  absl::string_view foreign_fields() const;
+  void set_foreign_fields(std::string bytes);
+
+ private:
+  friend class Graph;
+  // What most nodes lack.
+  struct Extras;
+
+  Node(Graph* graph, int id, const Op* op, std::string name,
+       SourceLocation location);
+  Extras& extras();
+  void Touch();
+  void Link(int index, Value* value);
+  void Unlink(int index);
+  void UnlinkAll();
+  void DropControlInputs(absl::FunctionRef<bool(const Node*)> drop);
+
+  Graph* graph_;
+  const Op* op_;
+  int id_;
+  int64_t revision_ = 0;
+  std::string name_;
+  SourceLocation location_;
+  absl::InlinedVector<Value*, 4> inputs_;
+  // Where each input's Use sits in its value, so that unlinking is O(1).
+  absl::InlinedVector<int, 4> use_slots_;
+  absl::InlinedVector<Value*, 2> outputs_;
+  std::vector<Attribute> attrs_;
+  std::unique_ptr<Extras> extras_;
+};
+
+}  // namespace opforge
+
+#endif  // OPFORGE_GRAPH_IR_NODE_H_

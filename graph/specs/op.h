@@ -1,0 +1,97 @@
+#ifndef OPFORGE_GRAPH_SPECS_OP_H_
+#define OPFORGE_GRAPH_SPECS_OP_H_
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "graph/op_spec.h"
+#include "graph/specs/attr_value.h"
+#include "graph/tensors/type_set.h"
+
+namespace opforge {
+
+class InferContext;
+struct Kernel;
+
+// Infers a node's outputs; see graph/infer_context.h.
+using Rule = std::function<absl::Status(InferContext&)>;
+
+// An op at one version of its domain, with everything that implements it. A
+// Registry makes these, keeps them for life and never changes them.
+struct Op {
+  struct Port {
+    std::string name;
+    Arity arity = Arity::kSingle;
+    TypeSet types;
+    // Ports with one index into `type_variables` have one type. -1 for none.
+    int variable = -1;
+    int min_count = 0;
+  };
+
+  struct Attr {
+    std::string name;
+    AttrKind kind = AttrKind::kNone;
+    bool required = false;
+    AttrValue default_value;
+    std::vector<AttrValue> allowed;
+  };
+
+  // See TypeVariableSpec.
+  struct TypeVariable {
+    std::string name;
+    std::string attr;
+    std::vector<int> promoted_from;
+    DataType fallback = DT_UNDEFINED;
+  };
+
+  // False for a stand-in that a graph keeps for a function or an unknown op.
+  bool is_declared() const { return spec != nullptr; }
+  bool is_deprecated() const;
+  // "GatherND" in ai.onnx, and "ge::GatherNd" in other domains.
+  std::string QualifiedName() const;
+
+  // -1 or null where there is none.
+  int FindInput(absl::string_view port_name) const;
+  int FindOutput(absl::string_view port_name) const;
+  const Attr* FindAttr(absl::string_view attr_name) const;
+
+  std::string domain;
+  std::string name;
+  int version = 0;
+  const OpSpec* spec = nullptr;
+  // Of a stand-in: why the registry has no such op.
+  absl::Status lookup_status;
+
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<Attr> attrs;
+  std::vector<TypeVariable> type_variables;
+  std::vector<SubgraphSpec> subgraphs;
+
+  // The op in a lower layer that this one redeclares with the same ports. Its
+  // rules, kernels and attribute defaults fill in for those that this lacks.
+  const Op* base = nullptr;
+
+  std::string equation;
+  // The equation's rule, and then the C++ rule; either may be missing.
+  std::vector<Rule> shape_rules;
+  // Works out symbolic elements of the outputs. May be empty.
+  Rule value_rule;
+  // Best first.
+  std::vector<const Kernel*> kernels;
+};
+
+// The ports, attributes and types that `spec` has at `version`, with no rules
+// or kernels yet. `spec` outlives the result.
+absl::StatusOr<Op> SpecAtVersion(const OpSpec& spec, int version);
+
+inline constexpr char kOnnxDomain[] = "ai.onnx";
+inline constexpr char kOnnxMlDomain[] = "ai.onnx.ml";
+inline constexpr char kGeDomain[] = "ge";
+
+}  // namespace opforge
+
+#endif  // OPFORGE_GRAPH_SPECS_OP_H_

@@ -1,0 +1,374 @@
+#include "graph/registry.h"
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <list>
+#include <mutex>
+#include <tuple>
+
+#include "absl/container/node_hash_map.h"
+#include "graph/base/hash_table.h"
+#include "graph/kernel.h"
+#include "graph/status.h"
+
+namespace opforge {
+namespace {
+
+using Key = std::pair<std::string, std::string>;
+
+Key KeyOf(absl::string_view domain, absl::string_view name) {
+  return {std::string(domain), std::string(name)};
+}
+
+struct Declaration {
+  void (*declare)(OpSpecBuilder&) = nullptr;
+  // Null until it is wanted.
+  std::unique_ptr<const absl::StatusOr<OpSpec>> spec;
+  SourceLocation where;
+  int newest_version = 0;
+};
+
+// What one layer has for one op.
+struct Entry {
+  std::vector<Declaration> declarations;
+  Rule shape_rule;
+  Rule value_rule;
+  std::list<Kernel> kernels;
+};
+
+// The same, with its declarations built and compared.
+struct Contribution {
+  const OpSpec* spec = nullptr;
+  SourceLocation where;
+  int newest_version = 0;
+  Rule shape_rule;
+  Rule value_rule;
+  std::vector<const Kernel*> kernels;
+};
+
+absl::StatusOr<Contribution> Contribute(const Key& key, Entry& entry) {
+  Contribution result;
+  for (Declaration& declaration : entry.declarations) {
+    if (declaration.spec == nullptr) {
+      OpSpecBuilder builder(key.first, key.second);
+      declaration.declare(builder);
+      declaration.spec =
+          std::make_unique<absl::StatusOr<OpSpec>>(builder.Build());
+    }
+    const absl::StatusOr<OpSpec>& spec = *declaration.spec;
+    if (!spec.ok()) {
+      return WithContext(declaration.where.ToString(), spec.status());
+    }
+    if (result.spec == nullptr) {
+      result.spec = &*spec;
+      result.where = declaration.where;
+      result.newest_version = declaration.newest_version;
+    } else if (*result.spec != *spec) {
+      return Invalid(key.first, "::", key.second,
+                     " is declared differently at ", result.where.ToString(),
+                     " and at ", declaration.where.ToString());
+    }
+  }
+  result.shape_rule = entry.shape_rule;
+  result.value_rule = entry.value_rule;
+  for (const Kernel& kernel : entry.kernels) result.kernels.push_back(&kernel);
+  return result;
+}
+
+absl::Status CheckVersion(const Contribution& layer, int version) {
+  const OpSpec& spec = *layer.spec;
+  if (layer.newest_version > 0 && version > layer.newest_version) {
+    return absl::UnimplementedError(absl::StrCat(
+        spec.name, " may have changed by version ", version, " of ",
+        spec.domain, "; the newest known is ", layer.newest_version));
+  }
+  if (version < spec.versions.first) {
+    return Invalid(spec.name, " needs version ", spec.versions.first,
+                   " or later of ", spec.domain, ", but the graph uses ",
+                   version);
+  }
+  return absl::OkStatus();
+}
+
+bool PortsAgree(const std::vector<Op::Port>& a,
+                const std::vector<Op::Port>& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](const Op::Port& x, const Op::Port& y) {
+                      return x.name == y.name && x.arity == y.arity;
+                    });
+}
+
+bool CanInherit(const Op& op, const Op& base) {
+  return PortsAgree(op.inputs, base.inputs) &&
+         PortsAgree(op.outputs, base.outputs) &&
+         std::all_of(op.attrs.begin(), op.attrs.end(),
+                     [&](const Op::Attr& own) {
+                       const Op::Attr* other = base.FindAttr(own.name);
+                       return other == nullptr || other->kind == own.kind;
+                     });
+}
+
+// Takes on all that the base's rules and kernels rely on, and then those.
+void Inherit(const Op& base, Op& op, std::deque<Kernel>& kernel_store) {
+  op.base = &base;
+  const int shift = static_cast<int>(op.type_variables.size());
+  for (Op::TypeVariable variable : base.type_variables) {
+    for (int& source : variable.promoted_from) source += shift;
+    op.type_variables.push_back(std::move(variable));
+  }
+  for (const auto ports : {&Op::inputs, &Op::outputs}) {
+    for (size_t i = 0; i < (op.*ports).size(); ++i) {
+      Op::Port& own = (op.*ports)[i];
+      const Op::Port& other = (base.*ports)[i];
+      own.min_count = std::max(own.min_count, other.min_count);
+      if (other.variable >= 0) own.variable = other.variable + shift;
+    }
+  }
+  for (Op::Attr& own : op.attrs) {
+    const Op::Attr* other = base.FindAttr(own.name);
+    if (other != nullptr && own.allowed.empty()) own.allowed = other->allowed;
+  }
+  if (op.equation.empty()) {
+    op.equation = base.equation;
+    op.shape_rules = base.shape_rules;
+  }
+  op.value_rule = base.value_rule;
+  // Worst first, as AddImplementation expects.
+  for (auto kernel = base.kernels.rbegin(); kernel != base.kernels.rend();
+       ++kernel) {
+    Kernel& narrowed = kernel_store.emplace_back(**kernel);
+    for (const Op::Port& port : base.inputs) {
+      narrowed.Types(port.name.c_str(), port.types);
+    }
+    op.kernels.insert(op.kernels.begin(), &narrowed);
+  }
+}
+
+// `keeps_equation`: the rule was written beside the equation, not in its place.
+void AddImplementation(const Contribution& layer, bool keeps_equation, Op& op) {
+  if (layer.shape_rule) {
+    if (!keeps_equation) {
+      op.equation.clear();
+      op.shape_rules.clear();
+    }
+    op.shape_rules.push_back(layer.shape_rule);
+  }
+  if (layer.value_rule) op.value_rule = layer.value_rule;
+  for (const Kernel* kernel : layer.kernels) {
+    op.kernels.insert(std::find_if(op.kernels.begin(), op.kernels.end(),
+                                   [&](const Kernel* other) {
+                                     return other->priority <= kernel->priority;
+                                   }),
+                      kernel);
+  }
+}
+
+}  // namespace
+
+struct Registry::State {
+  template <typename Edit>
+  void Update(absl::string_view domain, absl::string_view name, Edit edit) {
+    const std::scoped_lock lock(mutex);
+    edit(entries[KeyOf(domain, name)]);
+    ++generation;
+  }
+
+  // Lowest first.
+  std::vector<State*> Layers() {
+    std::vector<State*> layers;
+    for (State* layer = this; layer != nullptr; layer = layer->parent) {
+      layers.insert(layers.begin(), layer);
+    }
+    return layers;
+  }
+
+  absl::StatusOr<std::vector<Contribution>> Collect(const Key& key);
+  absl::StatusOr<Op*> Declared(const Contribution& layer, int version,
+                               const Op* below);
+  absl::StatusOr<const Op*> Resolve(const Key& key, int version);
+
+  State* parent = nullptr;
+  std::atomic<int64_t> generation = 0;
+  std::atomic<EquationCompiler> compiler = nullptr;
+
+  // Guards what was registered. No other is taken while it is held.
+  std::mutex mutex;
+  absl::node_hash_map<Key, Entry> entries;
+  HashMap<std::string, int> newest_versions;
+
+  // Guards what was looked up.
+  std::mutex lookup_mutex;
+  int64_t found_generation = 0;
+  HashMap<std::pair<Key, int>, const Op*> found;
+  std::deque<Op> ops;
+  std::deque<Kernel> inherited_kernels;
+};
+
+absl::StatusOr<std::vector<Contribution>> Registry::State::Collect(
+    const Key& key) {
+  std::vector<Contribution> contributions;
+  for (State* layer : Layers()) {
+    const std::scoped_lock lock(layer->mutex);
+    const auto entry = layer->entries.find(key);
+    if (entry == layer->entries.end()) continue;
+    OPFORGE_ASSIGN_OR_RETURN(contributions.emplace_back(),
+                             Contribute(key, entry->second));
+  }
+  return contributions;
+}
+
+absl::StatusOr<Op*> Registry::State::Declared(const Contribution& layer,
+                                              int version, const Op* below) {
+  OPFORGE_RETURN_IF_ERROR(CheckVersion(layer, version));
+  const auto at_fault = [&](const absl::Status& status) {
+    return WithContext(absl::StrCat("the declaration of ", layer.spec->name,
+                                    " at ", layer.where.ToString()),
+                       status);
+  };
+  absl::StatusOr<Op> op = SpecAtVersion(*layer.spec, version);
+  if (!op.ok()) return at_fault(op.status());
+  if (!op->equation.empty()) {
+    const State* owner = this;
+    while (owner != nullptr && owner->compiler == nullptr)
+      owner = owner->parent;
+    if (owner == nullptr) {
+      return at_fault(
+          Invalid("an equation needs a registry that is stacked on "
+                  "Registry::Builtin()"));
+    }
+    absl::StatusOr<Rule> rule = owner->compiler.load()(*op);
+    if (!rule.ok()) return at_fault(rule.status());
+    op->shape_rules.push_back(*std::move(rule));
+  }
+  if (below != nullptr && CanInherit(*op, *below)) {
+    Inherit(*below, *op, inherited_kernels);
+  }
+  return &ops.emplace_back(*std::move(op));
+}
+
+absl::StatusOr<const Op*> Registry::State::Resolve(const Key& key,
+                                                   int version) {
+  OPFORGE_ASSIGN_OR_RETURN(const std::vector<Contribution> layers,
+                           Collect(key));
+  absl::StatusOr<Op*> op = absl::UnimplementedError(absl::StrCat(
+      "no op '", key.second, "' is declared in domain '", key.first, "'"));
+  for (const Contribution& layer : layers) {
+    if (layer.spec != nullptr) {
+      op = Declared(layer, version, op.value_or(nullptr));
+    }
+    if (op.ok()) {
+      AddImplementation(
+          layer, layer.spec != nullptr && !layer.spec->equations.empty(), **op);
+    }
+  }
+  return op;
+}
+
+Registry& Registry::Builtin() {
+  static auto* const registry = new Registry;
+  return *registry;
+}
+
+Registry& Registry::Global() {
+  static auto* const registry = new Registry(&Builtin());
+  return *registry;
+}
+
+Registry::Registry(const Registry* parent) : state_(std::make_unique<State>()) {
+  if (parent != nullptr) state_->parent = parent->state_.get();
+}
+
+Registry::~Registry() = default;
+
+void Registry::Declare(OpSpec spec, SourceLocation where) {
+  state_->Update(spec.domain, spec.name, [&](Entry& entry) {
+    entry.declarations.push_back(
+        {.spec = std::make_unique<absl::StatusOr<OpSpec>>(std::move(spec)),
+         .where = where});
+  });
+}
+
+void Registry::DeclareLazily(const OpDomain& domain, absl::string_view name,
+                             void (*declare)(OpSpecBuilder&),
+                             SourceLocation where) {
+  state_->Update(domain.name, name, [&](Entry& entry) {
+    entry.declarations.push_back(
+        {declare, nullptr, where, domain.newest_version});
+    if (domain.newest_version > 0) {
+      state_->newest_versions[domain.name] = domain.newest_version;
+    }
+  });
+}
+
+void Registry::AddShapeRule(absl::string_view domain, absl::string_view name,
+                            Rule rule) {
+  state_->Update(domain, name,
+                 [&](Entry& entry) { entry.shape_rule = std::move(rule); });
+}
+
+void Registry::AddValueRule(absl::string_view domain, absl::string_view name,
+                            Rule rule) {
+  state_->Update(domain, name,
+                 [&](Entry& entry) { entry.value_rule = std::move(rule); });
+}
+
+void Registry::AddKernel(absl::string_view domain, absl::string_view name,
+                         Kernel kernel) {
+  state_->Update(domain, name, [&](Entry& entry) {
+    entry.kernels.push_back(std::move(kernel));
+  });
+}
+
+void Registry::SetEquationCompiler(EquationCompiler compiler) {
+  state_->compiler = compiler;
+}
+
+absl::StatusOr<const Op*> Registry::Find(absl::string_view domain,
+                                         absl::string_view name,
+                                         std::optional<int> version) const {
+  if (!version) version = NewestVersion(domain);
+  const std::pair key(KeyOf(domain, name),
+                      version.value_or(VersionRange::kOpen - 1));
+
+  const std::scoped_lock lock(state_->lookup_mutex);
+  int64_t generation = 0;
+  for (State* layer = state_.get(); layer != nullptr; layer = layer->parent) {
+    generation += layer->generation;
+  }
+  if (std::exchange(state_->found_generation, generation) != generation) {
+    state_->found.clear();
+  }
+  if (const auto hit = state_->found.find(key); hit != state_->found.end()) {
+    return hit->second;
+  }
+  OPFORGE_ASSIGN_OR_RETURN(const Op* op,
+                           state_->Resolve(key.first, key.second));
+  return state_->found[key] = op;
+}
+
+std::optional<int> Registry::NewestVersion(absl::string_view domain) const {
+  for (State* layer = state_.get(); layer != nullptr; layer = layer->parent) {
+    const std::scoped_lock lock(layer->mutex);
+    const auto newest = layer->newest_versions.find(domain);
+    if (newest != layer->newest_versions.end()) return newest->second;
+  }
+  return std::nullopt;
+}
+
+std::vector<Registry::OpName> Registry::ListOps() const {
+  std::vector<OpName> names;
+  for (State* layer : state_->Layers()) {
+    const std::scoped_lock lock(layer->mutex);
+    for (const auto& [key, entry] : layer->entries) {
+      if (!entry.declarations.empty()) names.push_back({key.first, key.second});
+    }
+  }
+  std::sort(names.begin(), names.end(), [](const OpName& a, const OpName& b) {
+    return std::tie(a.domain, a.name) < std::tie(b.domain, b.name);
+  });
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+}  // namespace opforge

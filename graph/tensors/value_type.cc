@@ -1,0 +1,43 @@
+#include "graph/tensors/value_type.h"
+
+#include <array>
+
+#include "absl/strings/str_cat.h"
+
+namespace opforge {
+namespace {
+
+std::string Wrap(Form form, absl::string_view inner) {
+  using Ends = std::pair<const char*, const char*>;
+  constexpr std::array<Ends, kNumForms> kEnds = {{
+      {"", ""},
+      {"sequence<", ">"},
+      {"optional<", ">"},
+      {"optional<sequence<", ">>"},
+      {"map<string, ", ">"},
+      {"map<int64, ", ">"},
+      {"sequence<map<string, ", ">>"},
+      {"sequence<map<int64, ", ">>"},
+      {"other<", ">"},
+  }};
+  const auto& [open, close] = kEnds[static_cast<int>(form)];
+  return absl::StrCat(open, inner, close);
+}
+
+}  // namespace
+
+std::string TypeName(Form form, DataType dtype) {
+  return Wrap(form, DataTypeName(dtype));
+}
+
+std::string ValueType::ToString() const {
+  return Wrap(form, absl::StrCat(DataTypeName(dtype), shape.ToString()));
+}
+
+bool operator==(const ValueType& a, const ValueType& b) {
+  return a.form == b.form && a.dtype == b.dtype && a.shape == b.shape &&
+         a.length == b.length &&
+         (a.items == b.items || (a.items && b.items && *a.items == *b.items));
+}
+
+}  // namespace opforge

@@ -1,0 +1,269 @@
+#include "parser/model_file.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "graph/base/out_of_memory.h"
+#include "graph/dims/dim_expr.h"
+#include "graph/status.h"
+#include "graph/verify.h"
+#include "parser/files/file_kind.h"
+#include "parser/files/files.h"
+#include "parser/models/model_reader.h"
+#include "parser/onnx/annotate.h"
+#include "parser/onnx/import.h"
+#include "parser/protobuf/splice.h"
+#include "parser/protobuf/wire.h"
+
+namespace opforge {
+namespace {
+
+// The bytes of a model, from a file or from the caller.
+struct ModelInput {
+  static ModelInput OfBytes(absl::string_view bytes) {
+    return {"the bytes", nullptr, bytes,
+            onnx_format::ExternalFiles(std::nullopt)};
+  }
+
+  static absl::StatusOr<ModelInput> OfFile(const std::string& path) {
+    OPFORGE_ASSIGN_OR_RETURN(std::unique_ptr<FileBytes> file,
+                             FileBytes::Open(path));
+    const absl::string_view bytes = file->bytes();
+    return ModelInput{absl::StrCat("'", path, "'"), std::move(file), bytes,
+                      onnx_format::ExternalFiles(path)};
+  }
+
+  // For messages.
+  std::string name;
+  std::unique_ptr<FileBytes> file;
+  absl::string_view bytes;
+  onnx_format::ExternalFiles external_files;
+};
+
+absl::Status VerifyModel(const Graph& graph) {
+  OPFORGE_RETURN_IF_ERROR(VerifyStructure(graph));
+  for (const auto& function : graph.functions()) {
+    const absl::Status status = VerifyStructure(*function->body);
+    if (status.ok()) continue;
+    return WithContext(absl::StrCat("function '", function->name, "'"), status);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<Graph>> Import(
+    ModelInput& input, const LoadOptions& options,
+    onnx_format::ModelLayout* layout = nullptr) {
+  const ModelReader* reader = FindModelReader(input.bytes);
+  absl::StatusOr<std::unique_ptr<Graph>> graph;
+  if (reader != nullptr) {
+    const bool in_place = layout != nullptr && reader->view != nullptr;
+    graph = (in_place ? reader->view : reader->read)(input.bytes, options);
+  } else {
+    graph = onnx_format::ImportModel(
+        {input.bytes, input.file.get(), &input.external_files}, options,
+        layout);
+  }
+  if (absl::IsDataLoss(graph.status())) {
+    const absl::string_view kind =
+        reader != nullptr ? "" : ExplainWrongKind(input.bytes);
+    return absl::DataLossError(
+        absl::StrCat("cannot load ", input.name, " as ",
+                     reader != nullptr ? reader->noun : "an ONNX model", ": ",
+                     kind.empty() ? graph.status().message() : kind));
+  }
+  if (graph.ok() && options.verify) {
+    OPFORGE_RETURN_IF_ERROR(VerifyModel(**graph));
+  }
+  return graph;
+}
+
+absl::StatusOr<size_t> TotalSize(const std::vector<absl::string_view>& pieces) {
+  size_t size = 0;
+  for (const absl::string_view piece : pieces) size += piece.size();
+  if (size <= wire::kMaxMessageBytes) return size;
+  return wire::TooLarge();
+}
+
+// Joins small pieces, and splits large ones so that their pages are given back.
+absl::Status WritePieces(const std::vector<absl::string_view>& pieces,
+                         FileBytes* source, OutputFile& file) {
+  constexpr size_t kBlockBytes = size_t{1} << 20;
+  std::string block;
+  for (absl::string_view piece : pieces) {
+    while (!piece.empty()) {
+      const absl::string_view part =
+          piece.substr(0, kBlockBytes - block.size());
+      piece.remove_prefix(part.size());
+      absl::StrAppend(&block, part);
+      if (block.size() < kBlockBytes) continue;
+      OPFORGE_RETURN_IF_ERROR(file.Write(block));
+      if (source != nullptr) source->Pass(block.size());
+      block.clear();
+    }
+  }
+  return file.Write(block);
+}
+
+void BindInputDims(Graph& graph, const StoredModel::BoundDims& dims) {
+  const auto size_of = [&](const DimExpr& symbol) {
+    const auto found = dims.find(symbol.name);
+    return found != dims.end() ? Dim(found->second) : Dim::FromExpr(&symbol);
+  };
+  if (dims.empty()) return;
+  for (Value* input : graph.inputs()) {
+    if (input->declared_type() == nullptr) continue;
+    ValueType declared = *input->declared_type();
+    for (Dim& dim : declared.shape.dims()) {
+      bool is_bound = false;
+      ForEachSymbol(dim, [&](const DimExpr& symbol) {
+        is_bound |= dims.contains(symbol.name);
+      });
+      if (is_bound) dim = Substitute(dim, size_of);
+    }
+    ValueType inferred = input->type();
+    input->DeclareType(std::move(declared));
+    input->set_type(std::move(inferred));
+  }
+}
+
+}  // namespace
+
+absl::Status SaveAnnotatedGraph(Graph& graph, const std::string& path,
+                                const StoredModel::BoundDims& dims,
+                                const SaveOptions& options) {
+  BindInputDims(graph, dims);
+  return SaveModel(graph, path, options);
+}
+
+absl::StatusOr<std::unique_ptr<Graph>> LoadModel(const std::string& path,
+                                                 const LoadOptions& options) {
+  return CatchOutOfMemory([&]() -> absl::StatusOr<std::unique_ptr<Graph>> {
+    OPFORGE_ASSIGN_OR_RETURN(ModelInput input, ModelInput::OfFile(path));
+    return Import(input, options);
+  });
+}
+
+absl::StatusOr<std::unique_ptr<Graph>> ParseModel(absl::string_view bytes,
+                                                  const LoadOptions& options) {
+  return CatchOutOfMemory([&] {
+    ModelInput input = ModelInput::OfBytes(bytes);
+    return Import(input, options);
+  });
+}
+
+struct StoredModel::State {
+  static absl::StatusOr<StoredModel> Load(ModelInput input,
+                                          const LoadOptions& options) {
+    std::unique_ptr<State> state(new State{std::move(input)});
+    OPFORGE_ASSIGN_OR_RETURN(state->graph,
+                             Import(state->input, options, &state->layout));
+    return StoredModel(std::move(state));
+  }
+
+  absl::Status AnnotateInto(absl::FunctionRef<char*(size_t size)> allocate,
+                            const BoundDims& dims) const;
+  absl::Status SaveAnnotated(const std::string& path,
+                             const BoundDims& dims) const;
+
+  ModelInput input;
+  const ModelReader* reader = FindModelReader(input.bytes);
+  onnx_format::ModelLayout layout;
+  std::unique_ptr<Graph> graph;
+};
+
+StoredModel::StoredModel(std::unique_ptr<State> state)
+    : state_(std::move(state)) {}
+StoredModel::StoredModel(StoredModel&&) noexcept = default;
+StoredModel& StoredModel::operator=(StoredModel&&) noexcept = default;
+StoredModel::~StoredModel() = default;
+
+absl::StatusOr<StoredModel> StoredModel::Open(const std::string& path,
+                                              const LoadOptions& options) {
+  return CatchOutOfMemory([&]() -> absl::StatusOr<StoredModel> {
+    OPFORGE_ASSIGN_OR_RETURN(ModelInput input, ModelInput::OfFile(path));
+    return State::Load(std::move(input), options);
+  });
+}
+
+absl::StatusOr<StoredModel> StoredModel::View(absl::string_view bytes,
+                                              const LoadOptions& options) {
+  return CatchOutOfMemory(
+      [&] { return State::Load(ModelInput::OfBytes(bytes), options); });
+}
+
+bool StoredModel::is_onnx() const { return state_->reader == nullptr; }
+
+Graph& StoredModel::graph() const { return *state_->graph; }
+
+absl::StatusOr<std::string> StoredModel::Annotate(const BoundDims& dims) const {
+  std::string bytes;
+  const auto allocate = [&](size_t size) {
+    bytes.resize(size);
+    return bytes.data();
+  };
+  OPFORGE_RETURN_IF_ERROR(AnnotateInto(allocate, dims));
+  return bytes;
+}
+
+absl::Status StoredModel::AnnotateInto(
+    absl::FunctionRef<char*(size_t size)> allocate,
+    const BoundDims& dims) const {
+  return CatchOutOfMemory([&] { return state_->AnnotateInto(allocate, dims); });
+}
+
+absl::Status StoredModel::SaveAnnotated(const std::string& path,
+                                        const BoundDims& dims) const {
+  return CatchOutOfMemory([&] { return state_->SaveAnnotated(path, dims); });
+}
+
+absl::Status StoredModel::State::AnnotateInto(
+    absl::FunctionRef<char*(size_t size)> allocate,
+    const BoundDims& dims) const {
+  const auto join = [&](size_t size,
+                        absl::Span<const absl::string_view> pieces) {
+    char* out = allocate(size);
+    if (out == nullptr) return OutOfMemory();
+    for (const absl::string_view piece : pieces) {
+      out = std::copy(piece.begin(), piece.end(), out);
+    }
+    return absl::OkStatus();
+  };
+  if (reader != nullptr) {
+    BindInputDims(*graph, dims);
+    OPFORGE_ASSIGN_OR_RETURN(
+        const std::string bytes,
+        SerializeModel(*graph, {.format = reader->saved_as}));
+    return join(bytes.size(), {bytes});
+  }
+  wire::Splice splice(input.file.get());
+  OPFORGE_RETURN_IF_ERROR(SpliceTypes(layout, dims, splice));
+  const auto& pieces = splice.Apply(input.bytes);
+  OPFORGE_ASSIGN_OR_RETURN(const size_t size, TotalSize(pieces));
+  return join(size, pieces);
+}
+
+absl::Status StoredModel::State::SaveAnnotated(const std::string& path,
+                                               const BoundDims& dims) const {
+  if (reader != nullptr) {
+    return SaveAnnotatedGraph(
+        *graph, path, dims,
+        {.format = FormatOfPath(path).value_or(reader->saved_as)});
+  }
+  wire::Splice splice(input.file.get());
+  OPFORGE_RETURN_IF_ERROR(SpliceTypes(layout, dims, splice));
+  OPFORGE_RETURN_IF_ERROR(input.external_files.RefuseToReplace(path));
+  OPFORGE_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path));
+  onnx_format::ExternalWriter data(*file);
+  if (!input.external_files.AreReachableFrom(path)) {
+    OPFORGE_RETURN_IF_ERROR(input.external_files.RefuseToReplace(data.path()));
+    OPFORGE_RETURN_IF_ERROR(MoveExternalData(layout, data, splice));
+  }
+  const auto& pieces = splice.Apply(input.bytes);
+  OPFORGE_RETURN_IF_ERROR(TotalSize(pieces).status());
+  OPFORGE_RETURN_IF_ERROR(WritePieces(pieces, input.file.get(), *file));
+  OPFORGE_RETURN_IF_ERROR(data.Commit());
+  return file->Commit();
+}
+
+}  // namespace opforge

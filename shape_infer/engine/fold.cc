@@ -1,0 +1,149 @@
+#include "shape_infer/engine/fold.h"
+
+#include <algorithm>
+
+#include "absl/container/inlined_vector.h"
+#include "graph/evaluate.h"
+#include "graph/kernel.h"
+#include "shape_infer/engine/knowledge.h"
+
+namespace opforge {
+namespace {
+
+using Tensors = absl::InlinedVector<Tensor, 2>;
+
+bool IsMoved(const Node& node, const Kernel& kernel, int index) {
+  return std::any_of(kernel.moved_ports.begin(), kernel.moved_ports.end(),
+                     [&](const std::string& name) {
+                       const int port = node.op().FindInput(name);
+                       if (port < 0) return false;
+                       const PortRange range = node.InputRange(port);
+                       return range.begin <= index && index < range.end();
+                     });
+}
+
+// Only a fault of the model is worth reporting; the rest just goes unfolded.
+absl::StatusOr<bool> Outcome(const absl::Status& status) {
+  if (absl::IsInvalidArgument(status)) return status;
+  return status.ok();
+}
+
+absl::StatusOr<bool> FoldConstants(const FoldRequest& request,
+                                   absl::Span<Knowledge* const> outputs) {
+  const Kernel* kernel = SelectKernel(
+      request.context.node(), request.input_types, request.output_types,
+      [](const Kernel& candidate) { return candidate.pure; });
+  if (kernel == nullptr) return false;
+  Tensors results(outputs.size());
+  const absl::Status status =
+      RunKernel(request.context.node(), *kernel, request.constants,
+                request.output_types, absl::MakeSpan(results));
+  for (size_t i = 0; status.ok() && i < outputs.size(); ++i) {
+    if (outputs[i] == nullptr) continue;
+    if (!outputs[i]->type.shape.is_static())
+      outputs[i]->type = results[i].type();
+    if (results[i].num_elements() <= kMaxTrackedElements) {
+      outputs[i]->elements = std::move(results[i]);
+    }
+  }
+  return Outcome(status);
+}
+
+// Whether the int64 tensor can be read as Dim words as it is.
+bool IsWords(const Tensor* tensor) {
+  if (tensor == nullptr || tensor->dtype() != DT_INT64) return false;
+  const absl::Span<const Dim> words = tensor->elements<Dim>();
+  return std::all_of(words.begin(), words.end(),
+                     [](Dim word) { return word.is_constant(); });
+}
+
+// The input as Dim words, kept in `storage` if need be; null if it is too
+// large.
+const Tensor* InputAsWords(const FoldRequest& request, int index,
+                           Tensor& storage) {
+  if (IsWords(request.constants[index])) return request.constants[index];
+  const Knowledge& input = request.context.reasoner()->Input(index);
+  if (input.symbolic) {
+    // An unknown element gets its symbol before it is copied anywhere.
+    const absl::Span<const Dim> words = input.elements.elements<Dim>();
+    if (std::find(words.begin(), words.end(), Dim::Unknown()) == words.end())
+      return &input.elements;
+  }
+  const std::optional<Dims> elements =
+      request.context.reasoner()->Elements(index, true);
+  if (!elements) return nullptr;
+  storage = Tensor::Copy(DT_INT64, input.type.shape.ToSizes(), elements->data(),
+                         elements->size() * sizeof(Dim))
+                .value_or(Tensor());
+  return storage.has_value() ? &storage : nullptr;
+}
+
+absl::StatusOr<bool> MoveSymbols(const FoldRequest& request,
+                                 absl::Span<Knowledge* const> outputs) {
+  const Node& node = request.context.node();
+  const Kernel* kernel = SelectKernel(
+      node, request.input_types, request.output_types,
+      [](const Kernel& candidate) { return !candidate.moved_ports.empty(); });
+  if (kernel == nullptr) return false;
+
+  absl::InlinedVector<const Tensor*, 8> inputs(request.constants.begin(),
+                                               request.constants.end());
+  absl::InlinedVector<Tensor, 4> storage(inputs.size());
+  for (int i = 0; i < node.num_inputs(); ++i) {
+    if (node.input(i) == nullptr) continue;
+    if (IsMoved(node, *kernel, i)) {
+      inputs[i] = InputAsWords(request, i, storage[i]);
+    }
+    if (inputs[i] == nullptr) return false;
+  }
+  absl::InlinedVector<ValueType, 2> types(request.output_types.begin(),
+                                          request.output_types.end());
+  for (ValueType& type : types) type.dtype = DT_INT64;
+  Tensors results(outputs.size());
+  const absl::Status status =
+      RunKernel(node, *kernel, inputs, types, absl::MakeSpan(results));
+  for (size_t i = 0; status.ok() && i < outputs.size(); ++i) {
+    if (outputs[i] == nullptr) continue;
+    Knowledge& output = *outputs[i];
+    if (output.type.dtype == DT_INT64) {
+      output.symbolic = !IsWords(&results[i]);
+      output.elements = std::move(results[i]);
+    } else {
+      StoreElements(results[i].elements<Dim>(), output);
+    }
+  }
+  return Outcome(status);
+}
+
+absl::StatusOr<bool> FoldElements(const FoldRequest& request,
+                                  absl::Span<Knowledge* const> outputs) {
+  if (request.context.node().op().kernels.empty()) return false;
+  bool all_constant = true;
+  for (size_t i = 0; i < request.constants.size(); ++i) {
+    all_constant &=
+        request.input_types[i] == nullptr || request.constants[i] != nullptr;
+  }
+  for (const ValueType& type : request.output_types) {
+    // On constants, a size that depends on the data is worth finding too.
+    const bool small =
+        TrackedCount(type) ||
+        (all_constant && type.is_tensor() &&
+         BoundsOf(type.shape.NumElements()).upper <= kMaxTrackedElements);
+    if (!small) return false;
+  }
+  return all_constant ? FoldConstants(request, outputs)
+                      : MoveSymbols(request, outputs);
+}
+
+}  // namespace
+
+absl::Status InferElements(const FoldRequest& request,
+                           absl::Span<Knowledge* const> outputs) {
+  OPFORGE_ASSIGN_OR_RETURN(const bool folded, FoldElements(request, outputs));
+  const Rule& value_rule = request.context.node().op().value_rule;
+  if (folded || !value_rule) return absl::OkStatus();
+  const absl::Status status = value_rule(request.context);
+  return request.context.status().ok() ? status : request.context.status();
+}
+
+}  // namespace opforge

@@ -1,0 +1,239 @@
+#include "shape_infer/engine/knowledge.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "graph/dims/dim_expr.h"
+
+namespace opforge {
+namespace {
+
+// Floats finer than this many binary places are not followed.
+constexpr int kMaxFractionBits = 10;
+
+absl::Span<const Dim> SymbolicElements(const Knowledge& knowledge) {
+  return knowledge.symbolic ? knowledge.elements.elements<Dim>()
+                            : absl::Span<const Dim>();
+}
+
+Dim FloatAsDim(double value, DimTable& table) {
+  const double scaled = std::ldexp(value, kMaxFractionBits);
+  if (!(std::abs(scaled) < 0x1p62) || scaled != std::floor(scaled) ||
+      (value == 0 && std::signbit(value))) {
+    return Dim::Unknown();
+  }
+  return MakeFraction(static_cast<int64_t>(scaled), 1 << kMaxFractionBits,
+                      table);
+}
+
+// Exact, or nothing.
+std::optional<double> DimAsFloat(Dim dim) {
+  const bool is_fraction = IsKind(dim, DimExpr::Kind::kFraction);
+  const Dim top = is_fraction ? dim.expr()->operands[0] : dim;
+  const Dim bottom = is_fraction ? dim.expr()->operands[1] : 1;
+  if (!top.is_constant() || !bottom.is_constant()) return std::nullopt;
+  return static_cast<double>(top.value()) / static_cast<double>(bottom.value());
+}
+
+template <typename T>
+bool FillIntegers(absl::Span<const Dim> elements, Tensor& tensor) {
+  T* out = tensor.mutable_data<T>();
+  for (const Dim dim : elements) *out++ = static_cast<T>(dim.value());
+  return true;
+}
+
+template <typename T>
+bool FillFloats(absl::Span<const Dim> elements, Tensor& tensor) {
+  T* out = tensor.mutable_data<T>();
+  for (const Dim dim : elements) *out++ = static_cast<T>(*DimAsFloat(dim));
+  return true;
+}
+
+bool FillConstants(absl::Span<const Dim> elements, Tensor& tensor) {
+  if (tensor.dtype() == DT_FLOAT) return FillFloats<float>(elements, tensor);
+  if (tensor.dtype() == DT_DOUBLE) return FillFloats<double>(elements, tensor);
+  if (!IsInteger(tensor.dtype()) && tensor.dtype() != DT_BOOL) return false;
+  switch (ElementBytes(tensor.dtype())) {
+    case 1:
+      return FillIntegers<uint8_t>(elements, tensor);
+    case 2:
+      return FillIntegers<uint16_t>(elements, tensor);
+    case 4:
+      return FillIntegers<uint32_t>(elements, tensor);
+    default:
+      return FillIntegers<uint64_t>(elements, tensor);
+  }
+}
+
+}  // namespace
+
+void ValueStates::Forget(size_t begin, size_t end) {
+  end = std::min(end, chunks_.size() * kChunkSize);
+  for (size_t id = begin; id < end; ++id) {
+    (*chunks_[id / kChunkSize])[id % kChunkSize] = {};
+  }
+}
+
+void ValueStates::Grow(size_t id) {
+  while (id / kChunkSize >= chunks_.size()) {
+    chunks_.push_back(std::make_unique<std::array<ValueState, kChunkSize>>());
+  }
+}
+
+void ForEachDim(const Knowledge& knowledge,
+                absl::FunctionRef<void(Dim)> visit) {
+  const ValueType& type = knowledge.type;
+  for (const Dim dim : type.shape.dims()) visit(dim);
+  for (const Dim dim : SymbolicElements(knowledge)) visit(dim);
+  for (const Dim dim : {type.length, knowledge.least, knowledge.greatest}) {
+    visit(dim);
+  }
+  if (type.items == nullptr) return;
+  for (const Shape& item : *type.items) {
+    for (const Dim dim : item.dims()) visit(dim);
+  }
+}
+
+ValueType MapDims(ValueType type, absl::FunctionRef<Dim(Dim)> map) {
+  for (Dim& dim : type.shape.dims()) dim = map(dim);
+  if (type.is_tensor()) return type;
+  type.length = map(type.length);
+  if (type.items != nullptr) {
+    auto items = std::make_shared<std::vector<Shape>>(*type.items);
+    for (Shape& item : *items) {
+      for (Dim& dim : item.dims()) dim = map(dim);
+    }
+    type.items = std::move(items);
+  }
+  return type;
+}
+
+Knowledge MapDims(const Knowledge& knowledge, absl::FunctionRef<Dim(Dim)> map) {
+  Knowledge result = {.type = MapDims(knowledge.type, map),
+                      .least = map(knowledge.least),
+                      .greatest = map(knowledge.greatest)};
+  if (!knowledge.symbolic) {
+    result.elements = knowledge.elements;
+    return result;
+  }
+  Dims elements;
+  for (const Dim dim : SymbolicElements(knowledge))
+    elements.push_back(map(dim));
+  StoreElements(elements, result);
+  return result;
+}
+
+bool IsResolved(const Knowledge& knowledge, DimTable& table) {
+  const auto stays = [&](Dim dim) { return table.Resolve(dim) == dim; };
+  if (!knowledge.type.is_tensor()) {
+    bool all_stay = true;
+    ForEachDim(knowledge, [&](Dim dim) { all_stay &= stays(dim); });
+    return all_stay;
+  }
+  const Dims& dims = knowledge.type.shape.dims();
+  const absl::Span<const Dim> elements = SymbolicElements(knowledge);
+  return std::all_of(dims.begin(), dims.end(), stays) &&
+         std::all_of(elements.begin(), elements.end(), stays);
+}
+
+Knowledge Resolved(const Knowledge& knowledge, DimTable& table) {
+  return MapDims(knowledge, [&](Dim dim) { return table.Resolve(dim); });
+}
+
+bool SameKnowledge(const Knowledge& a, const Knowledge& b) {
+  return a.type == b.type && a.symbolic == b.symbolic &&
+         a.elements == b.elements && a.least == b.least &&
+         a.greatest == b.greatest;
+}
+
+std::optional<int64_t> TrackedCount(const ValueType& type) {
+  if (!type.is_tensor() || !type.shape.has_rank()) return std::nullopt;
+  int64_t count = 1;
+  for (const Dim dim : type.shape.dims()) {
+    if (!dim.is_constant() || dim.value() > kMaxTrackedElements) {
+      return std::nullopt;
+    }
+    count *= dim.value();
+    if (count > kMaxTrackedElements) return std::nullopt;
+  }
+  return count;
+}
+
+std::optional<Dims> ElementsAsDims(const Knowledge& knowledge,
+                                   DimTable& table) {
+  const Tensor& tensor = knowledge.elements;
+  if (knowledge.symbolic) {
+    const absl::Span<const Dim> elements = SymbolicElements(knowledge);
+    return Dims(elements.begin(), elements.end());
+  }
+  const DataType dtype = tensor.dtype();
+  if (!IsInteger(dtype) && !IsFloating(dtype) && dtype != DT_BOOL) {
+    return std::nullopt;
+  }
+  Dims elements;
+  for (int64_t i = 0; i < tensor.num_elements(); ++i) {
+    if (IsFloating(dtype)) {
+      elements.push_back(FloatAsDim(tensor.DoubleAt(i), table));
+    } else if (dtype == DT_UINT64 && tensor.data<int64_t>()[i] < 0) {
+      elements.push_back(Dim::Unknown());
+    } else {
+      elements.push_back(tensor.IntAt(i));
+    }
+  }
+  return elements;
+}
+
+void StoreElements(absl::Span<const Dim> elements, Knowledge& knowledge) {
+  const ValueType& type = knowledge.type;
+  if (TrackedCount(type) != static_cast<int64_t>(elements.size())) return;
+  const bool is_float = IsFloating(type.dtype);
+  const bool all_constant =
+      std::all_of(elements.begin(), elements.end(), [&](Dim dim) {
+        return dim.is_constant() || (is_float && DimAsFloat(dim).has_value());
+      });
+  const Sizes sizes = type.shape.ToSizes();
+  absl::StatusOr<Tensor> tensor;
+  if (all_constant) tensor = Tensor::Allocate(type.dtype, sizes);
+  knowledge.symbolic = !tensor.ok() || !FillConstants(elements, *tensor);
+  if (knowledge.symbolic) {
+    tensor = Tensor::Copy(DT_INT64, sizes, elements.data(),
+                          elements.size() * sizeof(Dim));
+  }
+  knowledge.elements = std::move(tensor).value_or(Tensor());
+  knowledge.symbolic &= knowledge.elements.has_value();
+}
+
+std::pair<Dim, Dim> ExtremesOf(const Knowledge& knowledge) {
+  const Tensor& tensor = knowledge.elements;
+  if (!tensor.has_value()) return {knowledge.least, knowledge.greatest};
+  if (!IsSignedInteger(knowledge.type.dtype)) return {};
+  Dim least;
+  Dim greatest;
+  for (int64_t i = 0; i < tensor.num_elements(); ++i) {
+    const Dim element =
+        knowledge.symbolic ? tensor.data<Dim>()[i] : Dim(tensor.IntAt(i));
+    least = i == 0 ? element : Min(least, element);
+    greatest = i == 0 ? element : Max(greatest, element);
+  }
+  return {least, greatest};
+}
+
+Dim MakeFraction(Dim numerator, Dim denominator, DimTable& table) {
+  if (numerator.is_unknown() || BoundsOf(denominator).lower <= 0) {
+    return Dim::Unknown();
+  }
+  if (const std::optional<Dim> whole = DivideExactly(numerator, denominator)) {
+    return *whole;
+  }
+  while (true) {
+    const std::optional<Dim> top = DivideExactly(numerator, 2);
+    const std::optional<Dim> bottom = DivideExactly(denominator, 2);
+    if (!top || !bottom) break;
+    numerator = *top;
+    denominator = *bottom;
+  }
+  return table.Intern(DimExpr::Kind::kFraction, {numerator, denominator});
+}
+
+}  // namespace opforge

@@ -1,0 +1,80 @@
+#ifndef OPFORGE_SHAPE_INFER_ENGINE_KNOWLEDGE_H_
+#define OPFORGE_SHAPE_INFER_ENGINE_KNOWLEDGE_H_
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "graph/dims/dim_table.h"
+#include "graph/evaluation/reasoner.h"
+#include "graph/ir/value.h"
+
+namespace opforge {
+
+// What inference keeps about a value.
+struct ValueState {
+  // As it was inferred: facts learned later are applied on reading, so that
+  // they can be taken back.
+  Knowledge knowledge;
+  // How many loops are around it.
+  int loop_depth = 0;
+  // The inference run that last changed it; 0 until one sets it.
+  int changed_in_run = 0;
+  // Symbols for its unnamed dims or unknown elements, kept from run to run.
+  std::vector<Dim> symbols;
+};
+
+// By Value::id(). References stay valid as it grows.
+class ValueStates {
+ public:
+  ValueState& operator[](const Value& value) {
+    const auto id = static_cast<size_t>(value.id());
+    if (id / kChunkSize >= chunks_.size()) Grow(id);
+    return (*chunks_[id / kChunkSize])[id % kChunkSize];
+  }
+  // Frees the ids from `begin` up to `end` for other values.
+  void Forget(size_t begin, size_t end);
+
+ private:
+  static constexpr size_t kChunkSize = 64;
+  void Grow(size_t id);
+
+  std::vector<std::unique_ptr<std::array<ValueState, kChunkSize>>> chunks_;
+};
+
+// Every dim in it: shapes, lengths, symbolic elements and extremes.
+void ForEachDim(const Knowledge& knowledge, absl::FunctionRef<void(Dim)> visit);
+ValueType MapDims(ValueType type, absl::FunctionRef<Dim(Dim)> map);
+Knowledge MapDims(const Knowledge& knowledge, absl::FunctionRef<Dim(Dim)> map);
+
+// Whether the facts leave every dim in it as it is.
+bool IsResolved(const Knowledge& knowledge, DimTable& table);
+Knowledge Resolved(const Knowledge& knowledge, DimTable& table);
+
+bool SameKnowledge(const Knowledge& a, const Knowledge& b);
+
+// The count of a static tensor shape that is small enough to track.
+std::optional<int64_t> TrackedCount(const ValueType& type);
+
+// The elements as Dims, with floats as fractions or unknown. Nothing if they
+// are not known, or are not numbers.
+std::optional<Dims> ElementsAsDims(const Knowledge& knowledge, DimTable& table);
+
+// Sets the elements: as an ordinary tensor if all are constants that fit the
+// type, and otherwise as symbolic ones. Does nothing if the shape holds another
+// count.
+void StoreElements(absl::Span<const Dim> elements, Knowledge& knowledge);
+
+// The least and the greatest element, or unknown.
+std::pair<Dim, Dim> ExtremesOf(const Knowledge& knowledge);
+
+// `numerator / denominator` as an element of a float tensor.
+Dim MakeFraction(Dim numerator, Dim denominator, DimTable& table);
+
+}  // namespace opforge
+
+#endif  // OPFORGE_SHAPE_INFER_ENGINE_KNOWLEDGE_H_

@@ -1,0 +1,322 @@
+#include "shape_infer/engine/node_reasoner.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "graph/bind_types.h"
+#include "graph/evaluate.h"
+#include "graph/infer_context.h"
+#include "graph/ir/instantiate.h"
+#include "graph/status.h"
+#include "graph/verify.h"
+#include "shape_infer/engine/explain.h"
+#include "shape_infer/engine/fold.h"
+#include "shape_infer/engine/stored_types.h"
+
+namespace opforge {
+namespace {
+
+using Severity = Diagnostic::Severity;
+
+// An integer vector of up to this length may be a shape that a run computes.
+constexpr int64_t kMaxInventedElements = 16;
+
+// Tracing a fault takes time, and nobody reads more than this many.
+constexpr size_t kMaxExplained = 200;
+// It runs the rule once for each input dim.
+constexpr int kMaxInputsExplained = 1000;
+
+// A call puts values in their place, so any that is left is outside a function.
+absl::Status RefuseReferences(const Node& node) {
+  for (const Attribute& attr : node.attrs()) {
+    if (attr.value.kind() != AttrKind::kReference) continue;
+    return Invalid("attribute '", attr.name,
+                   "' refers to a function's attribute '",
+                   attr.value.AsString(), "', but the node is in no function");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+NodeReasoner::NodeReasoner(Walker& walker, Node& node)
+    : walker_(walker),
+      node_(node),
+      first_diagnostic_(walker.findings_.diagnostics.size()),
+      malformed_before_(walker.num_malformed_),
+      inputs_(node.num_inputs()),
+      input_types_(node.num_inputs()),
+      constants_(node.num_inputs()),
+      output_types_(node.num_outputs()),
+      outputs_(node.num_outputs()) {
+  for (int i = 0; i < node.num_inputs(); ++i) ReadInput(i);
+}
+
+void NodeReasoner::ReadInput(int index) {
+  const Value* value = node_.input(index);
+  if (value == nullptr) return;
+  const Knowledge* input = &walker_.states_[*value].knowledge;
+  if (!IsResolved(*input, dim_table())) {
+    input = &refined_.emplace_front(Resolved(*input, dim_table()));
+  }
+  inputs_[index] = input;
+  input_types_[index] = &input->type;
+  const bool is_constant = input->elements.has_value() && !input->symbolic;
+  constants_[index] = is_constant ? &input->elements : nullptr;
+}
+
+bool NodeReasoner::Infer() {
+  const size_t checkpoint = dim_table().Checkpoint();
+  const size_t num_facts = walker_.findings_.facts.size();
+  const Op& op = node_.op();
+  absl::Status status = VerifyStructure(node_);
+  const bool is_well_formed = status.ok();
+  if (is_well_formed) {
+    const Function* function =
+        op.is_declared() ? nullptr
+                         : node_.graph().FindFunction(op.domain, op.name);
+    if (function != nullptr) {
+      status = InferCall(*function);
+    } else if (op.is_declared()) {
+      status = InferDeclared();
+    } else {
+      UseStoredTypes();
+    }
+  }
+  if (!status.ok()) {
+    // Nothing is concluded from a fault, so that it causes no others.
+    dim_table().Rollback(checkpoint);
+    walker_.findings_.facts.resize(num_facts);
+    ReportFault(status);
+    std::fill(outputs_.begin(), outputs_.end(), Knowledge());
+  }
+  if (is_well_formed) VerifySkippedSubgraphs();
+  for (int i = 0; i < node_.num_outputs(); ++i) {
+    const Value* value = node_.output(i);
+    if (value == nullptr) continue;
+    if (value->declared_type() != nullptr && walker_.calls_.empty() &&
+        IsStale(*value->declared_type(), outputs_[i].type)) {
+      walker_.Report(Severity::kWarning, &node_,
+                     DescribeStaleType(*value, outputs_[i].type));
+    }
+    walker_.Store(*value, std::move(outputs_[i]));
+  }
+  return status.ok();
+}
+
+absl::Status NodeReasoner::InferDeclared() {
+  const Op& op = node_.op();
+  if (op.is_deprecated() && walker_.ShouldWarnOf(op)) {
+    walker_.Report(Severity::kWarning, &node_,
+                   absl::StrCat(op.name, " is deprecated; use ",
+                                op.spec->deprecation->replacement));
+  }
+  OPFORGE_RETURN_IF_ERROR(RefuseReferences(node_));
+  OPFORGE_RETURN_IF_ERROR(
+      BindTypes(node_, input_types_, absl::MakeSpan(output_types_)));
+  types_are_bound_ = true;
+  InferContext context(node_, input_types_, constants_,
+                       absl::MakeSpan(output_types_), this);
+  OPFORGE_RETURN_IF_ERROR(ApplyShapeRules(context));
+  if (op.shape_rules.empty()) UseStoredTypes();
+  SettleOutputs();
+
+  absl::InlinedVector<Knowledge*, 2> wanted;
+  for (int i = 0; i < node_.num_outputs(); ++i) {
+    wanted.push_back(node_.output(i) != nullptr ? &outputs_[i] : nullptr);
+  }
+  return InferElements({context, input_types_, constants_, output_types_},
+                       wanted);
+}
+
+void NodeReasoner::SettleOutputs() {
+  for (int i = 0; i < node_.num_outputs(); ++i) {
+    ValueType& type = output_types_[i];
+    for (Dim& dim : type.shape.dims()) dim = dim_table().Resolve(dim);
+    if (node_.output(i) != nullptr) walker_.NameUnknownDims(node_, type);
+    outputs_[i].type = type;
+  }
+}
+
+// A dead branch, or an unknown op's body, must still be well formed. In a
+// function, a dead branch may use an input that the call leaves out.
+void NodeReasoner::VerifySkippedSubgraphs() {
+  if (!walker_.calls_.empty()) return;
+  for (const Node::Subgraph& subgraph : node_.subgraphs()) {
+    const Graph& graph = *subgraph.graph;
+    if (std::count(visited_.begin(), visited_.end(), &graph) > 0) continue;
+    if (const absl::Status status = VerifyStructure(graph); !status.ok()) {
+      ++walker_.num_malformed_;
+      walker_.ReportError(
+          &node_, {status.code(),
+                   absl::StrCat("in ", subgraph.name, ", ", status.message())});
+    }
+  }
+}
+
+// For an op with no rule, the model's word is all there is.
+void NodeReasoner::UseStoredTypes() {
+  const Op& op = node_.op();
+  if (!op.is_declared() && walker_.ShouldWarnOf(op)) {
+    walker_.Report(Severity::kWarning, &node_,
+                   absl::StrCat("unknown op: ", op.lookup_status.message(),
+                                "; stored shapes are used for its outputs"));
+  }
+  for (int i = 0; i < node_.num_outputs(); ++i) {
+    const Value* value = node_.output(i);
+    if (value == nullptr || value->declared_type() == nullptr) continue;
+    ValueType& type = output_types_[i];
+    const DataType bound = type.dtype;
+    type = MapDims(*value->declared_type(),
+                   [&](Dim dim) { return walker_.AdoptStored(node_, dim); });
+    if (bound != DT_UNDEFINED) type.dtype = bound;
+  }
+  if (!op.is_declared()) SettleOutputs();
+}
+
+absl::Status NodeReasoner::InferCall(const Function& function) {
+  std::vector<const Node*>& calls = walker_.calls_;
+  if (std::any_of(calls.begin(), calls.end(), [&](const Node* call) {
+        return call->op().name == function.name &&
+               call->op().domain == function.domain;
+      })) {
+    return Invalid("function '", function.name, "' calls itself");
+  }
+  Graph& graph = node_.graph();
+  const int first_value = graph.value_id_limit();
+  const int first_node = graph.node_id_limit();
+  OPFORGE_ASSIGN_OR_RETURN(std::unique_ptr<Graph> body,
+                           Instantiate(function, node_));
+  std::vector<Knowledge> arguments;
+  for (int i = 0; i < node_.num_inputs(); ++i) {
+    if (inputs_[i] == nullptr) continue;
+    InventElements(i);
+    arguments.push_back(*inputs_[i]);
+  }
+  calls.push_back(&node_);
+  const std::optional<std::vector<Knowledge>> results =
+      InferSubgraph(*body, absl::MakeSpan(arguments), Visit::kCertain, {});
+  walker_.EndCall(first_diagnostic_);
+  if (results) std::copy_n(results->begin(), outputs_.size(), outputs_.begin());
+  // Or each inference would leave the graph looking larger to the next.
+  body.reset();
+  walker_.states_.Forget(first_value, graph.value_id_limit());
+  graph.RestoreIdLimits(first_value, first_node);
+  return absl::OkStatus();
+}
+
+void NodeReasoner::ReportFault(const absl::Status& status) {
+  if (!types_are_bound_) ++walker_.num_malformed_;
+  if (types_are_bound_ && walker_.NoteEcho(node_, status.message())) return;
+  std::vector<std::string> notes;
+  if (types_are_bound_ && node_.num_inputs() > 0) {
+    const size_t reported =
+        walker_.findings_.diagnostics.size() + walker_.num_repeats_;
+    if (reported < kMaxExplained && node_.num_inputs() <= kMaxInputsExplained) {
+      notes = ExplainFault(node_, walker_.states_, dim_table());
+    }
+    notes.insert(notes.begin(), DescribeInputs(node_, input_types_));
+  }
+  walker_.ReportError(&node_, status, std::move(notes));
+}
+
+void NodeReasoner::Require(const Condition& condition, const char* rule) {
+  walker_.AddFact(condition, node_, rule);
+}
+
+Dim NodeReasoner::NewSize(Dim at_most) {
+  const Dim size = walker_.NewSymbol(node_, walker_.loop_depth_);
+  if (!at_most.is_unknown() && BoundsOf(at_most).upper >= 0) {
+    walker_.AddFact(LessEqual(size, at_most), node_, nullptr);
+  }
+  return size;
+}
+
+Dim NodeReasoner::NewLoopSize() {
+  return walker_.NewSymbol(node_, walker_.loop_depth_ + 1);
+}
+
+bool NodeReasoner::VariesInLoop(Dim dim) {
+  return dim.is_symbolic() && dim.expr()->loop_depth > walker_.loop_depth_;
+}
+
+// The symbols go on the value itself, so that all its users agree.
+void NodeReasoner::InventElements(int index) {
+  const Value& value = *node_.input(index);
+  ValueState& state = walker_.states_[value];
+  Knowledge& knowledge = state.knowledge;
+  const DataType dtype = knowledge.type.dtype;
+  const std::optional<int64_t> count = TrackedCount(knowledge.type);
+  if (constants_[index] != nullptr ||
+      (dtype != DT_INT64 && dtype != DT_INT32) || !count ||
+      *count > kMaxInventedElements || knowledge.type.shape.rank() > 1) {
+    return;
+  }
+  Dims elements = ElementsAsDims(knowledge, dim_table()).value_or(Dims(*count));
+  if (std::none_of(elements.begin(), elements.end(),
+                   [](Dim dim) { return dim.is_unknown(); })) {
+    return;
+  }
+  state.symbols.resize(*count);
+  const std::string stem = absl::AsciiStrToLower(
+      value.producer() != nullptr ? value.producer()->op().name : value.name());
+  for (int64_t i = 0; i < *count; ++i) {
+    if (!elements[i].is_unknown()) continue;
+    if (state.symbols[i].is_unknown()) {
+      state.symbols[i] = dim_table().InventSymbol(stem, {}, state.loop_depth);
+    }
+    elements[i] = state.symbols[i];
+  }
+  // The rule may hold on to the type, so that stays where it is.
+  StoreElements(elements, knowledge);
+  if (inputs_[index] != &knowledge) {
+    inputs_[index] = &refined_.emplace_front(Resolved(knowledge, dim_table()));
+  }
+}
+
+std::optional<Dims> NodeReasoner::Elements(int index, bool invent) {
+  if (inputs_[index] == nullptr) return std::nullopt;
+  if (invent) InventElements(index);
+  return ElementsAsDims(*inputs_[index], dim_table());
+}
+
+void NodeReasoner::SetElements(int output, absl::Span<const Dim> elements) {
+  StoreElements(elements, outputs_[output]);
+}
+
+void NodeReasoner::SetExtremes(int output, Dim least, Dim greatest) {
+  outputs_[output].least = least;
+  outputs_[output].greatest = greatest;
+}
+
+void NodeReasoner::SetOutput(int output, const Knowledge& knowledge) {
+  output_types_[output] = knowledge.type;
+  outputs_[output] = knowledge;
+}
+
+std::optional<std::vector<Knowledge>> NodeReasoner::InferSubgraph(
+    Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
+    absl::Span<const Condition> given) {
+  visited_.push_back(&graph);
+  const bool is_loop = visit == Visit::kLoop || visit == Visit::kTrial;
+  walker_.loop_depth_ += is_loop ? 1 : 0;
+  for (Knowledge& input : inputs) walker_.NameUnknownDims(node_, input.type);
+  auto outputs = walker_.InferGraph(graph, inputs, visit, given);
+  walker_.loop_depth_ -= is_loop ? 1 : 0;
+  return outputs;
+}
+
+void NodeReasoner::ExcuseFaults() {
+  // No runtime would load the model, whatever the sizes.
+  if (walker_.num_malformed_ != malformed_before_) return;
+  std::vector<Diagnostic>& diagnostics = walker_.findings_.diagnostics;
+  for (size_t i = first_diagnostic_; i < diagnostics.size(); ++i) {
+    if (!diagnostics[i].is_error()) continue;
+    diagnostics[i].severity = Severity::kWarning;
+    diagnostics[i].notes.push_back(
+        absl::StrCat("this matters only at sizes where ", node_.Describe(),
+                     " runs this subgraph"));
+  }
+}
+
+}  // namespace opforge

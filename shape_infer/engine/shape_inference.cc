@@ -1,0 +1,359 @@
+#include "shape_infer/shape_inference.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "graph/base/hash_table.h"
+#include "graph/base/out_of_memory.h"
+#include "graph/dims/dim_table.h"
+#include "graph/ir/topological_order.h"
+#include "graph/status.h"
+#include "graph/verify.h"
+#include "shape_infer/engine/knowledge.h"
+#include "shape_infer/engine/stored_types.h"
+#include "shape_infer/engine/walker.h"
+
+namespace opforge {
+namespace {
+
+constexpr auto kError = Diagnostic::Severity::kError;
+
+// How many findings of each kind there were at some point of a run.
+struct Mark {
+  static Mark EndOf(const Findings& findings) {
+    return {findings.facts.size(), findings.symbols.size()};
+  }
+
+  size_t facts = 0;
+  size_t symbols = 0;
+};
+
+// What a top-level node added to the findings of the last run.
+struct NodeRecord {
+  int run = 0;
+  Mark begin;
+  Mark end;
+  // Whether it had nothing to report.
+  bool quiet = true;
+};
+
+template <typename T>
+absl::Span<const T> Part(const std::vector<T>& all, const NodeRecord& record,
+                         size_t Mark::*kind) {
+  return absl::MakeConstSpan(all).subspan(
+      record.begin.*kind, record.end.*kind - record.begin.*kind);
+}
+
+uint64_t SymbolBits(Dim dim) {
+  return dim.is_symbolic() ? dim.expr()->symbol_bits : 0;
+}
+
+uint64_t SymbolBits(absl::Span<const Requirement> facts) {
+  uint64_t bits = 0;
+  for (const Requirement& fact : facts) {
+    bits |= SymbolBits(fact.condition.left) | SymbolBits(fact.condition.right);
+  }
+  return bits;
+}
+
+std::string ListKeys(const std::map<absl::string_view, Dim>& symbols) {
+  if (symbols.empty()) return "none";
+  return absl::StrJoin(symbols, ", ", [](std::string* out, const auto& entry) {
+    absl::StrAppend(out, entry.first);
+  });
+}
+
+// The stored dims that inference takes on trust.
+void CollectTrustedDims(const Graph& graph, Dims& dims) {
+  const auto collect = [&](absl::Span<Value* const> values) {
+    for (const Value* value : values) {
+      if (value == nullptr || value->declared_type() == nullptr) continue;
+      for (const Dim dim : value->declared_type()->shape.dims()) {
+        if (dim.is_symbolic()) dims.push_back(dim);
+      }
+    }
+  };
+  if (graph.parent() == nullptr) collect(graph.inputs());
+  for (const auto& node : graph.nodes()) {
+    if (node->op().shape_rules.empty()) collect(node->outputs());
+    for (const Node::Subgraph& subgraph : node->subgraphs()) {
+      if (!IsInBody(*subgraph.graph)) CollectTrustedDims(*subgraph.graph, dims);
+    }
+  }
+}
+
+}  // namespace
+
+// Runs the Walker over the top-level nodes, and spares it those that no edit
+// has reached. Facts are learned afresh in every run, so that those of an
+// edited node are gone; a spared node only repeats its own.
+class ShapeInference::Engine {
+ public:
+  Engine(Graph& graph, InferenceOptions options)
+      : graph_(graph),
+        table_(graph.dim_table()),
+        options_(std::move(options)) {}
+
+  InferenceReport Run() {
+    // A newer inference has given out this one's symbols again.
+    if (run_ > 0 && generation_ != table_.generation()) Reset();
+    ++run_;
+    table_.Rollback(0);
+    earlier_ = std::exchange(findings_, {});
+    records_.resize(graph_.node_id_limit());
+    Dims trusted;
+    CollectTrustedDims(graph_, trusted);
+    if (run_ == 1) table_.ReclaimNames(trusted);
+    generation_ = table_.generation();
+
+    InferenceReport report;
+    Walker walker(graph_, states_, findings_, run_, options_.exact);
+    SeedValues(walker);
+    const absl::StatusOr<std::vector<Node*>> order = TopologicalOrder(graph_);
+    if (order.ok()) {
+      report.nodes_inferred = VisitNodes(*order, walker);
+      RecheckFacts(walker);
+    }
+    const absl::Status status =
+        order.ok() ? VerifyOutputsDefined(graph_) : order.status();
+    if (!status.ok()) walker.ReportError(nullptr, status);
+
+    report.diagnostics = std::move(findings_.diagnostics);
+    std::copy_if(findings_.facts.begin(), findings_.facts.end(),
+                 std::back_inserter(report.requirements),
+                 [](const Requirement& fact) { return fact.rule != nullptr; });
+    AdoptOutputNames(graph_, states_, table_, trusted);
+    PublishTypes(graph_, states_, table_);
+    revision_ = graph_.revision();
+    return report;
+  }
+
+  // Frees what earlier runs left, and has the next one start afresh.
+  void Reset() {
+    states_ = {};
+    records_ = std::vector<NodeRecord>();
+    findings_ = {};
+    earlier_ = {};
+    run_ = 0;
+    revision_ = -1;
+    table_.budget() = {};
+  }
+
+  Knowledge KnowledgeOf(const Value& value) {
+    const Knowledge& knowledge = states_[value].knowledge;
+    return IsResolved(knowledge, table_) ? knowledge
+                                         : Resolved(knowledge, table_);
+  }
+
+ private:
+  void SeedValues(Walker& walker) {
+    for (const auto& value : graph_.values()) {
+      if (value->producer() != nullptr || value->revision() <= revision_) {
+        continue;
+      }
+      const bool is_fed = value->is_input() && !(value->is_constant() &&
+                                                 options_.trust_input_defaults);
+      is_fed ? SeedInput(*value, walker) : walker.SeedValue(*value);
+    }
+    if (!options_.dims.empty()) BindDims(walker);
+    for (Value* input : graph_.inputs()) {
+      if (input->is_constant() && options_.trust_input_defaults) continue;
+      input->set_type(MapDims(states_[*input].knowledge.type,
+                              [&](Dim dim) { return table_.Resolve(dim); }));
+    }
+  }
+
+  void SeedInput(const Value& input, Walker& walker) {
+    ValueType type;
+    if (input.declared_type() != nullptr) {
+      type = *input.declared_type();
+    } else if (input.is_constant()) {
+      type.dtype = input.constant_type().dtype;
+    }
+    for (Dim& dim : type.shape.dims()) {
+      const bool unnamed =
+          dim.is_unknown() || (dim.is_constant() && dim.value() < 0);
+      if (unnamed) {
+        dim = type.is_tensor() ? table_.NameInputDim(input.name()) : Dim();
+      }
+    }
+    if (type.form == Form::kSequence && type.length.is_unknown()) {
+      type.length = table_.NameInputDim(input.name() + "_length");
+    }
+    walker.Store(input, {.type = std::move(type)});
+  }
+
+  void BindDims(Walker& walker) {
+    std::map<absl::string_view, Dim> by_name;
+    HashMap<absl::string_view, Dim> by_identifier;
+    for (const Value* input : graph_.inputs()) {
+      ForEachDim(states_[*input].knowledge, [&](Dim dim) {
+        ForEachSymbol(dim, [&](const DimExpr& symbol) {
+          if (symbol.invented) return;
+          by_name[symbol.name] = Dim::FromExpr(&symbol);
+          by_identifier.try_emplace(symbol.identifier, Dim::FromExpr(&symbol));
+        });
+      });
+    }
+    bool has_listed_names = false;
+    for (const auto& [name, size] : options_.dims) {
+      const auto named = by_name.find(name);
+      const Dim found =
+          named != by_name.end() ? named->second : by_identifier[name];
+      if (found.is_unknown()) {
+        std::string message =
+            absl::StrCat("the inputs have no dim named '", name, "'");
+        if (!std::exchange(has_listed_names, true)) {
+          absl::StrAppend(&message, "; they have: ", ListKeys(by_name));
+        }
+        walker.Report(kError, nullptr, std::move(message));
+      } else if (Prove(Equal(found, size)) == Truth::kNo) {
+        walker.ReportError(nullptr,
+                           Invalid("dim '", name, "' cannot be ", size));
+      } else {
+        table_.Assume(Equal(found, size));
+      }
+    }
+  }
+
+  int64_t VisitNodes(const std::vector<Node*>& order, Walker& walker) {
+    doubted_ = BitsOfRemovedFacts(order);
+    spread_ = 0;
+    int64_t num_inferred = 0;
+    for (Node* node : order) {
+      NodeRecord& record = records_[node->id()];
+      const NodeRecord before = record.run == run_ - 1 ? record : NodeRecord();
+      const Mark begin = Mark::EndOf(findings_);
+      bool quiet = true;
+      if (before.run == 0 || IsAffected(*node, before)) {
+        ++num_inferred;
+        quiet = walker.InferTopLevel(
+            *node, Part(earlier_.symbols, before, &Mark::symbols));
+      } else {
+        Repeat(before);
+      }
+      record = {run_, begin, Mark::EndOf(findings_), quiet};
+      if (run_ > 1) NoteChangedFacts(before, record);
+    }
+    return num_inferred;
+  }
+
+  uint64_t BitsOfRemovedFacts(const std::vector<Node*>& order) const {
+    if (earlier_.facts.empty()) return 0;
+    std::vector<bool> present(records_.size());
+    for (const Node* node : order) present[node->id()] = true;
+    uint64_t bits = 0;
+    for (size_t id = 0; id < records_.size(); ++id) {
+      if (present[id] || records_[id].run != run_ - 1) continue;
+      bits |= SymbolBits(Part(earlier_.facts, records_[id], &Mark::facts));
+    }
+    return bits;
+  }
+
+  // Doubts the symbols of facts that came or went, and of those linked to them.
+  void NoteChangedFacts(const NodeRecord& before, const NodeRecord& now) {
+    const auto old_facts = Part(earlier_.facts, before, &Mark::facts);
+    const auto new_facts = Part(findings_.facts, now, &Mark::facts);
+    if (!std::equal(old_facts.begin(), old_facts.end(), new_facts.begin(),
+                    new_facts.end(), [](const auto& a, const auto& b) {
+                      return a.condition == b.condition;
+                    })) {
+      doubted_ |= SymbolBits(old_facts) | SymbolBits(new_facts);
+    }
+    if ((SymbolBits(new_facts) & doubted_) != 0)
+      doubted_ |= SymbolBits(new_facts);
+    while (spread_ != doubted_) {
+      spread_ = doubted_;
+      for (const Requirement& fact : findings_.facts) {
+        const uint64_t bits = SymbolBits({&fact, 1});
+        if ((bits & doubted_) != 0) doubted_ |= bits;
+      }
+    }
+  }
+
+  bool IsAffected(const Node& node, const NodeRecord& before) {
+    // A function's body is no part of the node, and a diagnostic may name
+    // anything upstream.
+    if (node.revision() > revision_ || !node.op().is_declared() ||
+        !before.quiet) {
+      return true;
+    }
+    const auto affected = [&](const Value* value) {
+      if (value == nullptr) return false;
+      const ValueState& state = states_[*value];
+      uint64_t bits = 0;
+      if (doubted_ != 0) {
+        ForEachDim(state.knowledge, [&](Dim dim) { bits |= SymbolBits(dim); });
+      }
+      return state.changed_in_run == run_ || (bits & doubted_) != 0;
+    };
+    const auto edited = [&](const Value* value) {
+      return value != nullptr && value->revision() > revision_;
+    };
+    const std::vector<Value*> captured = CapturedValues(node);
+    return std::any_of(node.inputs().begin(), node.inputs().end(), affected) ||
+           std::any_of(captured.begin(), captured.end(), affected) ||
+           std::any_of(node.outputs().begin(), node.outputs().end(), edited);
+  }
+
+  void Repeat(const NodeRecord& record) {
+    for (const Requirement& fact : Part(earlier_.facts, record, &Mark::facts)) {
+      findings_.facts.push_back(fact);
+      table_.Assume(fact.condition);
+    }
+    for (const Dim symbol : Part(earlier_.symbols, record, &Mark::symbols)) {
+      findings_.symbols.push_back(symbol);
+    }
+  }
+
+  // A condition that was open when its node ran may be refuted by later ones.
+  void RecheckFacts(Walker& walker) {
+    for (const Requirement& fact : findings_.facts) {
+      const Condition now = {fact.condition.relation,
+                             table_.Resolve(fact.condition.left),
+                             table_.Resolve(fact.condition.right)};
+      if (fact.rule == nullptr || Prove(now) != Truth::kNo) continue;
+      walker.Report(kError, fact.node,
+                    absl::StrCat(fact.rule, ", so ", fact.condition.ToString(),
+                                 ", but later nodes need sizes that make that ",
+                                 now.ToString()));
+      return;
+    }
+  }
+
+  Graph& graph_;
+  DimTable& table_;
+  InferenceOptions options_;
+  ValueStates states_;
+  std::vector<NodeRecord> records_;
+  Findings findings_;
+  Findings earlier_;
+  int run_ = 0;
+  int64_t generation_ = 0;
+  // Of the graph, at the end of the last run.
+  int64_t revision_ = -1;
+  // DimExpr::symbol_bits of symbols whose facts are not what they were.
+  uint64_t doubted_ = 0;
+  uint64_t spread_ = 0;
+};
+
+ShapeInference::ShapeInference(Graph& graph, InferenceOptions options)
+    : engine_(std::make_unique<Engine>(graph, std::move(options))) {}
+
+ShapeInference::~ShapeInference() = default;
+
+InferenceReport ShapeInference::Run() {
+  try {
+    return engine_->Run();
+  } catch (const std::bad_alloc&) {
+    engine_->Reset();
+    return {.diagnostics = {{.message = std::string(OutOfMemory().message()),
+                             .is_limit = true}}};
+  }
+}
+
+Knowledge ShapeInference::KnowledgeOf(const Value& value) const {
+  return engine_->KnowledgeOf(value);
+}
+
+}  // namespace opforge

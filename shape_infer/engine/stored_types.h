@@ -1,0 +1,39 @@
+#ifndef OPFORGE_SHAPE_INFER_ENGINE_STORED_TYPES_H_
+#define OPFORGE_SHAPE_INFER_ENGINE_STORED_TYPES_H_
+
+// Inferred types beside those that a model stores.
+
+#include <string>
+
+#include "graph/dims/dim_table.h"
+#include "graph/ir.h"
+#include "shape_infer/engine/knowledge.h"
+
+namespace opforge {
+
+// Whether the two cannot both be right.
+bool Contradicts(const ValueType& a, const ValueType& b);
+
+// The same, or `stored` has a number where the size follows the inputs, and so
+// was true of one input only.
+bool IsStale(const ValueType& stored, const ValueType& inferred);
+
+std::string DescribeStaleType(const Value& value, const ValueType& inferred);
+
+// Sets Value::type() throughout `graph`, but not in its subgraphs, under the
+// facts as they stand. Leaves a top-level graph's inputs alone.
+void PublishTypes(const Graph& graph, ValueStates& states, DimTable& table);
+
+// Where the author named a size of a graph output that depends on the data,
+// such as "detections", makes that the name of inference's symbol for it.
+// `trusted` are the dims whose names mean something else already.
+void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
+                      absl::Span<const Dim> trusted);
+
+// Whether `graph` is a subgraph with inputs, as a loop's body is, or lies in
+// one. A size that it stores may differ each time that it runs.
+bool IsInBody(const Graph& graph);
+
+}  // namespace opforge
+
+#endif  // OPFORGE_SHAPE_INFER_ENGINE_STORED_TYPES_H_
