@@ -12,6 +12,7 @@
 #include "absl/types/span.h"
 #include "graph/dims/condition.h"
 #include "graph/dims/dim.h"
+#include "graph/evaluation/input_set.h"
 #include "graph/ir/node.h"
 #include "graph/specs/attr_value.h"
 #include "graph/specs/op.h"
@@ -64,6 +65,7 @@ class InferContext {
 
   // The input's elements if all are known, or null.
   const Tensor* constant(int index) const {
+    read_.Add(index);
     return index < num_inputs() ? constants_[index] : nullptr;
   }
   // The elements of a small input, flattened: constants, expressions, or
@@ -115,6 +117,9 @@ class InferContext {
   const absl::Status& status() const { return status_; }
   // For value rules and control flow; see graph/evaluation/reasoner.h.
   Reasoner* reasoner() const { return reasoner_; }
+  // The inputs whose elements were asked for. A Session applies the rule again
+  // only when these elements or a shape change.
+  InputSet read() const { return read_; }
 
  private:
   void Fail(absl::Status status) { status_.Update(std::move(status)); }
@@ -125,6 +130,7 @@ class InferContext {
   absl::Span<ValueType> outputs_;
   Reasoner* reasoner_;
   absl::Status status_;
+  mutable InputSet read_;
 };
 
 // Runs the op's shape rules, and checks that the sizes they give are valid.

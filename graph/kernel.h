@@ -4,15 +4,19 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <memory>
+#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "graph/base/allocator.h"
 #include "graph/base/thread_pool.h"
+#include "graph/evaluation/input_set.h"
 #include "graph/ir/node.h"
 #include "graph/specs/attr_value.h"
 #include "graph/specs/op_domain.h"
@@ -57,6 +61,7 @@ class KernelContext {
   Allocator& allocator() const { return *resources_.allocator; }
   ThreadPool& threads() const { return *resources_.threads; }
 
+  absl::Span<const Tensor* const> inputs() const { return inputs_; }
   int num_inputs() const { return static_cast<int>(inputs_.size()); }
   bool has_input(int index) const {
     return index < num_inputs() && inputs_[index] != nullptr;
@@ -65,6 +70,7 @@ class KernelContext {
   const Tensor& input(int index) const { return *inputs_[index]; }
 
   int num_outputs() const { return static_cast<int>(outputs_.size()); }
+  absl::Span<const ValueType> output_types() const { return output_types_; }
   // Its shape is static, except for sizes that depend on the data.
   const ValueType& output_type(int index) const { return output_types_[index]; }
 
@@ -91,10 +97,90 @@ class KernelContext {
   const KernelResources& resources_;
 };
 
+// What a kernel's prepare step sees: the node, and the types and shapes of its
+// inputs and outputs. The function that it returns is called for every run in
+// which these stay the same.
+class PrepareContext {
+ public:
+  // What outlives one preparation of a node.
+  struct Shared {
+    // For each input, whether it is the same tensor in every run.
+    absl::InlinedVector<bool, 4> constant_inputs;
+    std::once_flag made_once;
+    std::shared_ptr<const void> made;
+  };
+
+  // `shared` is null where the node runs only once.
+  PrepareContext(const Node& node, absl::Span<const Tensor* const> inputs,
+                 absl::Span<const ValueType> output_types, int num_threads,
+                 Shared* shared = nullptr)
+      : node_(node),
+        inputs_(inputs),
+        output_types_(output_types),
+        num_threads_(num_threads),
+        shared_(shared) {}
+
+  const Node& node() const { return node_; }
+  int version() const { return node_.op().version; }
+  const AttrValue& attr(absl::string_view name) const {
+    return node_.attr(name);
+  }
+  // Of the pool that the runs will have.
+  int num_threads() const { return num_threads_; }
+
+  int num_inputs() const { return static_cast<int>(inputs_.size()); }
+  bool has_input(int index) const {
+    return index < num_inputs() && inputs_[index] != nullptr;
+  }
+  DataType dtype(int index) const { return inputs_[index]->dtype(); }
+  absl::Span<const int64_t> dims(int index) const {
+    return inputs_[index]->dims();
+  }
+  // For a small input that steers the kernel, such as a list of axes. The node
+  // is then prepared again whenever these elements change.
+  const Tensor& elements(int index) {
+    read_.Add(index);
+    return *inputs_[index];
+  }
+  // The input if it is the same in every run, as weights are, or else null.
+  const Tensor* constant(int index) const {
+    return shared_ != nullptr && shared_->constant_inputs[index]
+               ? inputs_[index]
+               : nullptr;
+  }
+  // For work that depends on attributes and constant() inputs alone, such as
+  // packing weights. `make` returns a T, and is called once for the node.
+  template <typename T, typename Make>
+  std::shared_ptr<const T> Once(Make make) {
+    if (shared_ == nullptr) return std::make_shared<const T>(make());
+    std::call_once(shared_->made_once,
+                   [&] { shared_->made = std::make_shared<const T>(make()); });
+    return std::static_pointer_cast<const T>(shared_->made);
+  }
+
+  int num_outputs() const { return static_cast<int>(output_types_.size()); }
+  // Its shape is static, except for sizes that depend on the data.
+  const ValueType& output_type(int index) const { return output_types_[index]; }
+
+  // The inputs whose elements() were asked for.
+  InputSet read() const { return read_; }
+
+ private:
+  const Node& node_;
+  absl::Span<const Tensor* const> inputs_;
+  absl::Span<const ValueType> output_types_;
+  int num_threads_;
+  Shared* shared_;
+  InputSet read_;
+};
+
 // One way to compute an op, and when to use it. Of the kernels that apply, the
 // one of highest priority runs; on a tie, the one registered last.
 struct Kernel {
   using Function = std::function<absl::Status(KernelContext&)>;
+  // Does what depends only on shapes and attributes, and gives the function
+  // that does the rest. One thread at a time calls that function.
+  using Prepare = std::function<absl::StatusOr<Function>(PrepareContext&)>;
   // Asked once, when the kernel is chosen, so shapes may still be symbolic.
   using Predicate = std::function<bool(
       const Node& node, absl::Span<const ValueType* const> inputs)>;
@@ -104,6 +190,8 @@ struct Kernel {
 
   // `name` tells it from the op's other kernels.
   Kernel(std::string name, Function run);
+  // The same, for a kernel with a prepare step.
+  static Kernel Prepared(std::string name, Prepare prepare);
 
   // Only where this port, an input or else an output, has one of `types`.
   Kernel& Types(const char* port, const TypeSet& types);
@@ -118,7 +206,9 @@ struct Kernel {
   Kernel& Moves(std::initializer_list<const char*> ports);
 
   std::string name;
+  // Prepares too, if the kernel has that step.
   Function run;
+  Prepare prepare;
   std::vector<std::pair<std::string, TypeSet>> port_types;
   Predicate predicate;
   int priority = 0;

@@ -49,6 +49,18 @@ Tensor* KernelContext::ReuseInput(int input_index, int output_index) {
 Kernel::Kernel(std::string name, Function run)
     : name(std::move(name)), run(std::move(run)) {}
 
+Kernel Kernel::Prepared(std::string name, Prepare prepare) {
+  Kernel kernel(std::move(name), [prepare](KernelContext& context) {
+    PrepareContext shapes(context.node(), context.inputs(),
+                          context.output_types(),
+                          context.threads().num_threads());
+    const absl::StatusOr<Function> function = prepare(shapes);
+    return function.ok() ? (*function)(context) : function.status();
+  });
+  kernel.prepare = std::move(prepare);
+  return kernel;
+}
+
 Kernel& Kernel::Types(const char* port, const TypeSet& types) {
   port_types.emplace_back(port, types);
   return *this;
