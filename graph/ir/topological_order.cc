@@ -106,11 +106,12 @@ std::vector<Value*> CapturedValues(const Node& node) {
 }
 
 absl::StatusOr<std::vector<Node*>> TopologicalOrder(const Graph& graph) {
-  // Most graphs are built in order, which ids show at a glance.
+  // Most graphs are built in order, which ids show at a glance. An id stands
+  // for a position only while the ids rise, and Graph::Absorb appends old ones.
   std::vector<Node*> order;
   order.reserve(graph.nodes().size());
   for (const auto& node : graph.nodes()) {
-    bool in_order = true;
+    bool in_order = order.empty() || order.back()->id() < node->id();
     ForEachPredecessor(*node, [&](const Node* before) {
       in_order &= before->id() < node->id();
     });
