@@ -13,6 +13,7 @@
 #include "graph/dims/condition.h"
 #include "graph/dims/dim.h"
 #include "graph/evaluation/input_set.h"
+#include "graph/evaluation/named_ports.h"
 #include "graph/ir/node.h"
 #include "graph/specs/attr_value.h"
 #include "graph/specs/op.h"
@@ -31,8 +32,11 @@ class Reasoner;
 //
 // Arity, types and attribute kinds are verified before a rule runs, and outputs
 // start with the element types that the spec gives them and no shape. A rule
-// must be sound: it leaves unknown what it cannot prove. Inputs and outputs go
-// by flat position.
+// must be sound: it leaves unknown what it cannot prove.
+//
+// A port is found by its name, as in `shape("indices")`. An attribute that
+// became an input in a later version reads as that input, holding a constant.
+// Flat positions serve for the instances of a dynamic port.
 class InferContext {
  public:
   // `inputs` and `constants` have an entry for each input of the node, null
@@ -78,6 +82,21 @@ class InferContext {
   // Of a scalar or one-element input. Fails the node if it has another size.
   Dim scalar(int index);
 
+  // The same, by name.
+  bool has_input(PortName name) const {
+    return has_input(node_.InputIndex(name)) ||
+           node_.attr_input(name) != nullptr;
+  }
+  const ValueType& input(PortName name) const {
+    const int index = node_.InputIndex(name);
+    return has_input(index) ? input(index) : RequireAttrInput(node_, name).type;
+  }
+  const Shape& shape(PortName name) const { return input(name).shape; }
+  const Tensor* constant(PortName name) const;
+  std::optional<Dims> values(PortName name) const;
+  std::optional<Sizes> constant_values(PortName name) const;
+  Dim scalar(PortName name);
+
   // --- Outputs.
 
   int num_outputs() const { return static_cast<int>(outputs_.size()); }
@@ -88,6 +107,15 @@ class InferContext {
   void SetShape(int index, Shape shape) {
     if (index < num_outputs()) outputs_[index].shape = std::move(shape);
   }
+  // The same, by name.
+  bool has_output(PortName name) const { return node_.output(name) != nullptr; }
+  ValueType& output(PortName name) {
+    return output(RequireOutput(node_, name));
+  }
+  void SetShape(PortName name, Shape shape) {
+    SetShape(node_.OutputIndex(name), std::move(shape));
+  }
+
   // A size that depends on the data, from 0 to `at_most`. It is one symbol
   // wherever the rule uses it. In a Session it is unknown, and the kernel
   // sizes the output.
@@ -112,6 +140,7 @@ class InferContext {
 
   // The shape of an input that must have `rank`; unknown dims if it has none.
   absl::StatusOr<Shape> ShapeOfRank(int index, int rank) const;
+  absl::StatusOr<Shape> ShapeOfRank(PortName name, int rank) const;
 
   // The first refuted fact.
   const absl::Status& status() const { return status_; }

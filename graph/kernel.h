@@ -17,6 +17,7 @@
 #include "graph/base/allocator.h"
 #include "graph/base/thread_pool.h"
 #include "graph/evaluation/input_set.h"
+#include "graph/evaluation/named_ports.h"
 #include "graph/ir/node.h"
 #include "graph/specs/attr_value.h"
 #include "graph/specs/op_domain.h"
@@ -39,8 +40,11 @@ struct KernelResources {
 };
 
 // All that a kernel sees. The op's spec and shape rule have accepted the inputs
-// already, so what is left to check is their elements. Inputs and outputs go by
-// flat position; node().InputRange() finds a dynamic port.
+// already, so what is left to check is their elements.
+//
+// A port is found by its name, as in `input("indices")`. An attribute that
+// became an input in a later version reads as that input. Flat positions serve
+// for the instances of a dynamic port, which node().InputRange() finds.
 class KernelContext {
  public:
   // An input is null where it is left out. `output_types` are the shape rule's.
@@ -87,6 +91,36 @@ class KernelContext {
   // Gives an output that exists already, such as an input reshaped.
   void SetOutput(int index, Tensor tensor) {
     outputs_[index] = std::move(tensor);
+  }
+
+  // The same, by name.
+  bool has_input(PortName name) const {
+    return has_input(node_.InputIndex(name)) ||
+           node_.attr_input(name) != nullptr;
+  }
+  const Tensor& input(PortName name) const {
+    const int index = node_.InputIndex(name);
+    return has_input(index) ? input(index)
+                            : RequireAttrInput(node_, name).tensor;
+  }
+  bool has_output(PortName name) const { return node_.output(name) != nullptr; }
+  const ValueType& output_type(PortName name) const {
+    return output_type(RequireOutput(node_, name));
+  }
+  absl::StatusOr<Tensor*> Allocate(PortName name) {
+    return Allocate(RequireOutput(node_, name));
+  }
+  absl::StatusOr<Tensor*> Allocate(PortName name,
+                                   absl::Span<const int64_t> dims) {
+    return Allocate(RequireOutput(node_, name), dims);
+  }
+  Tensor* ReuseInput(PortName input_name, PortName output_name) {
+    const int index = node_.InputIndex(input_name);
+    if (!has_input(index)) return nullptr;
+    return ReuseInput(index, RequireOutput(node_, output_name));
+  }
+  void SetOutput(PortName name, Tensor tensor) {
+    SetOutput(RequireOutput(node_, name), std::move(tensor));
   }
 
  private:
@@ -162,10 +196,37 @@ class PrepareContext {
   // Its shape is static, except for sizes that depend on the data.
   const ValueType& output_type(int index) const { return output_types_[index]; }
 
+  // The same, by name.
+  bool has_input(PortName name) const {
+    return has_input(node_.InputIndex(name)) ||
+           node_.attr_input(name) != nullptr;
+  }
+  DataType dtype(PortName name) const { return Find(name).dtype(); }
+  absl::Span<const int64_t> dims(PortName name) const {
+    return Find(name).dims();
+  }
+  const Tensor& elements(PortName name) {
+    const int index = node_.InputIndex(name);
+    return has_input(index) ? elements(index) : Find(name);
+  }
+  const Tensor* constant(PortName name) const {
+    const int index = node_.InputIndex(name);
+    return has_input(index) ? constant(index) : node_.constant(name);
+  }
+  const ValueType& output_type(PortName name) const {
+    return output_type(RequireOutput(node_, name));
+  }
+
   // The inputs whose elements() were asked for.
   InputSet read() const { return read_; }
 
  private:
+  const Tensor& Find(PortName name) const {
+    const int index = node_.InputIndex(name);
+    return has_input(index) ? *inputs_[index]
+                            : RequireAttrInput(node_, name).tensor;
+  }
+
   const Node& node_;
   absl::Span<const Tensor* const> inputs_;
   absl::Span<const ValueType> output_types_;

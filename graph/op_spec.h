@@ -64,6 +64,8 @@ struct AttrSpec : ClauseSpec {
   std::vector<Before<AttrValue>> earlier_defaults;
   // Empty where any value will do.
   std::vector<Choice> allowed;
+  // The input that replaced it in version `versions.end`, if one did.
+  std::string became_input;
 };
 
 // The widest of other variables' types, as in DATATYPE(T3, Promote({"T1",
@@ -99,6 +101,13 @@ struct EquationSpec : ClauseSpec {
   std::string text;
 };
 
+struct TraitsSpec : ClauseSpec {
+  friend bool operator==(const TraitsSpec&, const TraitsSpec&) = default;
+
+  // As Traits::Named takes them.
+  std::vector<std::string> names;
+};
+
 struct Deprecation {
   friend bool operator==(const Deprecation&, const Deprecation&) = default;
 
@@ -122,6 +131,7 @@ struct OpSpec {
   std::vector<TypeVariableSpec> type_variables;
   std::vector<SubgraphSpec> subgraphs;
   std::vector<EquationSpec> equations;
+  std::vector<TraitsSpec> traits;
 };
 
 // Builds an OpSpec clause by clause. REG_OP is a thin macro over it.
@@ -155,6 +165,8 @@ class OpSpecBuilder {
   OpSpecBuilder& TypeVariable(const char* name, const Promote& promote);
   OpSpecBuilder& Subgraph(const char* name, bool dynamic = false);
   OpSpecBuilder& Equation(const char* text);
+  // Takes a list such as "pure, elementwise"; see graph/specs/traits.h.
+  OpSpecBuilder& HasTraits(const char* names);
 
   // Each of these changes the clause before it.
   OpSpecBuilder& AddedIn(int version);
@@ -172,6 +184,10 @@ class OpSpecBuilder {
   OpSpecBuilder& Allowed(std::initializer_list<const char*> values,
                          int since = 0);
   OpSpecBuilder& Allowed(std::initializer_list<int64_t> values, int since = 0);
+  // In `version` the attribute was removed, and the input `port`, which is
+  // declared above it, was added in its place. In earlier versions, rules,
+  // kernels and passes can read the attribute as that input.
+  OpSpecBuilder& BecameInput(const char* port, int version);
   // After a type variable: where its type comes from when no input has it. The
   // attribute is a Type or a Tensor; without FromAttr, it is the one that has
   // the variable's name.

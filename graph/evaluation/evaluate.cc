@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/inlined_vector.h"
+#include "graph/base/mistake.h"
 #include "graph/infer_context.h"
 #include "graph/status.h"
 
@@ -64,7 +65,7 @@ absl::Status RunKernel(const Node& node, const Kernel& kernel,
                        absl::Span<Tensor> outputs,
                        const KernelResources& resources) {
   KernelContext context(node, inputs, output_types, outputs, resources);
-  OPFORGE_RETURN_IF_ERROR(kernel.run(context));
+  OPFORGE_RETURN_IF_ERROR(CatchMistakes([&] { return kernel.run(context); }));
   for (int i = 0; i < node.num_outputs(); ++i) {
     if (node.output(i) != nullptr && !Fits(outputs[i], output_types[i])) {
       return absl::InternalError(absl::StrCat(

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "graph/base/mistake.h"
 #include "graph/dims/dim_expr.h"
 #include "graph/evaluation/reasoner.h"
 #include "graph/registry.h"
@@ -58,6 +59,40 @@ Dim WholeNumber(double value) {
              : Dim::Unknown();
 }
 
+std::optional<Dims> ElementsOf(const Tensor& tensor) {
+  const bool is_float = IsFloating(tensor.dtype());
+  if (!is_float && !IsInteger(tensor.dtype()) && tensor.dtype() != DT_BOOL) {
+    return std::nullopt;
+  }
+  Dims elements(tensor.num_elements());
+  for (int64_t i = 0; i < tensor.num_elements(); ++i) {
+    elements[i] =
+        is_float ? WholeNumber(tensor.DoubleAt(i)) : Dim(tensor.IntAt(i));
+  }
+  return elements;
+}
+
+std::optional<Sizes> AllConstant(std::optional<Dims> elements) {
+  if (!elements) return std::nullopt;
+  const Shape list(*std::move(elements));
+  return list.is_static() ? std::optional(list.ToSizes()) : std::nullopt;
+}
+
+std::optional<Sizes> IntegersOf(const Tensor& tensor) {
+  if (tensor.dtype() != DT_INT64) return AllConstant(ElementsOf(tensor));
+  const absl::Span<const int64_t> elements = tensor.elements<int64_t>();
+  return Sizes(elements.begin(), elements.end());
+}
+
+Dim OnlyElement(const std::optional<Dims>& elements) {
+  return elements && elements->size() == 1 ? elements->front() : Dim::Unknown();
+}
+
+absl::Status WrongRank(absl::string_view input, int rank, const Shape& shape) {
+  return Invalid(input, " must have rank ", rank, ", but has rank ",
+                 shape.rank());
+}
+
 absl::Status CheckSizes(InferContext& context, const Shape& shape) {
   if (shape.rank() > kMaxRank) {
     return absl::ResourceExhaustedError(
@@ -88,28 +123,12 @@ std::optional<Dims> InferContext::values(int index) const {
     }
     return elements;
   }
-  const bool is_float = IsFloating(tensor->dtype());
-  if (!is_float && !IsInteger(tensor->dtype()) && tensor->dtype() != DT_BOOL) {
-    return std::nullopt;
-  }
-  Dims elements(tensor->num_elements());
-  for (int64_t i = 0; i < tensor->num_elements(); ++i) {
-    elements[i] =
-        is_float ? WholeNumber(tensor->DoubleAt(i)) : Dim(tensor->IntAt(i));
-  }
-  return elements;
+  return ElementsOf(*tensor);
 }
 
 std::optional<Sizes> InferContext::constant_values(int index) const {
-  if (const Tensor* tensor = constant(index);
-      tensor != nullptr && tensor->dtype() == DT_INT64) {
-    const absl::Span<const int64_t> elements = tensor->elements<int64_t>();
-    return Sizes(elements.begin(), elements.end());
-  }
-  std::optional<Dims> elements = values(index);
-  if (!elements) return std::nullopt;
-  const Shape list(*std::move(elements));
-  return list.is_static() ? std::optional(list.ToSizes()) : std::nullopt;
+  const Tensor* tensor = constant(index);
+  return tensor != nullptr ? IntegersOf(*tensor) : AllConstant(values(index));
 }
 
 Dim InferContext::scalar(int index) {
@@ -118,8 +137,29 @@ Dim InferContext::scalar(int index) {
     Fail(Invalid(node_.InputName(index), " must have one element"));
     return Dim::Unknown();
   }
-  const std::optional<Dims> elements = values(index);
-  return elements && elements->size() == 1 ? elements->front() : Dim::Unknown();
+  return OnlyElement(values(index));
+}
+
+const Tensor* InferContext::constant(PortName name) const {
+  const Node::AttrInput* attr = node_.attr_input(name);
+  return attr != nullptr ? &attr->tensor : constant(node_.InputIndex(name));
+}
+
+std::optional<Dims> InferContext::values(PortName name) const {
+  const Node::AttrInput* attr = node_.attr_input(name);
+  return attr != nullptr ? ElementsOf(attr->tensor)
+                         : values(node_.InputIndex(name));
+}
+
+std::optional<Sizes> InferContext::constant_values(PortName name) const {
+  const Node::AttrInput* attr = node_.attr_input(name);
+  return attr != nullptr ? IntegersOf(attr->tensor)
+                         : constant_values(node_.InputIndex(name));
+}
+
+Dim InferContext::scalar(PortName name) {
+  return node_.attr_input(name) != nullptr ? OnlyElement(values(name))
+                                           : scalar(node_.InputIndex(name));
 }
 
 Dim InferContext::NewSize(Dim at_most) {
@@ -214,15 +254,22 @@ void InferContext::RequireBroadcastsTo(const Shape& from, const Shape& to,
 absl::StatusOr<Shape> InferContext::ShapeOfRank(int index, int rank) const {
   if (!shape(index).has_rank()) return Shape::OfRank(rank);
   if (shape(index).rank() != rank) {
-    return Invalid(node_.InputName(index), " must have rank ", rank,
-                   ", but has rank ", shape(index).rank());
+    return WrongRank(node_.InputName(index), rank, shape(index));
   }
   return shape(index);
 }
 
+absl::StatusOr<Shape> InferContext::ShapeOfRank(PortName name, int rank) const {
+  const int index = node_.InputIndex(name);
+  if (has_input(index)) return ShapeOfRank(index, rank);
+  if (shape(name).rank() != rank)
+    return WrongRank(name.text(), rank, shape(name));
+  return shape(name);
+}
+
 absl::Status ApplyShapeRules(InferContext& context) {
   for (const Rule& rule : context.node().op().shape_rules) {
-    absl::Status status = rule(context);
+    absl::Status status = CatchMistakes([&] { return rule(context); });
     // A refuted fact came first, and may be why the rule gave up.
     if (!context.status().ok()) return context.status();
     if (!status.ok()) return status;

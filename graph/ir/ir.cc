@@ -243,6 +243,7 @@ Node* Graph::AddNode(absl::string_view domain, absl::string_view op_name,
   for (Value*& output : outputs) output = AddValue("");
   Node* node = AddNode(FindOp(domain, op_name), inputs, outputs, "", location);
   node->attrs_ = std::move(attrs);
+  node->UpdateAttrInputs();
   return node;
 }
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "graph/base/mistake.h"
 #include "graph/ir.h"
 #include "graph/ir/value.h"
+#include "graph/specs/list_names.h"
 
 namespace opforge {
 namespace {
@@ -29,6 +31,51 @@ PortRange RangeOf(const std::vector<Op::Port>& ports, int port, int total,
   return range;
 }
 
+// Returns -1 if this version of the op lacks the port.
+int FindPort(const Op& op, const std::vector<Op::PortKey>& keys,
+             PortName name) {
+  for (const Op::PortKey& key : keys) {
+    if (key.hash == name.hash()) return key.port;
+  }
+  if (!op.is_declared()) return -1;
+  const bool is_input = &keys == &op.input_keys;
+  const char* noun = is_input ? "input" : "output";
+  ReportMistake(absl::StrCat(
+      op.QualifiedName(), " has no ", noun, " '", name.text(), "'; its ", noun,
+      "s are: ", ListNames(is_input ? op.spec->inputs : op.spec->outputs)));
+  return -1;
+}
+
+template <typename T>
+Tensor TensorOf(DataType dtype, absl::Span<const int64_t> dims, const T* data,
+                size_t count) {
+  return Tensor::Copy(dtype, dims, data, count * sizeof(T)).value_or(Tensor());
+}
+
+// Gives no tensor for a value that is missing or of a kind that no input had.
+Tensor AttrAsTensor(const AttrValue& value) {
+  switch (value.kind()) {
+    case AttrKind::kInt: {
+      const int64_t number = value.AsInt();
+      return TensorOf(DT_INT64, {}, &number, 1);
+    }
+    case AttrKind::kFloat: {
+      const float number = value.AsFloat();
+      return TensorOf(DT_FLOAT, {}, &number, 1);
+    }
+    case AttrKind::kListInt: {
+      const std::vector<int64_t>& list = value.AsListInt();
+      return TensorOf(DT_INT64, {std::ssize(list)}, list.data(), list.size());
+    }
+    case AttrKind::kListFloat: {
+      const std::vector<float>& list = value.AsListFloat();
+      return TensorOf(DT_FLOAT, {std::ssize(list)}, list.data(), list.size());
+    }
+    default:
+      return {};
+  }
+}
+
 }  // namespace
 
 struct Node::Extras {
@@ -37,6 +84,7 @@ struct Node::Extras {
   std::vector<Subgraph> subgraphs;
   std::vector<Node*> control_inputs;
   std::string foreign_fields;
+  std::vector<AttrInput> attr_inputs;
 };
 
 Node::Node(Graph* graph, int id, const Op* op, std::string name,
@@ -118,6 +166,47 @@ PortRange Node::OutputRange(int port) const {
   return RangeOf(op_->outputs, port, num_outputs(), dynamic_output_counts());
 }
 
+PortRange Node::InputRange(PortName name) const {
+  const int port = FindPort(*op_, op_->input_keys, name);
+  return port < 0 ? PortRange() : InputRange(port);
+}
+
+PortRange Node::OutputRange(PortName name) const {
+  const int port = FindPort(*op_, op_->output_keys, name);
+  return port < 0 ? PortRange() : OutputRange(port);
+}
+
+const Tensor* Node::constant(PortName name) const {
+  if (const Value* value = input(name)) {
+    return value->is_input() ? nullptr : value->loaded_constant();
+  }
+  const AttrInput* attr = attr_input(name);
+  return attr == nullptr ? nullptr : &attr->tensor;
+}
+
+const Node::AttrInput* Node::attr_input(PortName name) const {
+  if (extras_ == nullptr) return nullptr;
+  for (const AttrInput& attr : extras_->attr_inputs) {
+    if (attr.name_hash == name.hash()) return &attr;
+  }
+  return nullptr;
+}
+
+// The tensors are made whenever an attribute changes, so that no run has to.
+void Node::UpdateAttrInputs() {
+  if (extras_ != nullptr) extras_->attr_inputs.clear();
+  for (const Op* op = op_; op != nullptr; op = op->base) {
+    for (const Op::Attr& attr : op->attrs) {
+      if (attr.input.empty()) continue;
+      Tensor tensor = AttrAsTensor(attr_or_empty(attr.name));
+      if (!tensor.has_value()) continue;
+      ValueType type = tensor.type();
+      extras().attr_inputs.push_back(
+          {PortName(attr.input).hash(), std::move(tensor), std::move(type)});
+    }
+  }
+}
+
 std::string Node::InputName(int index) const {
   for (size_t i = 0; i < op_->inputs.size(); ++i) {
     const Op::Port& port = op_->inputs[i];
@@ -145,6 +234,10 @@ absl::Span<const int> Node::dynamic_output_counts() const {
 }
 
 const AttrValue& Node::attr(absl::string_view name) const {
+  return attr_or_empty(name);
+}
+
+const AttrValue& Node::attr_or_empty(absl::string_view name) const {
   for (const Attribute& attr : attrs_) {
     if (attr.name == name) return attr.value;
   }
@@ -157,18 +250,21 @@ const AttrValue& Node::attr(absl::string_view name) const {
 
 void Node::SetAttr(absl::string_view name, AttrValue value) {
   Touch();
-  for (Attribute& attr : attrs_) {
-    if (attr.name == name) {
-      attr.value = std::move(value);
-      return;
-    }
+  const auto found =
+      std::find_if(attrs_.begin(), attrs_.end(),
+                   [name](const Attribute& attr) { return attr.name == name; });
+  if (found == attrs_.end()) {
+    attrs_.push_back({std::string(name), std::move(value)});
+  } else {
+    found->value = std::move(value);
   }
-  attrs_.push_back({std::string(name), std::move(value)});
+  UpdateAttrInputs();
 }
 
 void Node::RemoveAttr(absl::string_view name) {
   std::erase_if(attrs_,
                 [name](const Attribute& attr) { return attr.name == name; });
+  UpdateAttrInputs();
   Touch();
 }
 

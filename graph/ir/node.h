@@ -2,6 +2,7 @@
 #define OPFORGE_GRAPH_IR_NODE_H_
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <string>
 #include <utility>
@@ -14,6 +15,9 @@
 #include "graph/base/source_location.h"
 #include "graph/specs/attr_value.h"
 #include "graph/specs/op.h"
+#include "graph/specs/port_name.h"
+#include "graph/tensors/dense_tensor.h"
+#include "graph/tensors/value_type.h"
 
 namespace opforge {
 
@@ -36,6 +40,17 @@ class Node {
     std::string name;
     std::unique_ptr<Graph> graph;
   };
+
+  // An attribute, in the form of the input that later versions have for it.
+  struct AttrInput {
+    uint64_t name_hash;
+    Tensor tensor;
+    ValueType type;
+  };
+
+  // The position of a port that the node's version of the op lacks. It is past
+  // the end of any node's inputs and outputs.
+  static constexpr int kAbsent = std::numeric_limits<int>::max();
 
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
@@ -66,6 +81,31 @@ class Node {
   Value* output(int index = 0) const {
     return index < num_outputs() ? outputs_[index] : nullptr;
   }
+
+  // These find a port by a name that it has in any version of the op. Another
+  // name is a mistake; see graph/base/mistake.h. For a dynamic port they find
+  // the first instance.
+  int InputIndex(PortName name) const {
+    const int fixed = FixedIndex(op_->input_keys, name);
+    return fixed >= 0 ? fixed : FirstIndex(InputRange(name));
+  }
+  int OutputIndex(PortName name) const {
+    const int fixed = FixedIndex(op_->output_keys, name);
+    return fixed >= 0 ? fixed : FirstIndex(OutputRange(name));
+  }
+  Value* input(PortName name) const { return input(InputIndex(name)); }
+  Value* output(PortName name) const { return output(OutputIndex(name)); }
+
+  // These also see an attribute that became the input in a later version.
+  bool has_input(PortName name) const {
+    return input(name) != nullptr || attr_input(name) != nullptr;
+  }
+  // Null if the input is left out, may differ between runs, or is a constant
+  // that has to be loaded.
+  const Tensor* constant(PortName name) const;
+  // Null unless the input is an attribute in this version, and has a value.
+  const AttrInput* attr_input(PortName name) const;
+
   void SetInput(int index, Value* value);
   // Leaves the present output undefined. `value` is null, or a value of this
   // graph that nothing defines yet.
@@ -75,6 +115,8 @@ class Node {
   // ports leave; several need SetDynamicCounts.
   PortRange InputRange(int port) const;
   PortRange OutputRange(int port) const;
+  PortRange InputRange(PortName name) const;
+  PortRange OutputRange(PortName name) const;
   // "data", or "inputs[2]" in a dynamic port.
   std::string InputName(int index) const;
   // The count of each dynamic port, in declared order.
@@ -86,6 +128,8 @@ class Node {
   absl::Span<const Attribute> attrs() const { return attrs_; }
   // As set, or else the op's default, or else an empty value.
   const AttrValue& attr(absl::string_view name) const;
+  // The same, for code that serves several ops of which only some declare it.
+  const AttrValue& attr_or_empty(absl::string_view name) const;
   void SetAttr(absl::string_view name, AttrValue value);
   void RemoveAttr(absl::string_view name);
 
@@ -113,7 +157,19 @@ class Node {
 
   Node(Graph* graph, int id, const Op* op, std::string name,
        SourceLocation location);
+  // Returns -1 unless the port has one position on every node.
+  static int FixedIndex(const std::vector<Op::PortKey>& keys, PortName name) {
+    for (const Op::PortKey& key : keys) {
+      if (key.hash == name.hash()) return key.is_fixed ? key.port : -1;
+    }
+    return -1;
+  }
+  static int FirstIndex(PortRange range) {
+    return range.count > 0 ? range.begin : kAbsent;
+  }
+
   Extras& extras();
+  void UpdateAttrInputs();
   void Touch();
   void Link(int index, Value* value);
   void Unlink(int index);

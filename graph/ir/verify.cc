@@ -5,18 +5,11 @@
 
 #include "absl/strings/str_join.h"
 #include "graph/ir/topological_order.h"
+#include "graph/specs/list_names.h"
 #include "graph/status.h"
 
 namespace opforge {
 namespace {
-
-template <typename Named>
-std::string ListNames(const std::vector<Named>& items) {
-  if (items.empty()) return "none";
-  return absl::StrJoin(items, ", ", [](std::string* out, const Named& item) {
-    out->append(item.name);
-  });
-}
 
 // The inputs or the outputs of a node.
 struct Side {

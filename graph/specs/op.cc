@@ -57,10 +57,57 @@ absl::Status AddPorts(const OpSpec& spec, const std::vector<PortSpec>& clauses,
   return absl::OkStatus();
 }
 
+// The names of this version come first, in case one port took another's name.
+std::vector<Op::PortKey> KeysOf(const std::vector<PortSpec>& clauses,
+                                const std::vector<Op::Port>& ports,
+                                int version) {
+  std::vector<Op::PortKey> keys;
+  bool is_fixed = true;
+  for (int i = 0; i < std::ssize(ports); ++i) {
+    if (ports[i].arity == Arity::kDynamic) is_fixed = false;
+    keys.push_back({PortName(ports[i].name).hash(), i, is_fixed});
+  }
+  size_t next_port = 0;
+  for (const PortSpec& clause : clauses) {
+    Op::PortKey key;
+    if (clause.versions.Contains(version)) key = keys[next_port++];
+    const auto add = [&](PortName name) {
+      if (name.hash() != key.hash) {
+        keys.push_back({name.hash(), key.port, key.is_fixed});
+      }
+    };
+    add(clause.name);
+    for (const auto& earlier : clause.earlier_names) add(earlier.value);
+  }
+  return keys;
+}
+
+absl::Status AddTraits(const OpSpec& spec, Op& op) {
+  std::vector<std::string> names;
+  for (const TraitsSpec& clause : spec.traits) {
+    if (!clause.versions.Contains(op.version)) continue;
+    names.insert(names.end(), clause.names.begin(), clause.names.end());
+  }
+  OPFORGE_ASSIGN_OR_RETURN(op.traits, Traits::Named(names));
+  if (op.traits.random && (op.traits.pure || op.traits.elementwise)) {
+    return Invalid("a random op can be neither pure nor elementwise");
+  }
+  const auto is_single = [](const Op::Port& port) {
+    return port.arity == Arity::kSingle;
+  };
+  if (op.traits.commutative &&
+      (op.inputs.size() != 2 ||
+       !std::all_of(op.inputs.begin(), op.inputs.end(), is_single))) {
+    return Invalid("a commutative op must have exactly two required inputs");
+  }
+  return absl::OkStatus();
+}
+
 Op::Attr AttrAt(int version, const AttrSpec& clause) {
   Op::Attr attr;
   attr.name = NameAt(version, clause);
   attr.kind = clause.kind;
+  attr.input = clause.became_input;
   attr.required = clause.required.Contains(version);
   if (!attr.required) {
     attr.default_value =
@@ -70,6 +117,11 @@ Op::Attr AttrAt(int version, const AttrSpec& clause) {
     if (choice.since <= version) attr.allowed.push_back(choice.value);
   }
   return attr;
+}
+
+bool CanBecomeInput(AttrKind kind) {
+  return kind == AttrKind::kInt || kind == AttrKind::kFloat ||
+         kind == AttrKind::kListInt || kind == AttrKind::kListFloat;
 }
 
 absl::Status AddTypeVariables(const OpSpec& spec, Op& op) {
@@ -122,7 +174,16 @@ absl::StatusOr<Op> SpecAtVersion(const OpSpec& spec, int version) {
   op.spec = &spec;
   OPFORGE_RETURN_IF_ERROR(AddPorts(spec, spec.inputs, version, op.inputs));
   OPFORGE_RETURN_IF_ERROR(AddPorts(spec, spec.outputs, version, op.outputs));
+  op.input_keys = KeysOf(spec.inputs, op.inputs, version);
+  op.output_keys = KeysOf(spec.outputs, op.outputs, version);
+  OPFORGE_RETURN_IF_ERROR(AddTraits(spec, op));
   for (const AttrSpec& clause : spec.attrs) {
+    if (!clause.became_input.empty() && !CanBecomeInput(clause.kind)) {
+      return Invalid(
+          "attribute '", clause.name, "' is of kind ",
+          AttrKindName(clause.kind),
+          ", but BECAME_INPUT takes Int, Float, ListInt or ListFloat");
+    }
     if (clause.versions.Contains(version)) {
       op.attrs.push_back(AttrAt(version, clause));
     }

@@ -1,6 +1,7 @@
 #ifndef OPFORGE_GRAPH_SPECS_OP_H_
 #define OPFORGE_GRAPH_SPECS_OP_H_
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -9,6 +10,8 @@
 #include "absl/strings/string_view.h"
 #include "graph/op_spec.h"
 #include "graph/specs/attr_value.h"
+#include "graph/specs/port_name.h"
+#include "graph/specs/traits.h"
 #include "graph/tensors/type_set.h"
 
 namespace opforge {
@@ -37,6 +40,19 @@ struct Op {
     bool required = false;
     AttrValue default_value;
     std::vector<AttrValue> allowed;
+    // The input that replaces it in later versions, if one does.
+    std::string input;
+  };
+
+  // A name that a port has in any version of the op.
+  struct PortKey {
+    // PortName::hash() of the name.
+    uint64_t hash = 0;
+    // An index into `inputs` or `outputs`, or -1 if this version lacks it.
+    int port = -1;
+    // Whether the port comes before any dynamic one and is not dynamic itself,
+    // so that `port` is also its flat position on every node.
+    bool is_fixed = false;
   };
 
   // See TypeVariableSpec.
@@ -70,6 +86,9 @@ struct Op {
   std::vector<Attr> attrs;
   std::vector<TypeVariable> type_variables;
   std::vector<SubgraphSpec> subgraphs;
+  Traits traits;
+  std::vector<PortKey> input_keys;
+  std::vector<PortKey> output_keys;
 
   // The op in a lower layer that this one redeclares with the same ports. Its
   // rules, kernels and attribute defaults fill in for those that this lacks.

@@ -1,5 +1,6 @@
 #include "graph/op_spec.h"
 
+#include "absl/strings/str_split.h"
 #include "graph/status.h"
 
 namespace opforge {
@@ -124,6 +125,12 @@ OpSpecBuilder& OpSpecBuilder::Equation(const char* text) {
   return *this;
 }
 
+OpSpecBuilder& OpSpecBuilder::HasTraits(const char* names) {
+  Begin(spec_.traits, "").names =
+      absl::StrSplit(names, absl::ByAnyChar(", "), absl::SkipEmpty());
+  return *this;
+}
+
 OpSpecBuilder& OpSpecBuilder::AddedIn(int version) {
   Last(clause_, "ADDED_IN").versions.first = version;
   return *this;
@@ -183,6 +190,22 @@ OpSpecBuilder& OpSpecBuilder::Allowed(std::initializer_list<int64_t> values,
                                       int since) {
   for (const int64_t value : values) {
     Last(attr_, "ALLOWED").allowed.push_back({AttrValue::OfInt(value), since});
+  }
+  return *this;
+}
+
+OpSpecBuilder& OpSpecBuilder::BecameInput(const char* port, int version) {
+  AttrSpec& attr = Last(attr_, "BECAME_INPUT");
+  attr.became_input = port;
+  attr.versions.end = version;
+  for (PortSpec& input : spec_.inputs) {
+    if (input.name != port) continue;
+    input.versions.first = version;
+    return *this;
+  }
+  if (error_.empty()) {
+    error_ = absl::StrCat("BECAME_INPUT names '", port,
+                          "', but no input above it has that name");
   }
   return *this;
 }

@@ -109,9 +109,30 @@ bool CanInherit(const Op& op, const Op& base) {
                      });
 }
 
+// A declaration that states no traits takes those of the base. It is not taken
+// to be elementwise or commutative if it adds an attribute or has an equation
+// of its own, because either may pair up the elements in another way.
+void InheritTraits(const Op& base, Op& op) {
+  if (!op.spec->traits.empty()) return;
+  op.traits = base.traits;
+  const bool adds_attr = std::any_of(
+      op.attrs.begin(), op.attrs.end(),
+      [&](const Op::Attr& own) { return base.FindAttr(own.name) == nullptr; });
+  if (adds_attr || (!op.equation.empty() && op.equation != base.equation)) {
+    op.traits.elementwise = false;
+    op.traits.commutative = false;
+  }
+}
+
 // Takes on all that the base's rules and kernels rely on, and then those.
 void Inherit(const Op& base, Op& op, std::deque<Kernel>& kernel_store) {
   op.base = &base;
+  InheritTraits(base, op);
+  // The base's code may ask for ports that only its other versions have.
+  for (const auto keys : {&Op::input_keys, &Op::output_keys}) {
+    (op.*keys).insert((op.*keys).end(), (base.*keys).begin(),
+                      (base.*keys).end());
+  }
   const int shift = static_cast<int>(op.type_variables.size());
   for (Op::TypeVariable variable : base.type_variables) {
     for (int& source : variable.promoted_from) source += shift;

@@ -11,6 +11,7 @@ REG_OP(Gather)
     .DOC(
         "Picks slices of `x` along the axis after the batch dims, one for each "
         "index. Indices are always checked, whatever `validate_indices` says.")
+    .TRAITS(pure)
     .INPUT(x, "Tparams")
     .INPUT(indices, "Tindices")
     .OUTPUT(y, "Tparams")
@@ -32,6 +33,7 @@ REG_OP(GatherV2)
         "`batch_dims` dims pair each batch of `x` with its own indices; a "
         "negative count starts from the rank of `indices`. The output's shape "
         "is x[:axis] + indices[batch_dims:] + x[axis + 1:].")
+    .TRAITS(pure)
     .INPUT(x, "Tparams")
     .INPUT(indices, "Tindices")
     .INPUT(axis, "Taxis")
@@ -49,6 +51,7 @@ REG_OP(GatherV2)
 
 REG_OP(GatherNd)
     .DOC("Picks one slice of `x` for each index tuple.")
+    .TRAITS(pure)
     .INPUT(x, "Tparams")
     .INPUT(indices, "Tindices")
     .OUTPUT(y, "Tparams")
@@ -66,6 +69,7 @@ REG_OP(GatherElements)
     .DOC(
         "Picks one element of `x` for each index: the one at the index's own "
         "position, except along `dim`.")
+    .TRAITS(pure)
     .INPUT(x, "T")
     .INPUT(index, "Tindices")
     .OUTPUT(y, "T")

@@ -16,6 +16,7 @@ REG_OP(RaggedGather)
         "Picks rows of a ragged tensor, one for each index. With P vectors of "
         "splits and indices of rank q, it gives P + q - 1 vectors of splits. "
         "The two rank attributes are derived when 0, and checked otherwise.")
+    .TRAITS(pure)
     .DYNAMIC_INPUT(params_nested_splits, "Tsplits")
     .AT_LEAST(1)
     .INPUT(params_dense_values, "Tvalues")
@@ -44,6 +45,7 @@ REG_OP(RaggedRange)
         "the numbers from the start up to, but not including, the limit. Each "
         "input is a vector, or a scalar that serves every row. Floats are "
         "found by repeated addition.")
+    .TRAITS(pure)
     .INPUT(starts, "T")
     .INPUT(limits, "T")
     .INPUT(deltas, "T")
@@ -64,6 +66,7 @@ REG_OP(RaggedTensorToTensor)
         "scalar -1 stands for all. Each partition is ROW_SPLITS or "
         "VALUE_ROWIDS; if the first is VALUE_ROWIDS, FIRST_DIM_SIZE comes "
         "before it.")
+    .TRAITS(pure)
     .INPUT(shape, "Tshape")
     .INPUT(values, "T")
     .INPUT(default_value, "T")
@@ -87,6 +90,7 @@ REG_OP(RaggedTensorToSparse)
         "Lists the elements of a ragged tensor in order, with the coordinates "
         "of each and the shape that bounds them. `RAGGED_RANK` is derived when "
         "0, and checked otherwise.")
+    .TRAITS(pure)
     .DYNAMIC_INPUT(rt_nested_splits, "Tsplits")
     .AT_LEAST(1)
     .INPUT(rt_dense_values, "T")

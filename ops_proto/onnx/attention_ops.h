@@ -14,6 +14,7 @@ REG_OP(Attention)
         "value heads. `Q`, `K` and `V` are [batch, heads, sequence, size] or "
         "[batch, sequence, heads * size]; the caches are always the former, "
         "and grow along the sequence.")
+    .TRAITS(pure)
     .INPUT(Q, "T1")
     .INPUT(K, "T1")
     .INPUT(V, "T2")
@@ -49,6 +50,7 @@ REG_OP(LinearAttention)
         "Attention through a running state [batch, heads, key size, value "
         "size] that each token updates by `update_rule`. The other tensors are "
         "[batch, sequence, heads * size].")
+    .TRAITS(pure)
     .INPUT(query, "T")
     .INPUT(key, "T")
     .INPUT(value, "T")
@@ -78,6 +80,7 @@ REG_OP(RotaryEmbedding)
         "Rotates pairs of features in each head by the token's angles. The "
         "caches have a row for each position if there are `position_ids`, and "
         "otherwise for each token.")
+    .TRAITS(pure)
     .INPUT(X, "T")
     .INPUT(cos_cache, "T")
     .INPUT(sin_cache, "T")

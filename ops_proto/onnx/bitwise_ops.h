@@ -11,30 +11,35 @@ namespace opforge::onnx {
 REG_OP(BitwiseAnd)
     .SINCE(18)
     .DOC("Keeps the bits that are set in both `A` and `B`.")
+    .TRAITS(pure, elementwise, commutative)
     .OPFORGE_PAIRWISE(A, B, C, kIntegerTypes)
     .OP_END_FACTORY_REG(BitwiseAnd);
 
 REG_OP(BitwiseOr)
     .SINCE(18)
     .DOC("Keeps the bits that are set in `A`, in `B` or in both.")
+    .TRAITS(pure, elementwise, commutative)
     .OPFORGE_PAIRWISE(A, B, C, kIntegerTypes)
     .OP_END_FACTORY_REG(BitwiseOr);
 
 REG_OP(BitwiseXor)
     .SINCE(18)
     .DOC("Sets the bits in which `A` and `B` differ.")
+    .TRAITS(pure, elementwise, commutative)
     .OPFORGE_PAIRWISE(A, B, C, kIntegerTypes)
     .OP_END_FACTORY_REG(BitwiseXor);
 
 REG_OP(BitwiseNot)
     .SINCE(18)
     .DOC("Flips every bit.")
+    .TRAITS(pure, elementwise)
     .OPFORGE_ELEMENTWISE(X, Y, kIntegerTypes)
     .OP_END_FACTORY_REG(BitwiseNot);
 
 REG_OP(BitShift)
     .SINCE(11)
     .DOC("Moves the bits of `X` by `Y` places in `direction`.")
+    .TRAITS(pure, elementwise)
     .OPFORGE_PAIRWISE(X, Y, Z, kUnsignedTypes | Since(28, kSignedTypes))
     .REQUIRED_ATTR(direction, String)
     .ALLOWED("LEFT", "RIGHT")
@@ -49,6 +54,7 @@ REG_OP(BitCast)
     .DOC(
         "Reads the bits of each element as the type `to`, which must be as "
         "wide.")
+    .TRAITS(pure, elementwise)
     .INPUT(input, "T1")
     .OUTPUT(output, "T2")
     .DATATYPE(T1, BitCastTypes())

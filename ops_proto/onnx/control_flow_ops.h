@@ -20,6 +20,7 @@ REG_OP(If)
     .DOC(
         "Runs `then_branch` if `cond` is true and `else_branch` if not, and "
         "gives that branch's outputs.")
+    .TRAITS(pure)
     .INPUT(cond, "B")
     .DYNAMIC_OUTPUT(outputs, "V")
     .AT_LEAST(1)
@@ -37,6 +38,7 @@ REG_OP(Loop)
         "takes the iteration number, the condition and the carried values. It "
         "gives the next condition, the next carried values, and then scan "
         "outputs, which are stacked along a new first dim.")
+    .TRAITS(pure)
     .OPTIONAL_INPUT(M, "I")
     .OPTIONAL_INPUT(cond, "B")
     .DYNAMIC_INPUT(v_initial, "V")
@@ -57,6 +59,7 @@ REG_OP(Scan)
         "carrying the other inputs along as state. Gives the final state, and "
         "then the body's other outputs, stacked. In version 8, every input and "
         "output also has a batch dim first.")
+    .TRAITS(pure)
     .OPTIONAL_INPUT(sequence_lens, "I")
     .REMOVED_IN(9)
     .DYNAMIC_INPUT(initial_state_and_scan_inputs, "V")
@@ -87,6 +90,7 @@ REG_OP(SequenceMap)
         "Runs `body` on each item of `input_sequence`, and collects each of "
         "its outputs in a sequence. Other sequences are walked in step; a "
         "tensor is passed whole.")
+    .TRAITS(pure)
     .INPUT(input_sequence, "S")
     .DYNAMIC_INPUT(additional_inputs, "V")
     .MIXED_TYPES()

@@ -14,6 +14,7 @@ REG_OP(Conv)
         "Slides the filters `W` [outputs, channels / group, kernel...] over "
         "`X` [batch, channels, spatial...], and adds a bias for each output "
         "channel.")
+    .TRAITS(pure)
     .INPUT(X, "T")
     .INPUT(W, "T")
     .OPTIONAL_INPUT(B, "T")
@@ -27,6 +28,7 @@ REG_OP(ConvTranspose)
     .DOC(
         "The adjoint of Conv: each element of `X` adds a scaled copy of the "
         "filters `W` [channels, outputs / group, kernel...] to the result.")
+    .TRAITS(pure)
     .INPUT(X, "T")
     .INPUT(W, "T")
     .OPTIONAL_INPUT(B, "T")
@@ -42,6 +44,7 @@ REG_OP(DeformConv)
     .DOC(
         "Conv, in which each tap is read at a learned `offset` from its place "
         "and weighted by `mask`.")
+    .TRAITS(pure)
     .INPUT(X, "T")
     .INPUT(W, "T")
     .INPUT(offset, "T")
@@ -62,6 +65,7 @@ REG_OP(CausalConvWithState)
     .DOC(
         "Convolves each channel with its own past. The state carries the last "
         "samples from one chunk of a stream to the next.")
+    .TRAITS(pure)
     .INPUT(input, "T")
     .INPUT(weight, "T")
     .OPTIONAL_INPUT(bias, "T")
@@ -89,6 +93,7 @@ REG_OP(Col2Im)
     .DOC(
         "Adds each column of `input`, a flattened block, into its place in an "
         "image of `image_shape`.")
+    .TRAITS(pure)
     .INPUT(input, "T")
     .INPUT(image_shape, TensorType({DT_INT64}))
     .INPUT(block_shape, TensorType({DT_INT64}))

@@ -16,6 +16,7 @@ REG_OP(Constant)
     .DOC(
         "Gives the value of its one attribute. A single number or string "
         "becomes a scalar, and a list becomes a vector.")
+    .TRAITS(pure)
     .OUTPUT(output, "T")
     .DATATYPE(T, kIeeeFloatTypes | Since(9, AllTensorTypes()))
     .OPTIONAL_ATTR(value, Tensor)
@@ -42,6 +43,7 @@ REG_OP(ConstantOfShape)
     .DOC(
         "Fills a tensor whose dims are `input` with the one element of "
         "`value`, or else with float32 zeros.")
+    .TRAITS(pure)
     .INPUT(input, TensorType({DT_INT64}))
     .OUTPUT(output, "T2")
     .DATATYPE(T2, NumberTypes(20) | TypeSet{DT_BOOL} | QuantizedTypes(20))
@@ -57,6 +59,7 @@ REG_OP(Range)
     .DOC(
         "Counts from `start` in steps of `delta`, and stops short of `limit`. "
         "`stash_type` is the type that half floats count in.")
+    .TRAITS(pure)
     .INPUT(start, "T")
     .INPUT(limit, "T")
     .INPUT(delta, "T")
@@ -73,6 +76,7 @@ REG_OP(Shape)
     .DOC(
         "Lists the dims of `data` from `start` up to `end`, which work like "
         "the bounds of a Python slice.")
+    .TRAITS(pure)
     .INPUT(data, "T")
     .OUTPUT(shape, TensorType({DT_INT64}))
     .DATATYPE(T, AllTensorTypes())
@@ -87,6 +91,7 @@ REG_OP(Shape)
 REG_OP(Size)
     .SINCE(1)
     .DOC("Counts the elements of `data`.")
+    .TRAITS(pure)
     .INPUT(data, "T")
     .OUTPUT(size, TensorType({DT_INT64}))
     .DATATYPE(T, AllTensorTypes())

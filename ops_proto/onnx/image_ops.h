@@ -12,6 +12,7 @@ REG_OP(Resize)
     .DOC(
         "Interpolates `X` to new sizes, given either as `sizes` or as `scales` "
         "of the old ones, rounded down.")
+    .TRAITS(pure)
     .INPUT(X, "T1")
     .OPTIONAL_INPUT(roi, "T2")
     .ADDED_IN(11)
@@ -53,15 +54,15 @@ REG_OP(Upsample)
     .SINCE(7)
     .DOC("Enlarges each dim of `X` by its entry of `scales`, rounded down.")
     .DEPRECATED_IN(10, "Resize")
+    .TRAITS(pure)
     .INPUT(X, "T")
     .INPUT(scales, TensorType({DT_FLOAT}))
-    .ADDED_IN(9)
     .OUTPUT(Y, "T")
     .DATATYPE(T, kClassicTypes)
     .ATTR(mode, String, "nearest")
     .ALLOWED("nearest", "linear")
     .REQUIRED_ATTR(scales, ListFloat)
-    .REMOVED_IN(9)
+    .BECAME_INPUT(scales, 9)
     .OP_END_FACTORY_REG(Upsample);
 
 REG_OP(GridSample)
@@ -69,6 +70,7 @@ REG_OP(GridSample)
     .DOC(
         "Reads `X` at the points of `grid`, whose coordinates run from -1 to "
         "1, and interpolates.")
+    .TRAITS(pure)
     .INPUT(X, "T1")
     .INPUT(grid, "T2")
     .OUTPUT(Y, "T1")
@@ -94,6 +96,7 @@ REG_OP(AffineGrid)
     .DOC(
         "The grid with which GridSample applies the affine maps `theta` to "
         "images or volumes of `size`.")
+    .TRAITS(pure)
     .INPUT(theta, "T1")
     .INPUT(size, TensorType({DT_INT64}))
     .OUTPUT(grid, "T1")
@@ -110,6 +113,7 @@ REG_OP(CenterCropPad)
     .DOC(
         "Brings `axes` to the sizes in `shape`, by cutting or adding zeros "
         "evenly at both ends.")
+    .TRAITS(pure)
     .INPUT(input_data, "T")
     .INPUT(shape, "Tind")
     .OUTPUT(output_data, "T")
@@ -123,6 +127,7 @@ REG_OP(DepthToSpace)
     .DOC(
         "Spreads channels out into square blocks of pixels. `mode` says "
         "whether the channel varies fastest (DCR) or slowest (CRD).")
+    .TRAITS(pure)
     .INPUT(input, "T")
     .OUTPUT(output, "T")
     .DATATYPE(T, TensorTypes())
@@ -141,6 +146,7 @@ REG_OP(SpaceToDepth)
     .DOC(
         "Stacks each square block of pixels into channels. DepthToSpace is its "
         "inverse.")
+    .TRAITS(pure)
     .INPUT(input, "T")
     .OUTPUT(output, "T")
     .DATATYPE(T, TensorTypes())
@@ -160,6 +166,7 @@ REG_OP(NonMaxSuppression)
         "Picks the best boxes of each class, skipping those that overlap a "
         "better one. Each row of the result is a batch, a class and a box "
         "index.")
+    .TRAITS(pure)
     .INPUT(boxes, TensorType({DT_FLOAT}))
     .INPUT(scores, TensorType({DT_FLOAT}))
     .OPTIONAL_INPUT(max_output_boxes_per_class, TensorType({DT_INT64}))
@@ -173,6 +180,7 @@ REG_OP(NonMaxSuppression)
 REG_OP(ImageDecoder)
     .SINCE(20)
     .DOC("Decodes the bytes of an image file into [height, width, channels].")
+    .TRAITS(pure)
     .INPUT(encoded_stream, TensorType({DT_UINT8}))
     .OUTPUT(image, TensorType({DT_UINT8}))
     .ATTR(pixel_format, String, "RGB")

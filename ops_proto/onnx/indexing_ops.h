@@ -10,6 +10,7 @@ namespace opforge::onnx {
 REG_OP(Gather)
     .SINCE(1)
     .DOC("Picks slices of `data` along `axis`, one for each index.")
+    .TRAITS(pure)
     .INPUT(data, "T")
     .INPUT(indices, "Tind")
     .OUTPUT(output, "T")
@@ -30,6 +31,7 @@ REG_OP(GatherND)
         "Picks one slice of `data` for each index tuple. The first "
         "`batch_dims` dims pair each batch of `data` with its own indices. "
         "ScatterND is its inverse.")
+    .TRAITS(pure)
     .INPUT(data, "T")
     .INPUT(indices, "Tind")
     .OUTPUT(output, "T")
@@ -53,6 +55,7 @@ REG_OP(ScatterND)
     .DOC(
         "Copies `data`, and writes one slice of `updates` at each index tuple. "
         "Repeated tuples are applied in order, combined by `reduction`.")
+    .TRAITS(pure)
     .INPUT(data, "T")
     .INPUT(indices, "Tind")
     .INPUT(updates, "T")
@@ -78,6 +81,7 @@ REG_OP(GatherElements)
         "Picks one element of `data` for each index: the one at the index's "
         "own position, except along `axis`. Off that axis, `indices` may be "
         "smaller than `data`.")
+    .TRAITS(pure)
     .INPUT(data, "T")
     .INPUT(indices, "Tind")
     .OUTPUT(output, "T")
@@ -96,6 +100,7 @@ REG_OP(ScatterElements)
         "Copies `data`, and writes each update at its own position, except "
         "along `axis`, where its index says. Updates to one element are "
         "applied in order, combined by `reduction`.")
+    .TRAITS(pure)
     .INPUT(data, "T")
     .INPUT(indices, "Tind")
     .INPUT(updates, "T")
@@ -119,6 +124,7 @@ REG_OP(Scatter)
     .SINCE(9)
     .DEPRECATED_IN(11, "ScatterElements")
     .DOC("ScatterElements, with no reduction.")
+    .TRAITS(pure)
     .INPUT(data, "T")
     .INPUT(indices, "Tind")
     .INPUT(updates, "T")
@@ -139,6 +145,7 @@ REG_OP(TensorScatter)
         "Updates a key or value cache: writes `update` along `axis`, starting "
         "for each batch entry at its write index, or at 0. In 'linear' mode it "
         "must fit from there; in 'circular' mode it wraps around.")
+    .TRAITS(pure)
     .INPUT(past_cache, "T")
     .INPUT(update, "T")
     .OPTIONAL_INPUT(write_indices, TensorType({DT_INT64}))

@@ -12,6 +12,7 @@ REG_OP(NegativeLogLikelihoodLoss)
     .DOC(
         "Minus the weighted log-probability in `input` [batch, classes, ...] "
         "of each `target` class. It is a scalar unless `reduction` is none.")
+    .TRAITS(pure)
     .INPUT(input, "T")
     .INPUT(target, "Tind")
     .OPTIONAL_INPUT(weight, "T")
@@ -28,6 +29,7 @@ REG_OP(SoftmaxCrossEntropyLoss)
     .DOC(
         "LogSoftmax over the classes, which gives `log_prob`, and then "
         "NegativeLogLikelihoodLoss.")
+    .TRAITS(pure)
     .INPUT(scores, "T")
     .INPUT(labels, "Tind")
     .OPTIONAL_INPUT(weights, "T")

@@ -13,6 +13,7 @@ REG_OP(MatMul)
         "Multiplies stacks of matrices, as `numpy.matmul` does: the leading "
         "dims broadcast, and a vector counts as a row of `A` or a column of "
         "`B`.")
+    .TRAITS(pure)
     .INPUT(A, "T")
     .INPUT(B, "T")
     .OUTPUT(Y, "T")
@@ -25,6 +26,7 @@ REG_OP(Gemm)
         "`alpha * A @ B + beta * C`, where `A` and `B` may be transposed first "
         "and `C` broadcasts to the product. From version 29, `A` has any rank "
         "above 0.")
+    .TRAITS(pure)
     .INPUT(A, "T")
     .INPUT(B, "T")
     .OPTIONAL_INPUT(C, "T")
@@ -44,6 +46,7 @@ REG_OP(GroupedMatMul)
     .DOC(
         "Multiplies each row of `input` by the matrices of `weights` that its "
         "row of `group_indices` picks, as a mixture of experts does.")
+    .TRAITS(pure)
     .INPUT(input, "T")
     .INPUT(weights, "T")
     .INPUT(group_indices, "Tind")
@@ -62,6 +65,7 @@ REG_OP(Einsum)
     .DOC(
         "Multiplies the inputs and sums over the labels that `equation` leaves "
         "out of the result, as `numpy.einsum` does.")
+    .TRAITS(pure)
     .DYNAMIC_INPUT(Inputs, "T")
     .AT_LEAST(1)
     .OUTPUT(Output, "T")
@@ -75,6 +79,7 @@ REG_OP(Einsum)
 REG_OP(Det)
     .SINCE(11)
     .DOC("The determinant of each square matrix in a stack.")
+    .TRAITS(pure)
     .INPUT(X, "T")
     .OUTPUT(Y, "T")
     .DATATYPE(T, FloatTypes(22))
@@ -86,6 +91,7 @@ REG_OP(EyeLike)
     .DOC(
         "A matrix as large as `input`, with ones on diagonal `k` and zeros "
         "elsewhere.")
+    .TRAITS(pure)
     .INPUT(input, "T1")
     .OUTPUT(output, "T2")
     .DATATYPE(T1, NumberTypes(22) | TypeSet{DT_BOOL})
@@ -102,6 +108,7 @@ REG_OP(Trilu)
     .DOC(
         "Keeps the upper or lower triangle of each matrix, from diagonal `k`, "
         "and zeroes the rest.")
+    .TRAITS(pure)
     .INPUT(input, "T")
     .OPTIONAL_INPUT(k, TensorType({DT_INT64}))
     .OUTPUT(output, "T")

@@ -35,6 +35,7 @@ REG_OP(RNN)
         "A plain recurrent layer over `X` [sequence, batch, features]. `Y` "
         "[sequence, directions, batch, hidden] has every hidden state, and "
         "`Y_h` the last. With `layout` 1, the batch comes first.")
+    .TRAITS(pure)
     .OPFORGE_RECURRENT_CLAUSES()
     .ATTR(activations, ListString, {"Tanh", "Tanh"})
     .OP_END_FACTORY_REG(RNN);
@@ -44,6 +45,7 @@ REG_OP(GRU)
     .DOC(
         "A layer of gated recurrent units, shaped like RNN. Its weights stack "
         "the update, reset and hidden gates.")
+    .TRAITS(pure)
     .OPFORGE_RECURRENT_CLAUSES()
     .OPTIONAL_ATTR(activations, ListString)
     .ATTR(linear_before_reset, Int, 0)
@@ -58,6 +60,7 @@ REG_OP(LSTM)
         "A long short-term memory layer, shaped like RNN, with a cell state "
         "and the peephole weights `P`. Its weights stack the input, output, "
         "forget and cell gates.")
+    .TRAITS(pure)
     .OPFORGE_RECURRENT_CLAUSES()
     .OPTIONAL_INPUT(initial_c, "T")
     .OPTIONAL_INPUT(P, "T")
@@ -76,6 +79,7 @@ REG_OP(ReverseSequence)
     .DOC(
         "Reverses the first `sequence_lens[i]` steps of batch entry i, and "
         "copies the rest.")
+    .TRAITS(pure)
     .INPUT(input, "T")
     .INPUT(sequence_lens, TensorType({DT_INT64}))
     .OUTPUT(Y, "T")

@@ -15,11 +15,10 @@ namespace opforge::onnx {
 #define OPFORGE_REDUCTION(axes_input_since, types)  \
   INPUT(data, "T")                                  \
       .OPTIONAL_INPUT(axes, TensorType({DT_INT64})) \
-      .ADDED_IN(axes_input_since)                   \
       .OUTPUT(reduced, "T")                         \
       .DATATYPE(T, types)                           \
       .OPTIONAL_ATTR(axes, ListInt)                 \
-      .REMOVED_IN(axes_input_since)                 \
+      .BECAME_INPUT(axes, axes_input_since)         \
       .ATTR(keepdims, Int, 1)                       \
       .ATTR(noop_with_empty_axes, Int, 0)           \
       .ADDED_IN(axes_input_since)
@@ -33,6 +32,7 @@ REG_OP(ReduceSum)
     .DOC(
         "Adds up the elements along `axes`, or all of them. A sum of nothing "
         "is 0.")
+    .TRAITS(pure)
     .OPFORGE_REDUCTION(13, WideNumberTypes())
     .EXAMPLE("data=[[1, 2], [3, 4]], axes=[1], keepdims=0 -> reduced=[3, 7]")
     .OP_END_FACTORY_REG(ReduceSum);
@@ -42,6 +42,7 @@ REG_OP(ReduceProd)
     .DOC(
         "Multiplies the elements along `axes`, or all of them. A product of "
         "nothing is 1.")
+    .TRAITS(pure)
     .OPFORGE_REDUCTION(18, WideNumberTypes())
     .EXAMPLE("data=[[1, 2], [3, 4]], axes=[1], keepdims=0 -> reduced=[2, 12]")
     .OP_END_FACTORY_REG(ReduceProd);
@@ -51,6 +52,7 @@ REG_OP(ReduceMin)
     .DOC(
         "Takes the least element along `axes`, or of all; NaN if any is NaN. "
         "The least of nothing is the highest value of the type.")
+    .TRAITS(pure)
     .OPFORGE_REDUCTION(18, OrderedReductionTypes())
     .EXAMPLE("data=[[1, 2], [3, 4]], axes=[1], keepdims=0 -> reduced=[1, 3]")
     .OP_END_FACTORY_REG(ReduceMin);
@@ -60,6 +62,7 @@ REG_OP(ReduceMax)
     .DOC(
         "Takes the greatest element along `axes`, or of all; NaN if any is "
         "NaN. The greatest of nothing is the lowest value of the type.")
+    .TRAITS(pure)
     .OPFORGE_REDUCTION(18, OrderedReductionTypes())
     .EXAMPLE("data=[[1, 2], [3, 4]], axes=[1], keepdims=0 -> reduced=[2, 4]")
     .OP_END_FACTORY_REG(ReduceMax);
@@ -67,30 +70,35 @@ REG_OP(ReduceMax)
 REG_OP(ReduceMean)
     .SINCE(1)
     .DOC("Averages the elements along `axes`, or all of them.")
+    .TRAITS(pure)
     .OPFORGE_REDUCTION(18, WideNumberTypes())
     .OP_END_FACTORY_REG(ReduceMean);
 
 REG_OP(ReduceL1)
     .SINCE(1)
     .DOC("Computes `sum(abs(x))` along `axes`, or over all elements.")
+    .TRAITS(pure)
     .OPFORGE_REDUCTION(18, WideNumberTypes())
     .OP_END_FACTORY_REG(ReduceL1);
 
 REG_OP(ReduceL2)
     .SINCE(1)
     .DOC("Computes `sqrt(sum(x*x))` along `axes`, or over all elements.")
+    .TRAITS(pure)
     .OPFORGE_REDUCTION(18, WideNumberTypes())
     .OP_END_FACTORY_REG(ReduceL2);
 
 REG_OP(ReduceSumSquare)
     .SINCE(1)
     .DOC("Computes `sum(x*x)` along `axes`, or over all elements.")
+    .TRAITS(pure)
     .OPFORGE_REDUCTION(18, WideNumberTypes())
     .OP_END_FACTORY_REG(ReduceSumSquare);
 
 REG_OP(ReduceLogSum)
     .SINCE(1)
     .DOC("Computes `log(sum(x))` along `axes`, or over all elements.")
+    .TRAITS(pure)
     .OPFORGE_REDUCTION(18,
                        FloatTypes() | TensorType(kWideIntegerTypes).Before(28))
     .OP_END_FACTORY_REG(ReduceLogSum);
@@ -98,6 +106,7 @@ REG_OP(ReduceLogSum)
 REG_OP(ReduceLogSumExp)
     .SINCE(1)
     .DOC("Computes `log(sum(exp(x)))` along `axes`, or over all elements.")
+    .TRAITS(pure)
     .OPFORGE_REDUCTION(18,
                        FloatTypes() | TensorType(kWideIntegerTypes).Before(28))
     .OP_END_FACTORY_REG(ReduceLogSumExp);
@@ -109,6 +118,7 @@ REG_OP(CumSum)
     .DOC(
         "Gives the running sum along `axis`. `exclusive` leaves each element "
         "out of its own sum, and `reverse` runs from the end.")
+    .TRAITS(pure)
     .INPUT(x, "T")
     .INPUT(axis, "T2")
     .OUTPUT(y, "T")

@@ -23,6 +23,7 @@ REG_OP(ArgMax)
     .DOC(
         "Where the largest element lies along `axis`: the first such place, or "
         "with `select_last_index` the last.")
+    .TRAITS(pure)
     .OPFORGE_EXTREMUM_CLAUSES()
     .OP_END_FACTORY_REG(ArgMax);
 
@@ -31,6 +32,7 @@ REG_OP(ArgMin)
     .DOC(
         "Where the smallest element lies along `axis`: the first such place, "
         "or with `select_last_index` the last.")
+    .TRAITS(pure)
     .OPFORGE_EXTREMUM_CLAUSES()
     .OP_END_FACTORY_REG(ArgMin);
 
@@ -39,15 +41,15 @@ REG_OP(ArgMin)
 REG_OP(TopK)
     .SINCE(1)
     .DOC("The k largest or smallest elements along `axis`, and where they lie.")
+    .TRAITS(pure)
     .INPUT(X, "T")
     .INPUT(K, TensorType({DT_INT64}))
-    .ADDED_IN(10)
     .OUTPUT(Values, "T")
     .OUTPUT(Indices, TensorType({DT_INT64}))
     .DATATYPE(T, FloatTypes(24) | Since(11, kIntegerTypes))
     .ATTR(axis, Int, -1)
     .REQUIRED_ATTR(k, Int)
-    .REMOVED_IN(10)
+    .BECAME_INPUT(K, 10)
     .ATTR(largest, Int, 1)
     .ADDED_IN(11)
     .ATTR(sorted, Int, 1)
@@ -68,6 +70,7 @@ REG_OP(Unique)
         "The distinct elements of `X`, or its distinct slices along `axis`. It "
         "also tells where each first occurs, which of them each original is, "
         "and how often each occurs.")
+    .TRAITS(pure)
     .INPUT(X, "T")
     .OUTPUT(Y, "T")
     .OPTIONAL_OUTPUT(indices, TensorType({DT_INT64}))
@@ -83,6 +86,7 @@ REG_OP(OneHot)
     .DOC(
         "Inserts a dim of size `depth` at `axis`, holding `values[1]` at each "
         "index and `values[0]` elsewhere.")
+    .TRAITS(pure)
     .INPUT(indices, "T1")
     .INPUT(depth, "T2")
     .INPUT(values, "T3")

@@ -20,12 +20,14 @@ namespace opforge::onnx {
 REG_OP(BlackmanWindow)
     .SINCE(17)
     .DOC("A Blackman taper of `size` points, periodic or symmetric.")
+    .TRAITS(pure)
     .OPFORGE_TAPER_CLAUSES()
     .OP_END_FACTORY_REG(BlackmanWindow);
 
 REG_OP(HammingWindow)
     .SINCE(17)
     .DOC("A Hamming taper of `size` points, periodic or symmetric.")
+    .TRAITS(pure)
     .OPFORGE_TAPER_CLAUSES()
     .ATTR(alpha, Float, 0.54F)
     .ADDED_IN(29)
@@ -36,6 +38,7 @@ REG_OP(HammingWindow)
 REG_OP(HannWindow)
     .SINCE(17)
     .DOC("A Hann taper of `size` points, periodic or symmetric.")
+    .TRAITS(pure)
     .OPFORGE_TAPER_CLAUSES()
     .OP_END_FACTORY_REG(HannWindow);
 
@@ -47,15 +50,15 @@ REG_OP(DFT)
         "The discrete Fourier transform along `axis`, or its inverse. The last "
         "dim is 1 for real numbers and 2 for complex ones. A `onesided` "
         "spectrum omits the half that mirrors the other.")
+    .TRAITS(pure)
     .INPUT(input, "T1")
     .OPTIONAL_INPUT(dft_length, "T2")
     .OPTIONAL_INPUT(axis, TensorType({DT_INT64}))
-    .ADDED_IN(20)
     .OUTPUT(output, "T1")
     .DATATYPE(T1, FloatTypes())
     .DATATYPE(T2, kIndexTypes)
     .ATTR(axis, Int, 1)
-    .REMOVED_IN(20)
+    .BECAME_INPUT(axis, 20)
     .ATTR(inverse, Int, 0)
     .ATTR(onesided, Int, 0)
     .OP_END_FACTORY_REG(DFT);
@@ -65,6 +68,7 @@ REG_OP(STFT)
     .DOC(
         "The Fourier transform of each windowed frame of `signal` [batch, "
         "samples, 1 or 2], as [batch, frames, bins, 2].")
+    .TRAITS(pure)
     .INPUT(signal, "T1")
     .INPUT(frame_step, "T2")
     .OPTIONAL_INPUT(window, "T1")
@@ -79,6 +83,7 @@ REG_OP(MelWeightMatrix)
     .SINCE(17)
     .DOC(
         "The triangular filters that turn a one-sided spectrum into mel bands.")
+    .TRAITS(pure)
     .INPUT(num_mel_bins, "T1")
     .INPUT(dft_length, "T1")
     .INPUT(sample_rate, "T1")

@@ -13,6 +13,7 @@ REG_OP(RegexFullMatch)
     .DOC(
         "Marks the strings that `pattern`, in RE2's syntax, matches from start "
         "to end.")
+    .TRAITS(pure, elementwise)
     .INPUT(X, TensorType({DT_STRING}))
     .OUTPUT(Y, TensorType({DT_BOOL}))
     .OPTIONAL_ATTR(pattern, String)
@@ -22,6 +23,7 @@ REG_OP(RegexFullMatch)
 REG_OP(StringConcat)
     .SINCE(20)
     .DOC("Appends each string of `Y` to that of `X`.")
+    .TRAITS(pure, elementwise)
     .OPFORGE_PAIRWISE(X, Y, Z, TypeSet{DT_STRING})
     .OP_END_FACTORY_REG(StringConcat);
 
@@ -31,6 +33,7 @@ REG_OP(StringNormalizer)
         "Drops the `stopwords` from a list of words, [n] or [1, n], and "
         "changes the case of the rest. If none is left, it gives one empty "
         "string.")
+    .TRAITS(pure)
     .INPUT(X, TensorType({DT_STRING}))
     .OUTPUT(Y, TensorType({DT_STRING}))
     .ATTR(case_change_action, String, "NONE")
@@ -45,6 +48,7 @@ REG_OP(StringSplit)
     .DOC(
         "Cuts each string at `delimiter`, or at white space. `Y` holds the "
         "pieces, padded with empty strings, and `Z` counts them.")
+    .TRAITS(pure)
     .INPUT(X, TensorType({DT_STRING}))
     .OUTPUT(Y, TensorType({DT_STRING}))
     .OUTPUT(Z, TensorType({DT_INT64}))
@@ -58,6 +62,7 @@ REG_OP(TfIdfVectorizer)
     .DOC(
         "Counts the n-grams of a pool in each row of tokens, and writes each "
         "weighted count at its entry of `ngram_indexes`.")
+    .TRAITS(pure)
     .INPUT(X, "T")
     .OUTPUT(Y, TensorType({DT_FLOAT}))
     .DATATYPE(T, kIndexTypes | TypeSet{DT_STRING})

@@ -10,6 +10,7 @@ namespace opforge::paddle {
 
 REG_OP(gather_nd)
     .DOC("Picks one slice of `x` for each index tuple.")
+    .TRAITS(pure)
     .INPUT(x, "T")
     .INPUT(index, TensorType({DT_INT32, DT_INT64}))
     .OUTPUT(out, "T")
@@ -22,6 +23,7 @@ REG_OP(scatter_nd)
     .DOC(
         "Starts from zeros of the given `shape`, and adds one slice of "
         "`updates` at each index tuple.")
+    .TRAITS(pure)
     .INPUT(index, TensorType({DT_INT32, DT_INT64}))
     .INPUT(updates, "T")
     .OUTPUT(out, "T")
@@ -34,6 +36,7 @@ REG_OP(scatter_nd)
 
 REG_OP(scatter_nd_add)
     .DOC("Copies `x`, and adds one slice of `updates` at each index tuple.")
+    .TRAITS(pure)
     .INPUT(x, "T")
     .INPUT(index, TensorType({DT_INT32, DT_INT64}))
     .INPUT(updates, "T")

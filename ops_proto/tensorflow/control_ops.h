@@ -27,6 +27,7 @@ REG_OP(If)
         "Runs `then_branch` on `input` if `cond` is true and `else_branch` if "
         "not, and gives that branch's outputs. Unlike those of ONNX's If, the "
         "branches use no value from around them.")
+    .TRAITS(pure)
     .INPUT(cond, TensorType({DT_BOOL}))
     .DYNAMIC_INPUT(input, "V")
     .MIXED_TYPES()

@@ -48,6 +48,7 @@ class SpecWriter {
     WriteClauses(spec.type_variables, *proto.mutable_type_variables());
     WriteClauses(spec.subgraphs, *proto.mutable_subgraphs());
     WriteClauses(spec.equations, *proto.mutable_equations());
+    WriteClauses(spec.traits, *proto.mutable_traits());
   }
 
  private:
@@ -113,6 +114,7 @@ class SpecWriter {
     for (const auto& [value, since] : attr.allowed) {
       Write(since, value, *proto.add_allowed());
     }
+    proto.set_became_input(attr.became_input);
   }
 
   static void Write(const TypeSet& types, VersionRange range,
@@ -154,6 +156,10 @@ class SpecWriter {
     proto.set_text(equation.text);
   }
 
+  static void Write(const TraitsSpec& traits, Spec::Traits& proto) {
+    for (const std::string& name : traits.names) proto.add_names(name);
+  }
+
   Encoder& encoder_;
 };
 
@@ -177,6 +183,7 @@ class SpecReader {
     ReadClauses(proto.type_variables(), spec.type_variables);
     ReadClauses(proto.subgraphs(), spec.subgraphs);
     ReadClauses(proto.equations(), spec.equations);
+    ReadClauses(proto.traits(), spec.traits);
   }
 
  private:
@@ -228,6 +235,7 @@ class SpecReader {
     for (const Spec::ValueAt& each : proto.allowed()) {
       attr.allowed.push_back({decoder_.Read(each.value()), each.version()});
     }
+    attr.became_input = proto.became_input();
   }
 
   TensorType Read(const Spec::Types& proto) {
@@ -262,6 +270,10 @@ class SpecReader {
 
   static void Read(const Spec::Equation& proto, EquationSpec& equation) {
     equation.text = proto.text();
+  }
+
+  static void Read(const Spec::Traits& proto, TraitsSpec& traits) {
+    traits.names.assign(proto.names().begin(), proto.names().end());
   }
 
   Decoder& decoder_;
