@@ -60,13 +60,13 @@ if(NOT SKBUILD)
   set_property(TARGET opforge_cli APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
 endif()
 
-# Headers that need Highway or generated Protobuf code are private.
-list(REMOVE_ITEM layers op_impl parser)
-install(DIRECTORY ${layers} DESTINATION ${include_dir} FILES_MATCHING PATTERN *.h
-  PATTERN include EXCLUDE)
-install(DIRECTORY ge/include/ testing/include/ DESTINATION ${include_dir})
-file(GLOB parser_headers CONFIGURE_DEPENDS parser/*.h)
-install(FILES ${parser_headers} DESTINATION ${include_dir}/parser)
+include(cmake/PublicHeaders.cmake)
+foreach(header IN LISTS OPFORGE_PUBLIC_HEADERS)
+  # Users include ge/include/graph/graph.h as graph/graph.h.
+  string(REGEX REPLACE "^[a-z]+/include/" "" include_path ${header})
+  cmake_path(GET include_path PARENT_PATH folder)
+  install(FILES ${header} DESTINATION ${include_dir}/${folder})
+endforeach()
 
 target_include_directories(opforge_graphengine INTERFACE
   $<INSTALL_INTERFACE:${include_dir}/ge/bare_names>)

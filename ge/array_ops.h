@@ -8,6 +8,8 @@
 #include "graph/operator_reg.h"
 #include "graph/specs/op.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge::ge_leaves {
 
 inline constexpr OpDomain kOpforgeDomain{kGeDomain, 0, Layer::kBuiltin};
@@ -46,5 +48,7 @@ using Const = opforge::ge_leaves::op::Const;
 using Constant = opforge::ge_leaves::op::Constant;
 using Data = opforge::ge_leaves::op::Data;
 }  // namespace ge::op
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GE_ARRAY_OPS_H_

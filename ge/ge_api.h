@@ -13,6 +13,8 @@
 #include "graph/tensor.h"
 #include "graph/types.h"
 
+#pragma GCC visibility push(default)
+
 namespace ge {
 
 // GraphEngine's options are about its devices, and are ignored. opforge reads
@@ -61,5 +63,7 @@ class Session {
 };
 
 }  // namespace ge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GE_GE_API_H_

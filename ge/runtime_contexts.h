@@ -14,6 +14,8 @@
 #include "graph/specs/attr_value.h"
 #include "graph/types.h"
 
+#pragma GCC visibility push(default)
+
 namespace ge {
 struct ShapeCall;
 }  // namespace ge
@@ -166,5 +168,7 @@ class InferShapeRangeContext : public ExtendedKernelContext {
 };
 
 }  // namespace gert
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GE_RUNTIME_CONTEXTS_H_

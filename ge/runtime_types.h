@@ -14,6 +14,8 @@
 #include "graph/specs/attr_value.h"
 #include "graph/types.h"
 
+#pragma GCC visibility push(default)
+
 namespace gert {
 
 // -1 is an unknown dim, and {-2} an unknown rank.
@@ -176,5 +178,7 @@ Shape ShapeOf(absl::Span<const int64_t> dims);
 std::vector<int64_t> DimsOf(const Shape& shape);
 
 }  // namespace gert
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GE_RUNTIME_TYPES_H_

@@ -6,6 +6,8 @@
 #include "graph/ir/node.h"
 #include "graph/tensors/value_type.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // Checks `inputs` (null where left out) against the op's type sets, and sets
@@ -16,5 +18,7 @@ absl::Status BindTypes(const Node& node,
                        absl::Span<ValueType> outputs);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_BIND_TYPES_H_

@@ -11,6 +11,8 @@
 #include "graph/tensors/dense_tensor.h"
 #include "graph/tensors/value_type.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // Says which kernels may be chosen. An empty filter allows all.
@@ -44,5 +46,7 @@ std::string DescribeInputs(const Node& node,
                            absl::Span<const ValueType* const> inputs);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_EVALUATE_H_

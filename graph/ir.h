@@ -20,6 +20,8 @@
 #include "graph/tensors/dense_tensor.h"
 #include "graph/tensors/value_type.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 class DimTable;
@@ -189,5 +191,7 @@ struct Function {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_IR_H_

@@ -13,6 +13,8 @@
 #include "graph/specs/op.h"
 #include "graph/specs/op_domain.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // Op declarations, rules and kernels. Registries stack: a lookup takes the
@@ -79,5 +81,7 @@ class Registry {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_REGISTRY_H_

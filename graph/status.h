@@ -7,12 +7,15 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "graph/base/require_cxx20.h"
 
 // Status codes say who is at fault:
 //   InvalidArgument    the model or the data
 //   Unimplemented      a valid model that needs an op or kernel that we lack
 //   ResourceExhausted  a stated limit, or memory
 //   NotFound, DataLoss a file that is missing, cut off or of another kind
+
+#pragma GCC visibility push(default)
 
 namespace opforge {
 
@@ -29,6 +32,8 @@ inline absl::Status WithContext(absl::string_view context,
 }
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #define OPFORGE_CONCAT_TOKENS(a, b) a##b
 #define OPFORGE_CONCAT(a, b) OPFORGE_CONCAT_TOKENS(a, b)

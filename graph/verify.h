@@ -4,6 +4,8 @@
 #include "absl/status/status.h"
 #include "graph/ir.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // Checks what needs no types: that inputs are defined, and that arity,
@@ -21,5 +23,7 @@ absl::Status VerifyAttribute(const Op& op, const Attribute& given);
 absl::Status VerifyOutputsDefined(const Graph& graph);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_VERIFY_H_

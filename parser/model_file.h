@@ -17,6 +17,8 @@
 #include "graph/dims/condition.h"
 #include "graph/ir.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // What a graph can be saved as; see docs/stored-format.md.
@@ -151,5 +153,7 @@ class StoredModel {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_PARSER_MODEL_FILE_H_

@@ -11,6 +11,8 @@
 #include "graph/status.h"
 #include "graph/tensors/type_set.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // Finishes the import of a node that its spec alone does not explain. It gets
@@ -26,6 +28,8 @@ void AddOnnxImportHook(std::string domain, std::string op,
 OnnxImportHook FindOnnxImportHook(const Op& op);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 // For versions `first` to `last` of the domain, both included:
 //   REG_ONNX_IMPORT_HOOK("com.acme", Zip, 1, 3, SplitZipInputs);

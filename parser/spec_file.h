@@ -12,6 +12,8 @@
 // Op specs in opforge's stored format. Rules and kernels are code, and stay
 // behind; shape equations are part of a spec.
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // As text if FormatOfPath says so. The file is written whole or not at all.
@@ -26,5 +28,7 @@ absl::StatusOr<std::vector<OpSpec>> LoadSpecs(const std::string& path);
 absl::Status LoadSpecs(const std::string& path, Registry& registry);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_PARSER_SPEC_FILE_H_

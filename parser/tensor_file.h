@@ -7,6 +7,8 @@
 #include "absl/strings/string_view.h"
 #include "graph/tensors/dense_tensor.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // Reads a NumPy .npy file or an ONNX TensorProto, whatever the file's name.
@@ -26,5 +28,7 @@ absl::StatusOr<Tensor> ParseNpy(absl::string_view bytes,
 absl::Status SaveNpy(const Tensor& tensor, const std::string& path);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_PARSER_TENSOR_FILE_H_

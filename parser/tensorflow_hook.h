@@ -13,6 +13,8 @@
 #include "graph/ir.h"
 #include "graph/status.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // Where the ops go that have no hook.
@@ -102,6 +104,8 @@ bool AddTensorFlowImportHook(std::string op, TensorFlowImportHook hook);
 TensorFlowImportHook FindTensorFlowImportHook(const std::string& op);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 //   REG_TENSORFLOW_IMPORT_HOOK(Square, 1, [](opforge::TensorFlowNode& node) {
 //     node.SetOutputs({node.Onnx("Mul", {node.input(0), node.input(0)})});

@@ -7,6 +7,8 @@
 
 #include "passes/pass.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 inline constexpr int64_t kDefaultMaxFoldedBytes = int64_t{1} << 20;
@@ -36,5 +38,7 @@ Pass MergeConstantsPass();
 Pass MergeDuplicatesPass();
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_PASSES_BUILTIN_H_

@@ -11,6 +11,8 @@
 #include "graph/ir.h"
 #include "graph/tensors/dense_tensor.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 bool IsOp(const Node* node, absl::string_view op);
@@ -46,5 +48,7 @@ bool IsDeterministic(const Node& node);
 bool IsRemovable(const Node& node);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_PASSES_MATCH_H_

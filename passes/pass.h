@@ -12,6 +12,8 @@
 #include "graph/ir.h"
 #include "passes/rewriter.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // A rewrite, and the nodes that it is tried on:
@@ -51,5 +53,7 @@ absl::StatusOr<PassReport> RunPasses(Graph& graph,
                                      const PassOptions& options = {});
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_PASSES_PASS_H_

@@ -14,6 +14,8 @@
 #include "graph/ir.h"
 #include "passes/match.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 class ShapeInference;
@@ -119,5 +121,7 @@ class Rewriter {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_PASSES_REWRITER_H_

@@ -11,6 +11,8 @@
 #include "passes/builtin.h"
 #include "passes/pass.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 struct SimplifyOptions {
@@ -28,5 +30,7 @@ absl::StatusOr<PassReport> Simplify(Graph& graph,
                                     const SimplifyOptions& options = {});
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_PASSES_SIMPLIFY_H_

@@ -6,6 +6,8 @@
 
 #include "graph/base/allocator.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // Keeps freed buffers for reuse, because the page faults of a fresh one cost
@@ -35,5 +37,7 @@ class BufferCache : public Allocator {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_RUNTIME_BUFFER_CACHE_H_

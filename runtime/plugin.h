@@ -4,6 +4,9 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "graph/base/require_cxx20.h"
+
+#pragma GCC visibility push(default)
 
 namespace opforge {
 
@@ -16,5 +19,7 @@ namespace opforge {
 absl::Status LoadPlugin(const std::string& path);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_RUNTIME_PLUGIN_H_

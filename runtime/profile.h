@@ -4,6 +4,10 @@
 #include <chrono>
 #include <vector>
 
+#include "graph/base/require_cxx20.h"
+
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 class Node;
@@ -20,5 +24,7 @@ struct NodeTime {
 using Profile = std::vector<NodeTime>;
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_RUNTIME_PROFILE_H_

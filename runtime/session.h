@@ -17,6 +17,8 @@
 #include "runtime/buffer_cache.h"
 #include "runtime/profile.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 struct SessionOptions {
@@ -80,5 +82,7 @@ class Session {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_RUNTIME_SESSION_H_

@@ -6,6 +6,8 @@
 #include "absl/status/status.h"
 #include "graph/base/thread_pool.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // The default pool, on oneTBB. `threads` counts the caller, and 0 means one for
@@ -19,5 +21,7 @@ std::shared_ptr<ThreadPool> MakeWorkerPool(int threads = 0);
 absl::Status CheckThreadCount(int threads);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_RUNTIME_WORKER_POOL_H_

@@ -8,6 +8,8 @@
 #include "graph/ir.h"
 #include "shape_infer/shape_inference.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // Something that the sizes of a graph's inputs must satisfy for it to run.
@@ -25,5 +27,7 @@ std::vector<RunCondition> SummarizeRequirements(
     Graph& graph, absl::Span<const Requirement> requirements);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_SHAPE_INFER_RUN_CONDITIONS_H_

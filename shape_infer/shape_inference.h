@@ -13,6 +13,8 @@
 #include "graph/evaluation/reasoner.h"
 #include "graph/ir.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 struct InferenceOptions {
@@ -75,5 +77,7 @@ inline InferenceReport InferShapes(Graph& graph,
 }
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_SHAPE_INFER_SHAPE_INFERENCE_H_

@@ -17,6 +17,8 @@
 #include "runtime/opcheck.h"
 #include "testing/node_case.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // What the three shape matchers are made of.
@@ -120,5 +122,7 @@ inline Value* AddTestInput(Graph& graph, const std::string& text) {
 }
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_TESTING_MATCHERS_H_

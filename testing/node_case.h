@@ -15,6 +15,8 @@
 #include "graph/ir.h"
 #include "graph/specs/attr_value.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // An attribute, from a literal of its kind.
@@ -78,5 +80,7 @@ struct InferredCase {
 absl::StatusOr<InferredCase> InferCase(const NodeCase& node);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_TESTING_NODE_CASE_H_

@@ -4,6 +4,10 @@
 #include <cstddef>
 #include <memory>
 
+#include "graph/base/require_cxx20.h"
+
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // Where tensors get their memory. Called from many threads at once.
@@ -23,5 +27,7 @@ class Allocator {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_BASE_ALLOCATOR_H_

@@ -9,6 +9,8 @@
 #include "absl/types/span.h"
 #include "graph/base/source_location.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // One finding about a graph. Its strings hold names from the model as they are,
@@ -37,5 +39,7 @@ struct Diagnostic {
 absl::Status ErrorsToStatus(absl::Span<const Diagnostic> diagnostics);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_BASE_DIAGNOSTIC_H_

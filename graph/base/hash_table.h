@@ -7,6 +7,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "graph/base/require_cxx20.h"
+
+#pragma GCC visibility push(default)
 
 namespace opforge {
 
@@ -65,5 +68,7 @@ class HashMap : public HashTable<absl::flat_hash_map<K, V, Rest...>> {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_BASE_HASH_TABLE_H_

@@ -4,6 +4,9 @@
 #include <new>
 
 #include "absl/status/status.h"
+#include "graph/base/require_cxx20.h"
+
+#pragma GCC visibility push(default)
 
 namespace opforge {
 
@@ -21,5 +24,7 @@ auto CatchOutOfMemory(Work work) -> decltype(work()) {
 }
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_BASE_OUT_OF_MEMORY_H_

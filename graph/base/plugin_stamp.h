@@ -5,6 +5,8 @@
 // version that it was compiled for. The stamp is an ELF note, so LoadPlugin can
 // read it without running any of the library's code.
 
+#include "graph/base/require_cxx20.h"
+
 // The major and minor version: releases that share it can share plugins.
 #define OPFORGE_ABI_VERSION "0.1"
 

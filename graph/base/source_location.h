@@ -3,6 +3,10 @@
 
 #include <string>
 
+#include "graph/base/require_cxx20.h"
+
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // A place in C++ source. As a default argument, Current() is the caller's.
@@ -23,5 +27,7 @@ struct SourceLocation {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_BASE_SOURCE_LOCATION_H_

@@ -2,6 +2,9 @@
 #define OPFORGE_GRAPH_BASE_THREAD_POOL_H_
 
 #include "absl/functional/function_ref.h"
+#include "graph/base/require_cxx20.h"
+
+#pragma GCC visibility push(default)
 
 namespace opforge {
 
@@ -23,5 +26,7 @@ class ThreadPool {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_BASE_THREAD_POOL_H_

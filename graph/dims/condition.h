@@ -6,6 +6,8 @@
 
 #include "graph/dims/dim.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // A statement about two dims.
@@ -67,5 +69,7 @@ inline bool Holds(const Condition& condition) {
 }
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_DIMS_CONDITION_H_

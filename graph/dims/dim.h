@@ -8,6 +8,9 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
+#include "graph/base/require_cxx20.h"
+
+#pragma GCC visibility push(default)
 
 namespace opforge {
 
@@ -127,5 +130,7 @@ struct Interval {
 Interval BoundsOf(Dim dim);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_DIMS_DIM_H_

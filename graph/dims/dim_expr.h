@@ -9,6 +9,8 @@
 #include "absl/functional/function_ref.h"
 #include "graph/dims/dim.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 class DimTable;
@@ -140,5 +142,7 @@ constexpr int64_t CeilDivide(int64_t a, int64_t b) {
 }
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_DIMS_DIM_EXPR_H_

@@ -10,6 +10,8 @@
 #include "absl/strings/string_view.h"
 #include "graph/dims/dim.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 class DimTable;
@@ -52,5 +54,7 @@ absl::string_view ConsumeName(absl::string_view& text);
 bool ConsumeToken(absl::string_view& text, absl::string_view token);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_DIMS_DIM_FORMULA_H_

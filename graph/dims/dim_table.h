@@ -15,6 +15,8 @@
 #include "graph/dims/dim.h"
 #include "graph/dims/dim_expr.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // Owns a graph's symbols and expressions, and the facts learned about them.
@@ -155,5 +157,7 @@ bool IsDimIdentifier(absl::string_view text);
 HashSet<const DimExpr*> SymbolsOf(absl::Span<const Dim> dims);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_DIMS_DIM_TABLE_H_

@@ -4,6 +4,10 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "graph/base/require_cxx20.h"
+
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // Some of a node's inputs, by position. Those from the 64th on count as one, so
@@ -21,5 +25,7 @@ class InputSet {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_EVALUATION_INPUT_SET_H_

@@ -11,6 +11,8 @@
 #include "graph/tensors/dense_tensor.h"
 #include "graph/tensors/value_type.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 class DimTable;
@@ -83,5 +85,7 @@ class Reasoner {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_EVALUATION_REASONER_H_

@@ -6,6 +6,8 @@
 #include "absl/status/statusor.h"
 #include "graph/ir.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // The graph's own nodes, each after its control inputs and the producers of
@@ -17,5 +19,7 @@ absl::StatusOr<std::vector<Node*>> TopologicalOrder(const Graph& graph);
 std::vector<Value*> CapturedValues(const Node& node);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_IR_TOPOLOGICAL_ORDER_H_

@@ -13,6 +13,8 @@
 #include "graph/tensors/dense_tensor.h"
 #include "graph/tensors/value_type.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 class Graph;
@@ -108,5 +110,7 @@ class Value {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_IR_VALUE_H_

@@ -10,6 +10,8 @@
 #include "absl/types/span.h"
 #include "graph/tensors/data_type.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 class Tensor;
@@ -133,5 +135,7 @@ struct NamedAttrs {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_SPECS_ATTR_VALUE_H_

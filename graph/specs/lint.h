@@ -6,6 +6,8 @@
 
 #include "graph/registry.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // What is wrong with an op's declaration, at any version that is known: a fault
@@ -15,5 +17,7 @@ std::vector<std::string> LintOp(const Registry& registry,
                                 const Registry::OpName& op);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_SPECS_LINT_H_

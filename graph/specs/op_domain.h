@@ -6,6 +6,8 @@
 #include "graph/tensors/data_type.h"
 #include "graph/tensors/type_set.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 enum class Layer : uint8_t { kBuiltin, kUser };
@@ -20,6 +22,8 @@ struct OpDomain {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 // As in GraphEngine, a bare REG_OP declares into "ge".
 inline constexpr opforge::OpDomain kOpforgeDomain{"ge"};

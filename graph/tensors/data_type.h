@@ -5,6 +5,9 @@
 #include <optional>
 
 #include "absl/strings/string_view.h"
+#include "graph/base/require_cxx20.h"
+
+#pragma GCC visibility push(default)
 
 namespace opforge {
 
@@ -96,5 +99,7 @@ constexpr bool IsFloating(DataType type) {
 }
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_TENSORS_DATA_TYPE_H_

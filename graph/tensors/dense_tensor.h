@@ -13,6 +13,8 @@
 #include "graph/tensors/shape.h"
 #include "graph/tensors/value_type.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // A dense row-major array, aligned to its element type. Copies share the
@@ -109,5 +111,7 @@ class Tensor {
 absl::StatusOr<int64_t> CountElements(absl::Span<const int64_t> dims);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_TENSORS_DENSE_TENSOR_H_

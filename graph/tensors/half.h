@@ -4,6 +4,10 @@
 #include <bit>
 #include <cstdint>
 
+#include "graph/base/require_cxx20.h"
+
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // IEEE binary16, for storage. Arithmetic goes through float.
@@ -62,5 +66,7 @@ struct BFloat16 {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_TENSORS_HALF_H_

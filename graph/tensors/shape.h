@@ -10,6 +10,8 @@
 #include "absl/types/span.h"
 #include "graph/dims/dim.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // The highest rank of any value. NumPy stops at the same.
@@ -63,5 +65,7 @@ class Shape {
 std::string SizesToString(absl::Span<const int64_t> sizes);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_TENSORS_SHAPE_H_

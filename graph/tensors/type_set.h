@@ -14,6 +14,8 @@
 #include "graph/tensors/data_type.h"
 #include "graph/tensors/value_type.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // The versions of a domain from `first` up to, but not including, `end`.
@@ -141,5 +143,7 @@ struct PortTypes {
 PortTypes ParsePortTypes(absl::string_view text);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_TENSORS_TYPE_SET_H_

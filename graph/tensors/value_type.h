@@ -11,6 +11,8 @@
 #include "graph/tensors/data_type.h"
 #include "graph/tensors/shape.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // How tensors are wrapped in a value: the nestings that some op accepts.
@@ -55,5 +57,7 @@ struct ValueType {
 std::string TypeName(Form form, DataType dtype);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_TENSORS_VALUE_TYPE_H_

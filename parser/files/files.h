@@ -10,6 +10,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // The contents of a file. A large one is mapped, not read.
@@ -110,5 +112,7 @@ class OutputFile {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_PARSER_FILES_FILES_H_

@@ -8,6 +8,8 @@
 #include "graph/ir.h"
 #include "parser/model_file.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // A format other than ONNX, which LoadModel, ParseModel and StoredModel tell by
@@ -34,5 +36,7 @@ bool RegisterModelReader(const ModelReader& reader);
 const ModelReader* FindModelReader(absl::string_view bytes);
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_PARSER_MODELS_MODEL_READER_H_

@@ -16,6 +16,8 @@
 #include "graph/operator.h"
 #include "graph/types.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 class Graph;
 }  // namespace opforge
@@ -100,5 +102,7 @@ class Graph {
 };
 
 }  // namespace ge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GE_INCLUDE_GRAPH_GRAPH_H_

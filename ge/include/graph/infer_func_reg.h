@@ -11,6 +11,8 @@
 #include "graph/specs/op_domain.h"
 #include "graph/types.h"
 
+#pragma GCC visibility push(default)
+
 namespace ge {
 
 using InferShapeFunc = std::function<graphStatus(Operator&)>;
@@ -41,6 +43,8 @@ InferShapeFunc InferBroadcast(const char* first, const char* second,
                               const char* output);
 
 }  // namespace ge
+
+#pragma GCC visibility pop
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define IMPLEMT_INFERFUNC(type, name) \

@@ -49,6 +49,8 @@
   F(std::vector<opforge::NamedAttrs>) \
   F(std::vector<std::vector<int64_t>>)
 
+#pragma GCC visibility push(default)
+
 namespace ge {
 
 class Graph;
@@ -231,5 +233,7 @@ class Operator {
 };
 
 }  // namespace ge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GE_INCLUDE_GRAPH_OPERATOR_H_

@@ -9,6 +9,8 @@
 #include "graph/operator.h"
 #include "graph/types.h"
 
+#pragma GCC visibility push(default)
+
 namespace ge {
 
 class OperatorFactory {
@@ -22,5 +24,7 @@ class OperatorFactory {
 };
 
 }  // namespace ge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GE_INCLUDE_GRAPH_OPERATOR_FACTORY_H_

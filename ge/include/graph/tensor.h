@@ -14,6 +14,8 @@
 #include "absl/status/statusor.h"
 #include "graph/types.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 class Tensor;
 }  // namespace opforge
@@ -135,5 +137,7 @@ class Tensor {
 };
 
 }  // namespace ge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GE_INCLUDE_GRAPH_TENSOR_H_

@@ -12,6 +12,8 @@
 
 #include "graph/tensors/data_type.h"
 
+#pragma GCC visibility push(default)
+
 // NOLINTBEGIN(readability-identifier-naming, misc-unused-using-decls)
 namespace ge {
 
@@ -86,5 +88,7 @@ class AscendString {
 
 }  // namespace ge
 // NOLINTEND(readability-identifier-naming, misc-unused-using-decls)
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GE_INCLUDE_GRAPH_TYPES_H_

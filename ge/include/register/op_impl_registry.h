@@ -15,6 +15,8 @@
 #include "graph/status.h"
 #include "graph/types.h"
 
+#pragma GCC visibility push(default)
+
 namespace gert {
 
 class OpImplRegister {
@@ -77,6 +79,8 @@ class OpImplRegistrar {
 };
 
 }  // namespace gert
+
+#pragma GCC visibility pop
 
 #define IMPL_OP(type)                                                \
   static const ::gert::OpImplRegistrar OPFORGE_CONCAT(kOpforgeImpl,  \

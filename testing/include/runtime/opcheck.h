@@ -14,6 +14,8 @@
 #include "absl/strings/string_view.h"
 #include "graph/registry.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 struct OpCheckOptions {
@@ -73,5 +75,7 @@ absl::StatusOr<std::vector<Registry::OpName>> MatchOps(
     absl::string_view pattern, const Registry& registry = Registry::Global());
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_TESTING_INCLUDE_RUNTIME_OPCHECK_H_
