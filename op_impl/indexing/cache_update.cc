@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "graph/kernel.h"
-#include "op_impl/indexing/elements.h"
-#include "op_impl/indexing/parallel.h"
+#include "op_impl/common/elements.h"
+#include "op_impl/common/parallel.h"
 #include "op_impl/indexing/registration.h"
 #include "ops_proto/domains.h"
 

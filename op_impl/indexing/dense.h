@@ -7,8 +7,8 @@
 #include "graph/base/allocator.h"
 #include "graph/base/thread_pool.h"
 #include "graph/tensors/dense_tensor.h"
+#include "op_impl/common/combine.h"
 #include "op_impl/indexing/lookups.h"
-#include "op_impl/indexing/reduction.h"
 
 namespace opforge::indexing {
 

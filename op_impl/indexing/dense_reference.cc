@@ -4,8 +4,8 @@
 #include <string>
 
 #include "graph/status.h"
+#include "op_impl/common/elements.h"
 #include "op_impl/indexing/dense.h"
-#include "op_impl/indexing/elements.h"
 
 namespace opforge::indexing {
 namespace {

@@ -11,9 +11,9 @@
 #include <cstdint>
 
 #include "graph/tensors/data_type.h"
+#include "op_impl/common/combine.h"
+#include "op_impl/common/parallel.h"
 #include "op_impl/indexing/lookups.h"
-#include "op_impl/indexing/parallel.h"
-#include "op_impl/indexing/reduction.h"
 
 namespace opforge::indexing {
 

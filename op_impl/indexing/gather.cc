@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "op_impl/common/elements.h"
+#include "op_impl/common/parallel.h"
 #include "op_impl/indexing/dense.h"
 #include "op_impl/indexing/direct.h"
-#include "op_impl/indexing/elements.h"
-#include "op_impl/indexing/parallel.h"
 #include "op_impl/indexing/simd.h"
 #include "op_impl/indexing/slice_stream.h"
 

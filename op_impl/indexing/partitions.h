@@ -9,7 +9,7 @@
 #include "absl/types/span.h"
 #include "graph/kernel.h"
 #include "graph/tensors/dense_tensor.h"
-#include "op_impl/indexing/parallel.h"
+#include "op_impl/common/parallel.h"
 
 namespace opforge::indexing {
 

@@ -11,7 +11,7 @@
 #include "graph/kernel.h"
 #include "graph/tensors/data_type.h"
 #include "graph/tensors/dense_tensor.h"
-#include "op_impl/indexing/parallel.h"
+#include "op_impl/common/parallel.h"
 #include "op_impl/indexing/simd.h"
 
 namespace opforge::indexing {

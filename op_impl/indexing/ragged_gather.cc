@@ -9,7 +9,7 @@
 #include "absl/container/inlined_vector.h"
 #include "graph/base/out_of_memory.h"
 #include "graph/kernel.h"
-#include "op_impl/indexing/elements.h"
+#include "op_impl/common/elements.h"
 #include "op_impl/indexing/ragged.h"
 #include "op_impl/indexing/registration.h"
 #include "ops_proto/domains.h"

@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include "graph/kernel.h"
-#include "op_impl/indexing/elements.h"
+#include "op_impl/common/elements.h"
 #include "op_impl/indexing/ragged.h"
 #include "op_impl/indexing/registration.h"
 #include "ops_proto/domains.h"

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "graph/kernel.h"
-#include "op_impl/indexing/elements.h"
+#include "op_impl/common/elements.h"
 #include "op_impl/indexing/partitions.h"
 #include "op_impl/indexing/registration.h"
 #include "ops_proto/domains.h"

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "graph/kernel.h"
-#include "op_impl/indexing/elements.h"
+#include "op_impl/common/elements.h"
 #include "op_impl/indexing/partitions.h"
 #include "op_impl/indexing/ragged.h"
 #include "op_impl/indexing/registration.h"

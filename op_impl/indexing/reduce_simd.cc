@@ -5,93 +5,24 @@
 #include <type_traits>
 
 #include "graph/tensors/half.h"
-#include "op_impl/indexing/reduction.h"
+#include "op_impl/common/combine.h"
 #include "op_impl/indexing/simd.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "op_impl/indexing/reduce_simd.cc"
 #include "hwy/foreach_target.h"  // Before highway.h.
 #include "hwy/highway.h"
+#include "op_impl/common/combine-inl.h"
 #include "op_impl/indexing/rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opforge::indexing::HWY_NAMESPACE {
 namespace {
 
-// Elsewhere, Highway's float16 conversions do not round as IEEE says.
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)
-constexpr bool kHasExactFloat16 = true;
-#else
-constexpr bool kHasExactFloat16 = false;
-#endif
-
-template <typename T, Reduction kReduction>
-constexpr bool kVectorizes = HWY_TARGET != HWY_SCALAR &&
-                             ((std::is_arithmetic_v<T> &&
-                               (sizeof(T) > 1 ||
-                                kReduction != Reduction::kMul)) ||
-                              std::is_same_v<T, BFloat16> ||
-                              (std::is_same_v<T, Float16> && kHasExactFloat16));
-
-template <Reduction kReduction, typename Vector>
-HWY_INLINE Vector CombineLanes(Vector old, Vector update) {
-  constexpr bool kIsFloat = std::is_floating_point_v<hn::TFromV<Vector>>;
-  Vector result;
-  if constexpr (kReduction == Reduction::kAdd) {
-    result = hn::Add(old, update);
-  } else if constexpr (kReduction == Reduction::kSub) {
-    result = hn::Sub(old, update);
-  } else if constexpr (kReduction == Reduction::kMul) {
-    result = hn::Mul(old, update);
-  } else if constexpr (kIsFloat) {
-    result = hn::IfThenElse(kReduction == Reduction::kMin ? hn::Le(old, update)
-                                                          : hn::Ge(old, update),
-                            old, update);
-  } else {
-    result = kReduction == Reduction::kMin ? hn::Min(old, update)
-                                           : hn::Max(old, update);
-  }
-  if constexpr (kIsFloat) result = hn::IfThenElse(hn::IsNaN(old), old, result);
-  return result;
-}
-
-// Half types compute in float lanes.
-template <typename D, typename T>
-HWY_INLINE hn::Vec<D> LoadLanes(D d, const T* from) {
-  if constexpr (std::is_same_v<T, Float16>) {
-    return hn::PromoteTo(
-        d, hn::LoadU(hn::Rebind<hwy::float16_t, D>(),
-                     reinterpret_cast<const hwy::float16_t*>(from)));
-  } else if constexpr (std::is_same_v<T, BFloat16>) {
-    const auto bits = hn::LoadU(hn::Rebind<uint16_t, D>(), &from->bits);
-    return hn::BitCast(
-        d, hn::ShiftLeft<16>(hn::PromoteTo(hn::RebindToUnsigned<D>(), bits)));
-  } else {
-    return hn::LoadU(d, from);
-  }
-}
-
-template <typename D, typename T>
-HWY_INLINE void StoreLanes(hn::Vec<D> lanes, D d, T* to) {
-  if constexpr (std::is_same_v<T, Float16>) {
-    const hn::Rebind<hwy::float16_t, D> halves;
-    hn::StoreU(hn::DemoteTo(halves, lanes), halves,
-               reinterpret_cast<hwy::float16_t*>(to));
-  } else if constexpr (std::is_same_v<T, BFloat16>) {
-    const hn::RebindToUnsigned<D> du;
-    const hn::Rebind<uint16_t, D> halves;
-    const auto word = hn::BitCast(du, lanes);
-    const auto odd = hn::And(hn::ShiftRight<16>(word), hn::Set(du, 1));
-    const auto rounded =
-        hn::IfThenElse(hn::RebindMask(du, hn::IsNaN(lanes)),
-                       hn::Or(word, hn::Set(du, 0x400000)),
-                       hn::Add(word, hn::Add(odd, hn::Set(du, 0x7fff))));
-    hn::StoreU(hn::TruncateTo(halves, hn::ShiftRight<16>(rounded)), halves,
-               &to->bits);
-  } else {
-    hn::StoreU(lanes, d, to);
-  }
-}
+using kernels::HWY_NAMESPACE::CombineLanes;
+using kernels::HWY_NAMESPACE::kVectorizes;
+using kernels::HWY_NAMESPACE::LoadLanes;
+using kernels::HWY_NAMESPACE::StoreLanes;
 
 template <typename T, Reduction kReduction>
 struct ReduceElement {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "graph/kernel.h"
+#include "op_impl/common/arguments.h"
 #include "op_impl/indexing/lookups.h"
 
 namespace opforge::indexing {
@@ -22,17 +23,6 @@ inline IndexPolicy GePolicy(const KernelContext& context) {
   return {
       .wraps = context.attr("negative_index_support").AsBool(),
       .ignores_bad = context.attr("bad_indices_policy").AsString() == "IGNORE"};
-}
-
-// Output 0, which is input 0 itself where that may be overwritten.
-inline absl::StatusOr<Tensor*> ReuseOrAllocate(KernelContext& context) {
-  if (Tensor* reused = context.ReuseInput(0, 0)) return reused;
-  return context.Allocate(0);
-}
-
-// The shape rule has checked its range.
-inline int WrapAxis(int64_t axis, int rank) {
-  return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 
 }  // namespace opforge::indexing

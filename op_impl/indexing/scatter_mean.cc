@@ -9,8 +9,8 @@
 
 #include "absl/numeric/int128.h"
 #include "graph/status.h"
+#include "op_impl/common/elements.h"
 #include "op_impl/indexing/dense.h"
-#include "op_impl/indexing/elements.h"
 
 namespace opforge::indexing {
 namespace {

@@ -5,8 +5,8 @@
 #include <array>
 #include <cstdint>
 
+#include "op_impl/common/parallel.h"
 #include "op_impl/indexing/lookups.h"
-#include "op_impl/indexing/parallel.h"
 #include "op_impl/indexing/simd.h"
 
 namespace opforge::indexing {

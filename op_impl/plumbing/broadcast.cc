@@ -97,14 +97,6 @@ void RunTiles(const Block& block, int64_t turns, absl::Span<const Loop> inner,
 
 }  // namespace
 
-absl::StatusOr<Tensor*> ReuseOrAllocate(KernelContext& context) {
-  for (int i = 0; i < context.num_inputs(); ++i) {
-    if (!context.has_input(i)) continue;
-    if (Tensor* output = context.ReuseInput(i, 0)) return output;
-  }
-  return context.Allocate(0);
-}
-
 void BroadcastRows(absl::Span<const Tensor* const> inputs, Tensor& output,
                    ThreadPool& threads, RowFunctionRef row) {
   const int64_t count = output.num_elements();

@@ -11,6 +11,7 @@
 #include "graph/base/thread_pool.h"
 #include "graph/kernel.h"
 #include "graph/tensors/dense_tensor.h"
+#include "op_impl/common/arguments.h"
 #include "op_impl/plumbing/loop_nest.h"
 
 namespace opforge::onnx::plumbing {
@@ -21,10 +22,6 @@ using RowInputs = std::array<const void*, kMaxInputs>;
 // may be the very same memory as an input.
 using RowFunction = void (*)(RowInputs inputs, void* output, int64_t count);
 using RowFunctionRef = absl::FunctionRef<void(RowInputs, void*, int64_t)>;
-
-// An elementwise node's output: the buffer of an input that nothing else needs,
-// or else a new one.
-absl::StatusOr<Tensor*> ReuseOrAllocate(KernelContext& context);
 
 // Fills `output` by calls to `row`. An input that is broadcast is first laid
 // out in a small buffer, so each operation needs just its contiguous loop.

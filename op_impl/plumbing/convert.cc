@@ -8,9 +8,9 @@
 #include <type_traits>
 
 #include "graph/tensors/half.h"
+#include "op_impl/common/element_types.h"
+#include "op_impl/common/vectorized.h"
 #include "op_impl/plumbing/broadcast.h"
-#include "op_impl/plumbing/element_types.h"
-#include "op_impl/plumbing/vectorized.h"
 #include "ops_proto/domains.h"
 
 namespace opforge::onnx::plumbing {

@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "graph/kernel.h"
-#include "op_impl/plumbing/element_types.h"
+#include "op_impl/common/element_types.h"
 #include "op_impl/plumbing/operations.h"
 #include "op_impl/plumbing/row_functions.h"
 #include "ops_proto/domains.h"
@@ -137,6 +137,7 @@ class IntegerDivider {
       if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
         kBinaryRow<WithSignOfDivisor, T>({staged, b}, c, count);
       }
+      return true;
     });
   }
 

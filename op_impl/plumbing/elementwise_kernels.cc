@@ -7,8 +7,8 @@
 #include <type_traits>
 
 #include "graph/kernel.h"
+#include "op_impl/common/element_types.h"
 #include "op_impl/plumbing/broadcast.h"
-#include "op_impl/plumbing/element_types.h"
 #include "op_impl/plumbing/operations.h"
 #include "op_impl/plumbing/row_functions.h"
 #include "ops_proto/domains.h"

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "graph/kernel.h"
+#include "op_impl/common/element_types.h"
+#include "op_impl/common/vectorized.h"
 #include "op_impl/plumbing/convert.h"
-#include "op_impl/plumbing/element_types.h"
 #include "op_impl/plumbing/strided_copy.h"
-#include "op_impl/plumbing/vectorized.h"
 #include "ops_proto/domains.h"
 #include "ops_proto/onnx/axes.h"
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "graph/kernel.h"
-#include "op_impl/plumbing/arguments.h"
-#include "op_impl/plumbing/element_types.h"
+#include "op_impl/common/arguments.h"
+#include "op_impl/common/element_types.h"
 #include "op_impl/plumbing/strided_copy.h"
 #include "ops_proto/domains.h"
 #include "ops_proto/onnx/axes.h"
@@ -83,7 +83,7 @@ absl::Status RunSlice(KernelContext& context) {
   Sizes strides = ByteStrides(input);
   int64_t offset = 0;
   for (int i = 0; i < static_cast<int>(starts.size()); ++i) {
-    const int axis = axes.empty() ? i : AxisOf(axes[i], input);
+    const int axis = axes.empty() ? i : WrapAxis(axes[i], input.rank());
     offset += SliceStart(input.dim(axis), starts[i]) * strides[axis];
     // A step that is never taken may be large enough to overflow.
     if (context.has_input(4) && dims[axis] > 1)
@@ -117,7 +117,7 @@ absl::Status RunConcat(KernelContext& context) {
   if (context.num_inputs() == 1) return RunReshape(context);
   OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
   if (output->num_elements() == 0) return absl::OkStatus();
-  const int axis = AxisOf(context.attr("axis").AsInt(), *output);
+  const int axis = WrapAxis(context.attr("axis").AsInt(), output->rank());
   std::byte* to = output->mutable_data();
   for (int i = 0; i < context.num_inputs(); ++i) {
     const Tensor& part = context.input(i);
@@ -133,7 +133,7 @@ absl::Status RunConcat(KernelContext& context) {
 absl::Status RunSplit(KernelContext& context) {
   if (context.num_outputs() == 1) return RunReshape(context);
   const Tensor& input = context.input(0);
-  const int axis = AxisOf(context.attr("axis").AsInt(), input);
+  const int axis = WrapAxis(context.attr("axis").AsInt(), input.rank());
   const std::byte* from = input.data();
   for (int i = 0; i < context.num_outputs(); ++i) {
     OPFORGE_ASSIGN_OR_RETURN(Tensor * part, context.Allocate(i));

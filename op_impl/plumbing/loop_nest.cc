@@ -5,9 +5,6 @@
 namespace opforge::onnx::plumbing {
 namespace {
 
-// Less memory than this is not worth waking a thread for.
-constexpr int64_t kTaskBytes = int64_t{1} << 20;
-
 void WalkBlocks(const Loop* loops, size_t depth, const Offsets& origin,
                 absl::FunctionRef<void(const Block&)> visit) {
   if (depth <= 2) {
@@ -55,7 +52,7 @@ void ForEachBlock(absl::Span<const Loop> nest, ThreadPool& threads,
                   absl::FunctionRef<void(const Block&)> visit) {
   const int64_t turns = CountTurns(nest);
   if (turns == 0) return;
-  const int shared = turns * turn_bytes < 2 * kTaskBytes
+  const int shared = CountStreamingTasks(threads, turns * turn_bytes) == 1
                          ? -1
                          : LoopToShare(nest, threads.num_threads());
   if (shared < 0) return WalkBlocks(nest.data(), nest.size(), {}, visit);
@@ -67,19 +64,6 @@ void ForEachBlock(absl::Span<const Loop> nest, ThreadPool& threads,
                  WalkBlocks(part.data(), part.size(), loop.Advance({}, begin),
                             visit);
                });
-}
-
-void ForEachRange(int64_t count, ThreadPool& threads, int64_t turn_bytes,
-                  absl::FunctionRef<void(int64_t, int64_t)> visit) {
-  if (count == 0) return;
-  const int64_t worthwhile = std::min(count * turn_bytes / kTaskBytes, count);
-  if (worthwhile < 2 || threads.num_threads() < 2) return visit(0, count);
-  const int tasks =
-      static_cast<int>(std::min<int64_t>(worthwhile, threads.num_threads()));
-  const auto start = [&](int task) {
-    return count / tasks * task + std::min<int64_t>(task, count % tasks);
-  };
-  threads.Run(tasks, [&](int task) { visit(start(task), start(task + 1)); });
 }
 
 Sizes DenseStrides(absl::Span<const int64_t> dims, int64_t unit) {

@@ -11,7 +11,9 @@
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "graph/base/thread_pool.h"
+#include "graph/tensors/dense_tensor.h"
 #include "graph/tensors/shape.h"
+#include "op_impl/common/parallel.h"
 
 namespace opforge::onnx::plumbing {
 
@@ -50,14 +52,14 @@ void ForEachBlock(absl::Span<const Loop> nest, ThreadPool& threads,
                   int64_t turn_bytes,
                   absl::FunctionRef<void(const Block&)> visit);
 
-// Covers 0 up to `count` with ranges, in the same way.
-void ForEachRange(int64_t count, ThreadPool& threads, int64_t turn_bytes,
-                  absl::FunctionRef<void(int64_t begin, int64_t end)> visit);
-
 // Of a row-major array whose elements are `unit` apart.
 Sizes DenseStrides(absl::Span<const int64_t> dims, int64_t unit);
 // The same, as seen from a shape of `rank` that it broadcasts to.
 Sizes BroadcastStrides(absl::Span<const int64_t> dims, int rank, int64_t unit);
+
+inline Sizes ByteStrides(const Tensor& tensor) {
+  return DenseStrides(tensor.dims(), ElementBytes(tensor.dtype()));
+}
 
 inline int64_t ProductOf(absl::Span<const int64_t> dims) {
   int64_t product = 1;

@@ -6,9 +6,9 @@
 #include <string>
 
 #include "graph/kernel.h"
-#include "op_impl/plumbing/arguments.h"
+#include "op_impl/common/arguments.h"
+#include "op_impl/common/element_types.h"
 #include "op_impl/plumbing/convert.h"
-#include "op_impl/plumbing/element_types.h"
 #include "op_impl/plumbing/strided_copy.h"
 #include "ops_proto/domains.h"
 
@@ -113,8 +113,9 @@ absl::Status PadWith(KernelContext& context, const std::byte* constant) {
   Sizes kept(input.dims().begin(), input.dims().end());
   int64_t offset = 0;
   for (int i = 0; i < count; ++i) {
-    const int axis =
-        context.has_input(3) ? AxisOf(context.input(3).IntAt(i), input) : i;
+    const int axis = context.has_input(3)
+                         ? WrapAxis(context.input(3).IntAt(i), input.rank())
+                         : i;
     const int64_t cut_before = -std::clamp<int64_t>(pads[i], -kept[axis], 0);
     kept[axis] -= cut_before;
     kept[axis] += std::clamp<int64_t>(pads[count + i], -kept[axis], 0);

@@ -7,12 +7,12 @@
 #include <utility>
 
 #include "graph/kernel.h"
-#include "op_impl/plumbing/arguments.h"
+#include "op_impl/common/arguments.h"
+#include "op_impl/common/element_types.h"
+#include "op_impl/common/vectorized.h"
 #include "op_impl/plumbing/convert.h"
-#include "op_impl/plumbing/element_types.h"
 #include "op_impl/plumbing/operations.h"
 #include "op_impl/plumbing/strided_copy.h"
-#include "op_impl/plumbing/vectorized.h"
 #include "ops_proto/domains.h"
 #include "ops_proto/onnx/axes.h"
 
@@ -263,7 +263,7 @@ absl::Status RunCumulative(KernelContext& context) {
   OPFORGE_ASSIGN_OR_RETURN(const Tensor input, WidenedInput(context));
   OPFORGE_ASSIGN_OR_RETURN(Tensor result,
                            AllocateResult(context, input.dtype()));
-  const int axis = AxisOf(context.input(1).IntAt(0), input);
+  const int axis = WrapAxis(context.input(1).IntAt(0), input.rank());
   const int64_t length = input.dim(axis);
   if (length == 0) return SetConvertedOutput(context, result);
   const int64_t inner = ProductOf(input.dims().subspan(axis + 1));
@@ -286,6 +286,7 @@ absl::Status RunCumulative(KernelContext& context) {
                   reverse ? -inner : inner, block.columns.size, exclusive);
             }
           }
+          return true;
         });
       });
   return SetConvertedOutput(context, result);

@@ -8,10 +8,10 @@
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "graph/kernel.h"
+#include "op_impl/common/element_types.h"
+#include "op_impl/common/vectorized.h"
 #include "op_impl/plumbing/broadcast.h"
-#include "op_impl/plumbing/element_types.h"
 #include "op_impl/plumbing/operations.h"
-#include "op_impl/plumbing/vectorized.h"
 
 namespace opforge::onnx::plumbing {
 

@@ -7,11 +7,11 @@
 #include <string>
 
 #include "graph/kernel.h"
-#include "op_impl/plumbing/arguments.h"
+#include "op_impl/common/arguments.h"
+#include "op_impl/common/element_types.h"
+#include "op_impl/common/vectorized.h"
 #include "op_impl/plumbing/broadcast.h"
 #include "op_impl/plumbing/convert.h"
-#include "op_impl/plumbing/element_types.h"
-#include "op_impl/plumbing/vectorized.h"
 #include "ops_proto/domains.h"
 
 namespace opforge::onnx::plumbing {
@@ -205,7 +205,7 @@ absl::Status RunCompress(KernelContext& context) {
   Sizes dims = attr.has_value()
                    ? Sizes(input.dims().begin(), input.dims().end())
                    : Sizes{input.num_elements()};
-  const int axis = AxisOf(attr.AsInt(), input);
+  const int axis = WrapAxis(attr.AsInt(), input.rank());
   const int64_t length = dims[axis];
   const int64_t considered = std::min(length, mask.num_elements());
   const int64_t count = dims[axis] =

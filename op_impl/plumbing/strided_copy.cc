@@ -7,8 +7,8 @@
 #include <string>
 #include <utility>
 
-#include "op_impl/plumbing/element_types.h"
-#include "op_impl/plumbing/vectorized.h"
+#include "op_impl/common/element_types.h"
+#include "op_impl/common/vectorized.h"
 
 namespace opforge::onnx::plumbing {
 namespace {

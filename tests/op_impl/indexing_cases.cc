@@ -16,7 +16,7 @@
 #include "graph/tensors/half.h"
 #include "gtest/gtest.h"
 #include "hwy/targets.h"
-#include "op_impl/indexing/elements.h"
+#include "op_impl/common/elements.h"
 #include "shape_infer/shape_inference.h"
 #include "tests/support/tensors.h"
 

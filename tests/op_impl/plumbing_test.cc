@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "op_impl/plumbing/vectorized.h"
+#include "hwy/targets.h"
 #include "tests/op_impl/indexing_cases.h"
 #include "tests/support/tensors.h"
 
@@ -32,15 +32,15 @@ bool SameButForNans(const Tensor& a, const Tensor& b) {
 // Returns whether the op takes these types and elements.
 bool ExpectSameOnEveryWidth(const Call& call, const char* kernel) {
   const Outputs widest = Execute(call, {.kernel = kernel});
-  for (const VectorWidth width : {VectorWidth::kBaseline, VectorWidth::kAvx2}) {
-    LimitVectorWidthForTest(width);
+  for (int64_t left = hwy::SupportedTargets(); left != 0; left &= left - 1) {
+    hwy::SetSupportedTargetsForTest(left);
     const Outputs narrower = Execute(call, {.kernel = kernel});
     EXPECT_EQ(narrower.status(), widest.status());
     EXPECT_TRUE(!narrower.ok() || !widest.ok() ||
                 SameButForNans(narrower->front(), widest->front()))
-        << Describe(call) << " at width " << static_cast<int>(width);
+        << Describe(call) << " on " << hwy::TargetName(left & -left);
   }
-  LimitVectorWidthForTest(VectorWidth::kAvx512);
+  hwy::SetSupportedTargetsForTest(0);
   return widest.ok();
 }
 

@@ -1,4 +1,4 @@
-#include "op_impl/indexing/parallel.h"
+#include "op_impl/common/parallel.h"
 
 #include <cstdint>
 #include <cstring>
@@ -7,7 +7,7 @@
 #include <cpuid.h>
 #endif
 
-namespace opforge::indexing {
+namespace opforge::inline kernels {
 namespace {
 
 // A string move writes whole cache lines without reading them first, and still
@@ -63,4 +63,4 @@ void CopyOrZero(const std::byte* from, std::byte* to, int64_t size,
   });
 }
 
-}  // namespace opforge::indexing
+}  // namespace opforge::inline kernels

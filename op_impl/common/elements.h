@@ -1,5 +1,5 @@
-#ifndef OPFORGE_OP_IMPL_INDEXING_ELEMENTS_H_
-#define OPFORGE_OP_IMPL_INDEXING_ELEMENTS_H_
+#ifndef OPFORGE_OP_IMPL_COMMON_ELEMENTS_H_
+#define OPFORGE_OP_IMPL_COMMON_ELEMENTS_H_
 
 // Plain element-by-element work on tensors of any type, strings included.
 
@@ -8,7 +8,7 @@
 #include "graph/tensors/data_type.h"
 #include "graph/tensors/dense_tensor.h"
 
-namespace opforge::indexing {
+namespace opforge::inline kernels {
 
 // Whether elements are whole bytes that own nothing, as tuned kernels need.
 inline bool IsPlainBytes(DataType dtype) {
@@ -31,6 +31,6 @@ inline void SetInt(Tensor& tensor, int64_t position, int64_t value) {
   }
 }
 
-}  // namespace opforge::indexing
+}  // namespace opforge::inline kernels
 
-#endif  // OPFORGE_OP_IMPL_INDEXING_ELEMENTS_H_
+#endif  // OPFORGE_OP_IMPL_COMMON_ELEMENTS_H_

@@ -1,10 +1,10 @@
-#include "op_impl/indexing/elements.h"
+#include "op_impl/common/elements.h"
 
 #include <algorithm>
 #include <cstddef>
 #include <string>
 
-namespace opforge::indexing {
+namespace opforge::inline kernels {
 namespace {
 
 // Packed elements fill each byte from its low bits up.
@@ -46,4 +46,4 @@ void ClearElements(Tensor& tensor, int64_t position, int64_t count) {
               std::byte{0});
 }
 
-}  // namespace opforge::indexing
+}  // namespace opforge::inline kernels

@@ -1,5 +1,5 @@
-#ifndef OPFORGE_OP_IMPL_INDEXING_PARALLEL_H_
-#define OPFORGE_OP_IMPL_INDEXING_PARALLEL_H_
+#ifndef OPFORGE_OP_IMPL_COMMON_PARALLEL_H_
+#define OPFORGE_OP_IMPL_COMMON_PARALLEL_H_
 
 #include <algorithm>
 #include <atomic>
@@ -8,7 +8,7 @@
 
 #include "graph/base/thread_pool.h"
 
-namespace opforge::indexing {
+namespace opforge::inline kernels {
 
 // Work is counted in bytes moved. Less than this takes about as long as handing
 // it to another thread.
@@ -51,11 +51,32 @@ bool RunTasks(ThreadPool& threads, int count, const Task& task) {
   return all_good.load(std::memory_order_relaxed);
 }
 
+// Memory that is read and written in order moves faster than lookups do, so a
+// task needs more of it.
+inline int CountStreamingTasks(const ThreadPool& threads, int64_t bytes) {
+  return CountTasks(threads, bytes / 8);
+}
+
+// Covers 0 up to `count` with calls to `visit(begin, end)`. Enough work, at
+// `turn_bytes` of such memory for each number, is shared among `threads`.
+template <typename Visit>
+void ForEachRange(int64_t count, ThreadPool& threads, int64_t turn_bytes,
+                  const Visit& visit) {
+  if (count == 0) return;
+  const int tasks = static_cast<int>(std::min<int64_t>(
+      CountStreamingTasks(threads, count * turn_bytes), count));
+  if (tasks == 1) return visit(int64_t{0}, count);
+  threads.Run(tasks, [&](int task) {
+    const Range part = Share(count, tasks, task);
+    visit(part.begin, part.end);
+  });
+}
+
 // Copies `size` bytes, or writes zeros if `from` is null.
 void CopyOrZero(const std::byte* from, std::byte* to, int64_t size);
 void CopyOrZero(const std::byte* from, std::byte* to, int64_t size,
                 ThreadPool& threads);
 
-}  // namespace opforge::indexing
+}  // namespace opforge::inline kernels
 
-#endif  // OPFORGE_OP_IMPL_INDEXING_PARALLEL_H_
+#endif  // OPFORGE_OP_IMPL_COMMON_PARALLEL_H_
