@@ -55,6 +55,7 @@ set(OPFORGE_PUBLIC_HEADERS
   graph/kernel.h
   graph/op_spec.h
   graph/registry.h
+  graph/row_rule.h
   graph/specs/attr_value.h
   graph/specs/lint.h
   graph/specs/op.h

@@ -28,6 +28,16 @@
 
 namespace opforge {
 
+// Runs the subgraphs of one node, for its kernel.
+class SubgraphRunner {
+ public:
+  virtual ~SubgraphRunner() = default;
+
+  // See KernelContext::RunSubgraph.
+  virtual absl::Status Run(int index, absl::Span<Tensor> inputs,
+                           absl::Span<Tensor> outputs) = 0;
+};
+
 // What a kernel may use besides its inputs.
 struct KernelResources {
   Allocator* allocator = &Allocator::Default();
@@ -37,6 +47,8 @@ struct KernelResources {
   absl::Span<bool> spare_inputs;
   // Empty, or for each output null or memory that Allocate uses if it fits.
   absl::Span<const Tensor* const> output_buffers;
+  // Null outside a Session.
+  SubgraphRunner* subgraphs = nullptr;
 };
 
 // All that a kernel sees. The op's spec and shape rule have accepted the inputs
@@ -92,6 +104,15 @@ class KernelContext {
   void SetOutput(int index, Tensor tensor) {
     outputs_[index] = std::move(tensor);
   }
+  // An input to keep or to pass on. If nothing else needs it, it is moved out,
+  // so that it can still be updated in place, and input() no longer shows it.
+  Tensor TakeInput(int index);
+
+  // Runs the subgraph at `index` in node().subgraphs(), for a kernel that says
+  // RunsSubgraphs(). It takes the tensors out of `inputs`, and fills `outputs`.
+  // Each has one entry for each of the subgraph's own.
+  absl::Status RunSubgraph(int index, absl::Span<Tensor> inputs,
+                           absl::Span<Tensor> outputs) const;
 
   // The same, by name.
   bool has_input(PortName name) const {
@@ -265,6 +286,12 @@ struct Kernel {
   // outputs, or writes zeros, and takes int64 there. Inference then runs it on
   // symbolic elements.
   Kernel& Moves(std::initializer_list<const char*> ports);
+  // Says that it calls KernelContext::RunSubgraph, so that a Session plans the
+  // node's subgraphs too.
+  Kernel& RunsSubgraphs();
+  // Promises that, whenever ReuseInput allows, it updates the target of its
+  // op's row rule in place and touches only the rows that its indices name.
+  Kernel& UpdatesInPlace();
 
   std::string name;
   // Prepares too, if the kernel has that step.
@@ -274,6 +301,10 @@ struct Kernel {
   Predicate predicate;
   int priority = 0;
   bool pure = false;
+  bool runs_subgraphs = false;
+  bool updates_in_place = false;
+  // Whether it is one of opforge's own.
+  bool is_builtin = false;
   std::vector<std::string> moved_ports;
 };
 

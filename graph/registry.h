@@ -47,6 +47,8 @@ class Registry {
                     Rule rule);
   void AddValueRule(absl::string_view domain, absl::string_view name,
                     Rule rule);
+  void AddRowRule(absl::string_view domain, absl::string_view name,
+                  RowRule rule);
   void AddKernel(absl::string_view domain, absl::string_view name,
                  Kernel kernel);
 

@@ -23,9 +23,8 @@ absl::StatusOr<Tensor*> KernelContext::Allocate(
     outputs_[index] = *buffer;
     return &outputs_[index];
   }
-  OPFORGE_ASSIGN_OR_RETURN(
-      outputs_[index],
-      Tensor::Allocate(output_types_[index].dtype, dims, allocator()));
+  OPFORGE_RETURN_IF_ERROR(
+      outputs_[index].Renew(output_types_[index].dtype, dims, allocator()));
   return &outputs_[index];
 }
 
@@ -39,11 +38,30 @@ Tensor* KernelContext::ReuseInput(int input_index, int output_index) {
       type.shape.NumElements() != source.num_elements()) {
     return nullptr;
   }
-  absl::StatusOr<Tensor> reshaped = source.Reshaped(type.shape.ToSizes());
-  if (!reshaped.ok()) return nullptr;
+  Tensor& output = outputs_[output_index];
+  if (!output.Describe(type.dtype, type.shape.ToSizes()).ok()) return nullptr;
+  output.form_ = Form::kTensor;
+  output.is_view_ = false;
+  output.data_ = source.data_;
+  output.owner_ = source.owner_;
   spare[input_index] = false;
-  outputs_[output_index] = *std::move(reshaped);
-  return &outputs_[output_index];
+  return &output;
+}
+
+Tensor KernelContext::TakeInput(int index) {
+  const absl::Span<bool> spare = resources_.spare_inputs;
+  if (spare.empty() || !spare[index]) return input(index);
+  return std::exchange(const_cast<Tensor&>(input(index)), Tensor());
+}
+
+absl::Status KernelContext::RunSubgraph(int index, absl::Span<Tensor> inputs,
+                                        absl::Span<Tensor> outputs) const {
+  if (resources_.subgraphs == nullptr) {
+    return absl::UnimplementedError(
+        "a subgraph runs only in a Session, for a kernel that says "
+        "RunsSubgraphs()");
+  }
+  return resources_.subgraphs->Run(index, inputs, outputs);
 }
 
 Kernel::Kernel(std::string name, Function run)
@@ -81,6 +99,16 @@ Kernel& Kernel::Moves(std::initializer_list<const char*> ports) {
   return Pure();
 }
 
+Kernel& Kernel::RunsSubgraphs() {
+  runs_subgraphs = true;
+  return *this;
+}
+
+Kernel& Kernel::UpdatesInPlace() {
+  updates_in_place = true;
+  return *this;
+}
+
 Kernel& Kernel::Pure() {
   pure = true;
   return *this;
@@ -89,7 +117,8 @@ Kernel& Kernel::Pure() {
 KernelRegistrar::KernelRegistrar(const OpDomain& domain, const char* op,
                                  const Kernel& kernel) {
   Kernel copy = kernel;
-  copy.pure |= domain.layer == Layer::kBuiltin;
+  copy.is_builtin = domain.layer == Layer::kBuiltin;
+  copy.pure |= copy.is_builtin;
   Registry::Of(domain.layer).AddKernel(domain.name, op, std::move(copy));
 }
 

@@ -17,10 +17,14 @@
 namespace opforge {
 
 class InferContext;
+class Node;
 struct Kernel;
+struct RowUse;
 
 // Infers a node's outputs; see graph/infer_context.h.
 using Rule = std::function<absl::Status(InferContext&)>;
+// Says how a node can be fused; see graph/row_rule.h.
+using RowRule = std::function<absl::StatusOr<RowUse>(const Node&)>;
 
 // An op at one version of its domain, with everything that implements it. A
 // Registry makes these, keeps them for life and never changes them.
@@ -99,6 +103,8 @@ struct Op {
   std::vector<Rule> shape_rules;
   // Works out symbolic elements of the outputs. May be empty.
   Rule value_rule;
+  // May be empty.
+  RowRule row_rule;
   // Best first.
   std::vector<const Kernel*> kernels;
 };

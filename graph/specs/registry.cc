@@ -34,6 +34,7 @@ struct Entry {
   std::vector<Declaration> declarations;
   Rule shape_rule;
   Rule value_rule;
+  RowRule row_rule;
   std::list<Kernel> kernels;
 };
 
@@ -44,6 +45,7 @@ struct Contribution {
   int newest_version = 0;
   Rule shape_rule;
   Rule value_rule;
+  RowRule row_rule;
   std::vector<const Kernel*> kernels;
 };
 
@@ -72,6 +74,7 @@ absl::StatusOr<Contribution> Contribute(const Key& key, Entry& entry) {
   }
   result.shape_rule = entry.shape_rule;
   result.value_rule = entry.value_rule;
+  result.row_rule = entry.row_rule;
   for (const Kernel& kernel : entry.kernels) result.kernels.push_back(&kernel);
   return result;
 }
@@ -155,6 +158,7 @@ void Inherit(const Op& base, Op& op, std::deque<Kernel>& kernel_store) {
     op.shape_rules = base.shape_rules;
   }
   op.value_rule = base.value_rule;
+  if (op.equation == base.equation) op.row_rule = base.row_rule;
   // Worst first, as AddImplementation expects.
   for (auto kernel = base.kernels.rbegin(); kernel != base.kernels.rend();
        ++kernel) {
@@ -176,6 +180,7 @@ void AddImplementation(const Contribution& layer, bool keeps_equation, Op& op) {
     op.shape_rules.push_back(layer.shape_rule);
   }
   if (layer.value_rule) op.value_rule = layer.value_rule;
+  if (layer.row_rule) op.row_rule = layer.row_rule;
   for (const Kernel* kernel : layer.kernels) {
     op.kernels.insert(std::find_if(op.kernels.begin(), op.kernels.end(),
                                    [&](const Kernel* other) {
@@ -332,6 +337,12 @@ void Registry::AddValueRule(absl::string_view domain, absl::string_view name,
                             Rule rule) {
   state_->Update(domain, name,
                  [&](Entry& entry) { entry.value_rule = std::move(rule); });
+}
+
+void Registry::AddRowRule(absl::string_view domain, absl::string_view name,
+                          RowRule rule) {
+  state_->Update(domain, name,
+                 [&](Entry& entry) { entry.row_rule = std::move(rule); });
 }
 
 void Registry::AddKernel(absl::string_view domain, absl::string_view name,

@@ -52,28 +52,57 @@ absl::Status Tensor::Describe(DataType dtype, absl::Span<const int64_t> dims) {
   }
   OPFORGE_ASSIGN_OR_RETURN(num_elements_, CountElements(dims));
   dtype_ = dtype;
-  dims_.assign(dims.begin(), dims.end());
+  if (dims_.size() != dims.size()) dims_.resize(dims.size());
+  for (size_t i = 0; i < dims.size(); ++i) dims_[i] = dims[i];
   return absl::OkStatus();
+}
+
+absl::Status Tensor::Renew(DataType dtype, absl::Span<const int64_t> dims,
+                           Allocator& allocator) {
+  OPFORGE_RETURN_IF_ERROR(Describe(dtype, dims));
+  form_ = Form::kTensor;
+  is_view_ = false;
+  if (dtype == DT_STRING) {
+    owner_.reset(new (std::nothrow) std::string[num_elements_],
+                 [](const std::string* strings) { delete[] strings; });
+  } else {
+    owner_ = allocator.Allocate(num_bytes());
+  }
+  data_ = owner_.get();
+  if (data_ != nullptr) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "out of memory for ", type().ToString(), " (", num_bytes(), " bytes)"));
 }
 
 absl::StatusOr<Tensor> Tensor::Allocate(DataType dtype,
                                         absl::Span<const int64_t> dims,
                                         Allocator& allocator) {
   Tensor tensor;
-  OPFORGE_RETURN_IF_ERROR(tensor.Describe(dtype, dims));
-  if (dtype == DT_STRING) {
-    tensor.owner_.reset(new (std::nothrow) std::string[tensor.num_elements_],
-                        [](const std::string* strings) { delete[] strings; });
-  } else {
-    tensor.owner_ = allocator.Allocate(tensor.num_bytes());
-  }
-  tensor.data_ = tensor.owner_.get();
-  if (tensor.data_ == nullptr) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("out of memory for ", tensor.type().ToString(), " (",
-                     tensor.num_bytes(), " bytes)"));
-  }
+  OPFORGE_RETURN_IF_ERROR(tensor.Renew(dtype, dims, allocator));
   return tensor;
+}
+
+Tensor Tensor::OfItems(Form form, DataType dtype, std::vector<Tensor> items) {
+  Tensor container;
+  container.dtype_ = dtype;
+  container.form_ = form;
+  container.owner_ = std::make_shared<std::vector<Tensor>>(std::move(items));
+  container.data_ = container.owner_.get();
+  return container;
+}
+
+Tensor Tensor::Part(int64_t first, absl::Span<const int64_t> dims) const {
+  Tensor part;
+  part.dtype_ = dtype_;
+  part.is_view_ = is_view_;
+  part.num_elements_ = 1;
+  for (const int64_t dim : dims) {
+    part.dims_.push_back(dim);
+    part.num_elements_ *= dim;
+  }
+  part.data_ = data() + first * ElementBits(dtype_) / 8;
+  part.owner_ = owner_;
+  return part;
 }
 
 absl::StatusOr<Tensor> Tensor::Copy(DataType dtype,
@@ -133,6 +162,13 @@ absl::StatusOr<Tensor> Tensor::Reshaped(absl::Span<const int64_t> dims) const {
 }
 
 absl::StatusOr<Tensor> Tensor::Clone(Allocator& allocator) const {
+  if (!is_array()) {
+    std::vector<Tensor> copies;
+    for (const Tensor& item : items()) {
+      OPFORGE_ASSIGN_OR_RETURN(copies.emplace_back(), item.Clone(allocator));
+    }
+    return OfItems(form_, dtype_, std::move(copies));
+  }
   OPFORGE_ASSIGN_OR_RETURN(Tensor copy, Allocate(dtype_, dims_, allocator));
   CopyElements(data_, copy);
   return copy;
@@ -186,7 +222,10 @@ double Tensor::DoubleAt(int64_t position) const {
 }
 
 bool operator==(const Tensor& a, const Tensor& b) {
-  if (a.dtype_ != b.dtype_ || a.dims_ != b.dims_) return false;
+  if (a.dtype_ != b.dtype_ || a.form_ != b.form_ || a.dims_ != b.dims_) {
+    return false;
+  }
+  if (!a.is_array()) return a.items() == b.items();
   if (a.dtype_ == DT_STRING) {
     return a.elements<std::string>() == b.elements<std::string>();
   }

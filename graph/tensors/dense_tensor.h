@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -19,6 +20,9 @@ namespace opforge {
 
 // A dense row-major array, aligned to its element type. Copies share the
 // elements. A bool is a byte, and a string is a std::string.
+//
+// A running graph also keeps a sequence or an optional in a Tensor. That kind
+// has items() in place of dims and elements.
 class Tensor {
  public:
   // No tensor at all: its type is DT_UNDEFINED.
@@ -49,6 +53,13 @@ class Tensor {
       DataType dtype, absl::Span<const int64_t> dims, void* elements,
       std::shared_ptr<const void> owner = {});
 
+  // A sequence of `items`, or an optional that holds one item or none. `dtype`
+  // is that of the tensors inside.
+  static Tensor OfItems(Form form, DataType dtype, std::vector<Tensor> items);
+
+  // Shares the elements from flat position `first` on, under `dims`. They must
+  // lie within this tensor, and start at a whole byte.
+  Tensor Part(int64_t first, absl::Span<const int64_t> dims) const;
   // The same elements under other dims, which must hold as many.
   absl::StatusOr<Tensor> Reshaped(absl::Span<const int64_t> dims) const;
   // A copy that shares nothing.
@@ -57,12 +68,25 @@ class Tensor {
 
   bool has_value() const { return dtype_ != DT_UNDEFINED; }
   DataType dtype() const { return dtype_; }
+  Form form() const { return form_; }
+  bool is_array() const { return form_ == Form::kTensor; }
   int rank() const { return static_cast<int>(dims_.size()); }
   absl::Span<const int64_t> dims() const { return dims_; }
   int64_t dim(int axis) const { return dims_[axis]; }
   int64_t num_elements() const { return num_elements_; }
   size_t num_bytes() const;
-  ValueType type() const { return {dtype_, Shape::OfSizes(dims_)}; }
+  ValueType type() const {
+    return {dtype_, is_array() ? Shape::OfSizes(dims_) : Shape(), form_};
+  }
+
+  // Only of a sequence or an optional.
+  const std::vector<Tensor>& items() const {
+    return *static_cast<const std::vector<Tensor>*>(data_);
+  }
+  // Only while is_exclusive().
+  std::vector<Tensor>& mutable_items() {
+    return const_cast<std::vector<Tensor>&>(items());
+  }
 
   // Whether View() made it.
   bool is_read_only() const { return is_view_; }
@@ -96,9 +120,18 @@ class Tensor {
   friend bool operator==(const Tensor& a, const Tensor& b);
 
  private:
+  // These two refill one Tensor in run after run, which is quicker than making
+  // a new one.
+  friend class BufferPool;
+  friend class KernelContext;
+
   absl::Status Describe(DataType dtype, absl::Span<const int64_t> dims);
+  // Does what Allocate does, in this tensor.
+  absl::Status Renew(DataType dtype, absl::Span<const int64_t> dims,
+                     Allocator& allocator);
 
   DataType dtype_ = DT_UNDEFINED;
+  Form form_ = Form::kTensor;
   bool is_view_ = false;
   int64_t num_elements_ = 0;
   Sizes dims_;
