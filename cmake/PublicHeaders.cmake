@@ -83,6 +83,7 @@ set(OPFORGE_PUBLIC_HEADERS
   runtime/profile.h
   runtime/session.h
   runtime/worker_pool.h
+  shape_infer/input_dims.h
   shape_infer/run_conditions.h
   shape_infer/shape_inference.h
   testing/include/runtime/opcheck.h

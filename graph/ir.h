@@ -49,6 +49,11 @@ class Graph {
   Graph& operator=(const Graph&) = delete;
   ~Graph();
 
+  // A copy of a top-level graph that can be edited and can outlive it. It has
+  // its own symbols, subgraphs, functions and opsets. Values and nodes keep
+  // their ids, and the elements of constants are shared rather than copied.
+  std::unique_ptr<Graph> Clone() const;
+
   const std::string& name() const { return name_; }
   void set_name(std::string name) { name_ = std::move(name); }
 
@@ -60,8 +65,6 @@ class Graph {
   // Every Value::id() and Node::id() is below these.
   int value_id_limit() const;
   int node_id_limit() const;
-  // Lowers them again, once all values and nodes with higher ids are destroyed.
-  void RestoreIdLimits(int values, int nodes);
   // Grows with every edit; see Node::revision().
   int64_t revision() const;
 
@@ -70,10 +73,6 @@ class Graph {
   const Function* FindFunction(absl::string_view domain,
                                absl::string_view name) const;
   absl::Span<const std::unique_ptr<Function>> functions() const;
-
-  // A graph that shares all this and belongs to no node. It starts with this
-  // graph's opsets, and must not outlive it.
-  std::unique_ptr<Graph> NewDetachedGraph(std::string name) const;
 
   // --- Ops.
 
@@ -158,10 +157,17 @@ class Graph {
  private:
   friend class Node;
   friend class Value;
+  friend class GraphCopier;
   struct Shared;
   struct Opsets;
 
+  // Shares the symbols, ids and functions of `relative`. A subgraph shares its
+  // opsets too, while a graph with no `parent` starts with a copy of them.
   Graph(std::string name, const Graph& relative, Node* parent);
+  // Sets the ids that the next new value and the next new node will get.
+  void SetNextIds(int value, int node);
+  // Keeps a stand-in for as long as the graph lives.
+  const Op& KeepOp(Op stand_in);
   // Counts an edit, here and in the nodes around, and gives its revision.
   int64_t Touch();
   void ReplaceOutput(Value* from, Value* to);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,15 +19,22 @@
 namespace opforge {
 
 struct InferenceOptions {
-  // Sizes for symbols of the graph's inputs. A name that is none is an error.
+  // Sizes for named dims. A name that no shape has is an error.
   std::map<std::string, int64_t> dims;
-  // Whether an input's default counts as a constant, as it does when a model is
-  // checked. A Session, which may be fed another tensor, turns this off.
-  bool trust_input_defaults = true;
+  // Whether an input's default counts as its value. If this is not set, it
+  // counts only where no caller may feed another tensor, as in ONNX before IR
+  // version 4.
+  std::optional<bool> trust_input_defaults;
   // Requires only what a run cannot do without, as a rewrite needs. Otherwise
   // shapes are kept short by ruling out sizes that no author means: a 0 in a
   // Reshape's target, no indices at all, a size too large for a float.
   bool exact = false;
+  // Whether the outputs of an op without a shape rule have the shapes that the
+  // model stores. Their stored element types are believed either way.
+  bool trust_stored_shapes = true;
+  // Whether input axes that have one name have one size. If not, each axis gets
+  // a symbol of its own, which is still printed under the declared name.
+  bool trust_axis_names = true;
 };
 
 // Something that a node needs of the sizes and that could not be proved.
@@ -48,6 +56,9 @@ struct InferenceReport {
   std::vector<Requirement> requirements;
   // How many nodes this run had to look at.
   int64_t nodes_inferred = 0;
+  // Whether InferenceOptions::dims has a name that cannot be given a size. The
+  // last diagnostic then says which.
+  bool has_bad_dim_name = false;
 };
 
 // Verifies a graph and sets Value::type() throughout it.

@@ -1,8 +1,6 @@
 #include "graph/ir/instantiate.h"
 
-#include <algorithm>
-
-#include "graph/base/hash_table.h"
+#include "graph/ir/graph_copier.h"
 #include "graph/status.h"
 
 namespace opforge {
@@ -16,76 +14,36 @@ const Attribute* FindAttribute(absl::Span<const Attribute> attrs,
   return nullptr;
 }
 
-class BodyCopier {
+class BodyCopier final : public GraphCopier {
  public:
   BodyCopier(const Function& function, const Node& call)
       : function_(function), call_(call) {
     const absl::Span<Value* const> inputs = function.body->inputs();
     for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {
-      if (call.input(i) == nullptr) copies_[inputs[i]] = nullptr;
-    }
-  }
-
-  void Copy(const Graph& from, Graph& to) {
-    for (const auto& value : from.values()) {
-      if (!copies_.contains(value.get())) CopyValue(*value, to);
-    }
-    for (const Value* input : from.inputs()) {
-      if (copies_[input] != nullptr) to.MarkInput(copies_[input]);
-    }
-    for (const auto& node : from.nodes()) CopyNode(*node, to);
-    for (const Value* output : from.outputs()) {
-      Value* copy = copies_[output];
-      to.AddOutput(copy != nullptr ? copy : to.AddValue(output->name()));
+      if (call.input(i) == nullptr) LeaveOut(*inputs[i]);
     }
   }
 
  private:
-  void CopyValue(const Value& value, Graph& to) {
-    Value* copy = copies_[&value] = to.AddValue(value.name());
-    if (value.declared_type() != nullptr) {
-      copy->DeclareType(*value.declared_type());
-    }
-    if (value.is_constant()) copy->ShareConstant(value);
-  }
-
-  std::vector<Value*> CopiesOf(absl::Span<Value* const> values) {
-    std::vector<Value*> copies;
-    for (const Value* value : values) copies.push_back(copies_[value]);
-    return copies;
+  Node& AddNode(const Node& node, absl::Span<Value* const> inputs,
+                absl::Span<Value* const> outputs, Graph& to) override {
+    // A generated name holds the id, which differs from call to call.
+    return *to.AddNode(node.op(), inputs, outputs, node.name(),
+                       node.location());
   }
 
   // The call's value, or else the function's default, or else none.
-  AttrValue Dereference(const AttrValue& value) const {
+  AttrValue CopyAttr(const AttrValue& value) override {
     if (value.kind() != AttrKind::kReference) return value;
     const Attribute* attr = FindAttribute(call_.attrs(), value.AsString());
-    if (attr == nullptr)
+    if (attr == nullptr) {
       attr = FindAttribute(function_.attrs, value.AsString());
+    }
     return attr == nullptr ? AttrValue() : attr->value;
-  }
-
-  void CopyNode(const Node& node, Graph& to) {
-    Node& copy =
-        *to.AddNode(node.op(), CopiesOf(node.inputs()),
-                    CopiesOf(node.outputs()), node.name(), node.location());
-    for (const Attribute& attr : node.attrs()) {
-      const AttrValue value = Dereference(attr.value);
-      if (value.has_value()) copy.SetAttr(attr.name, value);
-    }
-    const absl::Span<const int> inputs = node.dynamic_input_counts();
-    const absl::Span<const int> outputs = node.dynamic_output_counts();
-    if (!inputs.empty() || !outputs.empty()) {
-      copy.SetDynamicCounts({inputs.begin(), inputs.end()},
-                            {outputs.begin(), outputs.end()});
-    }
-    for (const Node::Subgraph& subgraph : node.subgraphs()) {
-      Copy(*subgraph.graph, copy.AddSubgraph(subgraph.name));
-    }
   }
 
   const Function& function_;
   const Node& call_;
-  HashMap<const Value*, Value*> copies_;
 };
 
 }  // namespace
@@ -99,9 +57,20 @@ absl::StatusOr<std::unique_ptr<Graph>> Instantiate(const Function& function,
                    call.num_outputs(), " output(s), but the function has ",
                    body.inputs().size(), " and ", body.outputs().size());
   }
-  std::unique_ptr<Graph> copy = body.NewDetachedGraph(function.name);
+  std::unique_ptr<Graph> copy =
+      GraphCopier::NewGraphBeside(body, function.name);
   BodyCopier(function, call).Copy(body, *copy);
   return copy;
+}
+
+TemporaryBody::TemporaryBody(const Function& function, const Node& call)
+    : caller_(call.graph()),
+      first_value_id_(caller_.value_id_limit()),
+      first_node_id_(caller_.node_id_limit()),
+      body_(Instantiate(function, call)) {}
+
+TemporaryBody::~TemporaryBody() {
+  GraphCopier::SetNextIds(caller_, first_value_id_, first_node_id_);
 }
 
 }  // namespace opforge

@@ -13,6 +13,30 @@ namespace opforge {
 absl::StatusOr<std::unique_ptr<Graph>> Instantiate(const Function& function,
                                                    const Node& call);
 
+// The same copy, for a caller that only looks at it. The ids of its values and
+// nodes are given out again when this is destroyed, or else each inference
+// would leave the graph looking larger to the next. Nothing else may be added
+// to the graph in the meantime.
+class TemporaryBody {
+ public:
+  TemporaryBody(const Function& function, const Node& call);
+  TemporaryBody(const TemporaryBody&) = delete;
+  TemporaryBody& operator=(const TemporaryBody&) = delete;
+  ~TemporaryBody();
+
+  // Not OK if the call does not fit the function, and then there is no graph.
+  const absl::Status& status() const { return body_.status(); }
+  Graph& graph() const { return **body_; }
+  // Its values have the ids from this one up to Graph::value_id_limit().
+  int first_value_id() const { return first_value_id_; }
+
+ private:
+  Graph& caller_;
+  int first_value_id_;
+  int first_node_id_;
+  absl::StatusOr<std::unique_ptr<Graph>> body_;
+};
+
 }  // namespace opforge
 
 #endif  // OPFORGE_GRAPH_IR_INSTANTIATE_H_

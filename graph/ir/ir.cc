@@ -1,7 +1,7 @@
 #include "graph/ir.h"
 
 #include <algorithm>
-#include <deque>
+#include <list>
 
 #include "absl/strings/str_cat.h"
 #include "graph/base/hash_table.h"
@@ -27,7 +27,7 @@ struct Graph::Shared {
   int num_values = 0;
   int num_nodes = 0;
   int64_t revision = 0;
-  std::vector<std::unique_ptr<Op>> stand_ins;
+  std::list<Op> stand_ins;
   std::vector<std::unique_ptr<Function>> functions;
   HashMap<QualifiedName, const Function*> functions_by_name;
 };
@@ -59,9 +59,13 @@ int Graph::value_id_limit() const { return shared_->num_values; }
 int Graph::node_id_limit() const { return shared_->num_nodes; }
 int64_t Graph::revision() const { return shared_->revision; }
 
-void Graph::RestoreIdLimits(int values, int nodes) {
-  shared_->num_values = values;
-  shared_->num_nodes = nodes;
+void Graph::SetNextIds(int value, int node) {
+  shared_->num_values = value;
+  shared_->num_nodes = node;
+}
+
+const Op& Graph::KeepOp(Op stand_in) {
+  return shared_->stand_ins.emplace_back(std::move(stand_in));
 }
 
 int64_t Graph::Touch() {
@@ -75,7 +79,7 @@ int64_t Graph::Touch() {
 Function& Graph::AddFunction(std::string domain, std::string name) {
   Function& function =
       *shared_->functions.emplace_back(std::make_unique<Function>());
-  function.body = NewDetachedGraph(name);
+  function.body.reset(new Graph(name, *this, nullptr));
   function.domain = std::move(domain);
   function.name = std::move(name);
   shared_->functions_by_name[{function.domain, function.name}] = &function;
@@ -90,10 +94,6 @@ const Function* Graph::FindFunction(absl::string_view domain,
 
 absl::Span<const std::unique_ptr<Function>> Graph::functions() const {
   return shared_->functions;
-}
-
-std::unique_ptr<Graph> Graph::NewDetachedGraph(std::string name) const {
-  return std::unique_ptr<Graph>(new Graph(std::move(name), *this, nullptr));
 }
 
 void Graph::SetOpset(absl::string_view domain, int version) {
@@ -117,12 +117,10 @@ const Op& Graph::FindOp(absl::string_view domain, absl::string_view name) {
   }
   absl::StatusOr<const Op*> op = registry().Find(domain, name, version);
   if (!op.ok()) {
-    Op& stand_in = *shared_->stand_ins.emplace_back(std::make_unique<Op>());
-    stand_in.domain = std::string(domain);
-    stand_in.name = std::string(name);
-    stand_in.version = version.value_or(1);
-    stand_in.lookup_status = op.status();
-    op = &stand_in;
+    op = &KeepOp({.domain = std::string(domain),
+                  .name = std::string(name),
+                  .version = version.value_or(1),
+                  .lookup_status = op.status()});
   }
   opsets_->found[{(*op)->domain, (*op)->name}] = *op;
   return **op;

@@ -160,15 +160,16 @@ void NodeReasoner::UseStoredTypes() {
   if (!op.is_declared() && walker_.ShouldWarnOf(op)) {
     walker_.Report(Severity::kWarning, &node_,
                    absl::StrCat("unknown op: ", op.lookup_status.message(),
-                                "; stored shapes are used for its outputs"));
+                                walker_.options_.trust_stored_shapes
+                                    ? "; stored shapes are used for its outputs"
+                                    : ""));
   }
   for (int i = 0; i < node_.num_outputs(); ++i) {
     const Value* value = node_.output(i);
     if (value == nullptr || value->declared_type() == nullptr) continue;
     ValueType& type = output_types_[i];
     const DataType bound = type.dtype;
-    type = MapDims(*value->declared_type(),
-                   [&](Dim dim) { return walker_.AdoptStored(node_, dim); });
+    type = walker_.AdoptStored(node_, *value->declared_type());
     if (bound != DT_UNDEFINED) type.dtype = bound;
   }
   if (!op.is_declared()) SettleOutputs();
@@ -182,11 +183,8 @@ absl::Status NodeReasoner::InferCall(const Function& function) {
       })) {
     return Invalid("function '", function.name, "' calls itself");
   }
-  Graph& graph = node_.graph();
-  const int first_value = graph.value_id_limit();
-  const int first_node = graph.node_id_limit();
-  OPFORGE_ASSIGN_OR_RETURN(std::unique_ptr<Graph> body,
-                           Instantiate(function, node_));
+  const TemporaryBody body(function, node_);
+  OPFORGE_RETURN_IF_ERROR(body.status());
   std::vector<Knowledge> arguments;
   for (int i = 0; i < node_.num_inputs(); ++i) {
     if (inputs_[i] == nullptr) continue;
@@ -194,14 +192,11 @@ absl::Status NodeReasoner::InferCall(const Function& function) {
     arguments.push_back(*inputs_[i]);
   }
   calls.push_back(&node_);
-  const std::optional<std::vector<Knowledge>> results =
-      InferSubgraph(*body, absl::MakeSpan(arguments), Visit::kCertain, {});
+  const std::optional<std::vector<Knowledge>> results = InferSubgraph(
+      body.graph(), absl::MakeSpan(arguments), Visit::kCertain, {});
   walker_.EndCall(first_diagnostic_);
   if (results) std::copy_n(results->begin(), outputs_.size(), outputs_.begin());
-  // Or each inference would leave the graph looking larger to the next.
-  body.reset();
-  walker_.states_.Forget(first_value, graph.value_id_limit());
-  graph.RestoreIdLimits(first_value, first_node);
+  walker_.states_.Forget(body.first_value_id(), node_.graph().value_id_limit());
   return absl::OkStatus();
 }
 

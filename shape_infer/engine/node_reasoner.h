@@ -27,7 +27,7 @@ class NodeReasoner final : public Reasoner {
   Dim NewSize(Dim at_most) override;
   // What a function presumes inside a branch or a loop would never be shown.
   bool is_exact() const override {
-    return walker_.exact_ ||
+    return walker_.options_.exact ||
            (walker_.uncertain_depth_ > 0 && !walker_.calls_.empty());
   }
   const Knowledge& Input(int index) override { return *inputs_[index]; }

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_join.h"
-#include "graph/base/hash_table.h"
 #include "graph/base/out_of_memory.h"
 #include "graph/dims/dim_table.h"
 #include "graph/ir/topological_order.h"
 #include "graph/status.h"
 #include "graph/verify.h"
+#include "shape_infer/engine/dim_names.h"
 #include "shape_infer/engine/knowledge.h"
 #include "shape_infer/engine/stored_types.h"
 #include "shape_infer/engine/walker.h"
+#include "shape_infer/input_dims.h"
 
 namespace opforge {
 namespace {
@@ -56,32 +56,6 @@ uint64_t SymbolBits(absl::Span<const Requirement> facts) {
   return bits;
 }
 
-std::string ListKeys(const std::map<absl::string_view, Dim>& symbols) {
-  if (symbols.empty()) return "none";
-  return absl::StrJoin(symbols, ", ", [](std::string* out, const auto& entry) {
-    absl::StrAppend(out, entry.first);
-  });
-}
-
-// The stored dims that inference takes on trust.
-void CollectTrustedDims(const Graph& graph, Dims& dims) {
-  const auto collect = [&](absl::Span<Value* const> values) {
-    for (const Value* value : values) {
-      if (value == nullptr || value->declared_type() == nullptr) continue;
-      for (const Dim dim : value->declared_type()->shape.dims()) {
-        if (dim.is_symbolic()) dims.push_back(dim);
-      }
-    }
-  };
-  if (graph.parent() == nullptr) collect(graph.inputs());
-  for (const auto& node : graph.nodes()) {
-    if (node->op().shape_rules.empty()) collect(node->outputs());
-    for (const Node::Subgraph& subgraph : node->subgraphs()) {
-      if (!IsInBody(*subgraph.graph)) CollectTrustedDims(*subgraph.graph, dims);
-    }
-  }
-}
-
 }  // namespace
 
 // Runs the Walker over the top-level nodes, and spares it those that no edit
@@ -101,14 +75,15 @@ class ShapeInference::Engine {
     table_.Rollback(0);
     earlier_ = std::exchange(findings_, {});
     records_.resize(graph_.node_id_limit());
-    Dims trusted;
-    CollectTrustedDims(graph_, trusted);
+    const Dims trusted = TrustedDims(graph_);
     if (run_ == 1) table_.ReclaimNames(trusted);
     generation_ = table_.generation();
 
     InferenceReport report;
-    Walker walker(graph_, states_, findings_, run_, options_.exact);
+    Walker walker(graph_, states_, findings_, run_, options_);
     SeedValues(walker);
+    DimSizes unbound = options_.dims;
+    BindInputs(unbound, walker);
     const absl::StatusOr<std::vector<Node*>> order = TopologicalOrder(graph_);
     if (order.ok()) {
       report.nodes_inferred = VisitNodes(*order, walker);
@@ -118,12 +93,15 @@ class ShapeInference::Engine {
         order.ok() ? VerifyOutputsDefined(graph_) : order.status();
     if (!status.ok()) walker.ReportError(nullptr, status);
 
+    AdoptOutputNames(graph_, states_, table_, trusted);
+    PublishTypes(graph_, states_, table_);
+    if (!unbound.empty())
+      report.has_bad_dim_name = !BindComputed(unbound, walker);
+
     report.diagnostics = std::move(findings_.diagnostics);
     std::copy_if(findings_.facts.begin(), findings_.facts.end(),
                  std::back_inserter(report.requirements),
                  [](const Requirement& fact) { return fact.rule != nullptr; });
-    AdoptOutputNames(graph_, states_, table_, trusted);
-    PublishTypes(graph_, states_, table_);
     revision_ = graph_.revision();
     return report;
   }
@@ -146,74 +124,94 @@ class ShapeInference::Engine {
   }
 
  private:
+  bool IsFed(const Value& value) const {
+    return value.is_input() &&
+           !(value.is_constant() && options_.trust_input_defaults.value_or(
+                                        graph_.lists_constants_as_inputs()));
+  }
+
   void SeedValues(Walker& walker) {
     for (const auto& value : graph_.values()) {
-      if (value->producer() != nullptr || value->revision() <= revision_) {
-        continue;
+      if (value->producer() == nullptr && value->revision() > revision_ &&
+          !IsFed(*value)) {
+        walker.SeedValue(*value);
       }
-      const bool is_fed = value->is_input() && !(value->is_constant() &&
-                                                 options_.trust_input_defaults);
-      is_fed ? SeedInput(*value, walker) : walker.SeedValue(*value);
     }
-    if (!options_.dims.empty()) BindDims(walker);
+    InputNamer namer(table_, options_.trust_axis_names);
+    for (const Value* input : graph_.inputs()) {
+      if (!IsFed(*input)) continue;
+      const ValueType& earlier = states_[*input].knowledge.type;
+      ValueType type = namer.TypeOf(*input, earlier);
+      // What the last run learned of its elements stays until it is edited.
+      if (input->revision() > revision_ || type != earlier) {
+        walker.Store(*input, {.type = std::move(type)});
+      }
+    }
+  }
+
+  // Gives sizes to the inputs' dims, and takes their names out of `unbound`.
+  void BindInputs(DimSizes& unbound, Walker& walker) {
+    if (!unbound.empty()) {
+      NamedSymbols symbols;
+      for (const Value* input : graph_.inputs()) {
+        symbols.Add(states_[*input].knowledge.type);
+      }
+      Bind(symbols, unbound, walker);
+    }
     for (Value* input : graph_.inputs()) {
-      if (input->is_constant() && options_.trust_input_defaults) continue;
       input->set_type(MapDims(states_[*input].knowledge.type,
                               [&](Dim dim) { return table_.Resolve(dim); }));
     }
   }
 
-  void SeedInput(const Value& input, Walker& walker) {
-    ValueType type;
-    if (input.declared_type() != nullptr) {
-      type = *input.declared_type();
-    } else if (input.is_constant()) {
-      type.dtype = input.constant_type().dtype;
-    }
-    for (Dim& dim : type.shape.dims()) {
-      const bool unnamed =
-          dim.is_unknown() || (dim.is_constant() && dim.value() < 0);
-      if (unnamed) {
-        dim = type.is_tensor() ? table_.NameInputDim(input.name()) : Dim();
-      }
-    }
-    if (type.form == Form::kSequence && type.length.is_unknown()) {
-      type.length = table_.NameInputDim(input.name() + "_length");
-    }
-    walker.Store(input, {.type = std::move(type)});
-  }
-
-  void BindDims(Walker& walker) {
-    std::map<absl::string_view, Dim> by_name;
-    HashMap<absl::string_view, Dim> by_identifier;
-    for (const Value* input : graph_.inputs()) {
-      ForEachDim(states_[*input].knowledge, [&](Dim dim) {
-        ForEachSymbol(dim, [&](const DimExpr& symbol) {
-          if (symbol.invented) return;
-          by_name[symbol.name] = Dim::FromExpr(&symbol);
-          by_identifier.try_emplace(symbol.identifier, Dim::FromExpr(&symbol));
-        });
+  // Gives sizes to names that only computed values have, such as "nonzero_0".
+  // False if a name is left over.
+  bool BindComputed(DimSizes& unbound, Walker& walker) {
+    NamedSymbols symbols;
+    ForEachValue(graph_, [&](Value& value) { symbols.Add(value.type()); });
+    if (Bind(symbols, unbound, walker)) {
+      RecheckFacts(walker);
+      ForEachValue(graph_, [&](Value& value) {
+        if (value.is_input() && &value.graph() == &graph_) return;
+        value.set_type(MapDims(value.type(),
+                               [&](Dim dim) { return table_.Resolve(dim); }));
       });
     }
-    bool has_listed_names = false;
-    for (const auto& [name, size] : options_.dims) {
-      const auto named = by_name.find(name);
-      const Dim found =
-          named != by_name.end() ? named->second : by_identifier[name];
-      if (found.is_unknown()) {
-        std::string message =
-            absl::StrCat("the inputs have no dim named '", name, "'");
-        if (!std::exchange(has_listed_names, true)) {
-          absl::StrAppend(&message, "; they have: ", ListKeys(by_name));
-        }
-        walker.Report(kError, nullptr, std::move(message));
-      } else if (Prove(Equal(found, size)) == Truth::kNo) {
-        walker.ReportError(nullptr,
-                           Invalid("dim '", name, "' cannot be ", size));
-      } else {
-        table_.Assume(Equal(found, size));
-      }
+    if (unbound.empty()) return true;
+    NamedSymbols of_inputs;
+    for (const Value* input : graph_.inputs()) {
+      of_inputs.Add(states_[*input].knowledge.type);
     }
+    const std::string& name = unbound.begin()->first;
+    walker.ReportError(
+        nullptr, symbols.Find(name).empty()
+                     ? of_inputs.NoSuchName(name)
+                     : Invalid("dim '", name,
+                               "' changes with each iteration of a loop, so it "
+                               "cannot be given one size"));
+    return false;
+  }
+
+  // Assumes the sizes in `unbound` whose names `symbols` has, and takes them
+  // out. Says whether there was one, and all were possible.
+  bool Bind(const NamedSymbols& symbols, DimSizes& unbound, Walker& walker) {
+    bool possible = true;
+    const size_t num_bound = std::erase_if(unbound, [&](const auto& entry) {
+      const auto& [name, size] = entry;
+      const absl::Span<const Dim> found = symbols.Find(name);
+      if (found.empty() || found[0].expr()->loop_depth > 0) return false;
+      for (const Dim symbol : found) {
+        if (Prove(Equal(table_.Resolve(symbol), size)) == Truth::kNo) {
+          walker.ReportError(nullptr,
+                             Invalid("dim '", name, "' cannot be ", size));
+          possible = false;
+          break;
+        }
+        table_.Assume(Equal(symbol, size));
+      }
+      return true;
+    });
+    return num_bound > 0 && possible;
   }
 
   int64_t VisitNodes(const std::vector<Node*>& order, Walker& walker) {

@@ -24,6 +24,24 @@ void FillFromStored(const ValueType& stored, ValueType& type) {
   }
 }
 
+void CollectTrustedDims(const Graph& graph, Dims& dims) {
+  const auto collect = [&](absl::Span<Value* const> values) {
+    for (const Value* value : values) {
+      if (value == nullptr || value->declared_type() == nullptr) continue;
+      for (const Dim dim : value->declared_type()->shape.dims()) {
+        if (dim.is_symbolic()) dims.push_back(dim);
+      }
+    }
+  };
+  if (graph.parent() == nullptr) collect(graph.inputs());
+  for (const auto& node : graph.nodes()) {
+    if (node->op().shape_rules.empty()) collect(node->outputs());
+    for (const Node::Subgraph& subgraph : node->subgraphs()) {
+      if (!IsInBody(*subgraph.graph)) CollectTrustedDims(*subgraph.graph, dims);
+    }
+  }
+}
+
 }  // namespace
 
 bool Contradicts(const ValueType& a, const ValueType& b) {
@@ -79,13 +97,28 @@ void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
       const Dim ours = table.Resolve(inferred[axis]);
       const Dim theirs = stored->shape[axis];
       if (!IsKind(ours, DimExpr::Kind::kSymbol) || !ours.expr()->invented ||
-          !IsKind(theirs, DimExpr::Kind::kSymbol) || theirs.expr()->generated ||
-          !IsDimIdentifier(theirs.expr()->name) ||
+          !ours.expr()->generated || !IsKind(theirs, DimExpr::Kind::kSymbol) ||
+          theirs.expr()->generated || !IsDimIdentifier(theirs.expr()->name) ||
           table.FindSymbol(theirs.expr()->name) != theirs ||
           !in_use.insert(theirs.expr()).second) {
         continue;
       }
       table.Assume(Equal(ours, theirs));
+    }
+  }
+}
+
+Dims TrustedDims(const Graph& graph) {
+  Dims dims;
+  CollectTrustedDims(graph, dims);
+  return dims;
+}
+
+void ForEachValue(const Graph& graph, absl::FunctionRef<void(Value&)> visit) {
+  for (const auto& value : graph.values()) visit(*value);
+  for (const auto& node : graph.nodes()) {
+    for (const Node::Subgraph& subgraph : node->subgraphs()) {
+      ForEachValue(*subgraph.graph, visit);
     }
   }
 }

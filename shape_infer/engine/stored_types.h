@@ -30,6 +30,13 @@ void PublishTypes(const Graph& graph, ValueStates& states, DimTable& table);
 void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
                       absl::Span<const Dim> trusted);
 
+// The stored dims whose names keep their meaning in inference: those of the
+// graph's inputs, and of the outputs of ops without a shape rule.
+Dims TrustedDims(const Graph& graph);
+
+// Visits the values of `graph` and of its subgraphs.
+void ForEachValue(const Graph& graph, absl::FunctionRef<void(Value&)> visit);
+
 // Whether `graph` is a subgraph with inputs, as a loop's body is, or lies in
 // one. A size that it stores may differ each time that it runs.
 bool IsInBody(const Graph& graph);

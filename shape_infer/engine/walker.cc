@@ -166,17 +166,24 @@ void Walker::NameUnknownDims(const Node& node, ValueType& type) {
   }
 }
 
-// Only an input's size is the same in every iteration and every call.
-Dim Walker::AdoptStored(const Node& node, Dim stored) {
-  if (loop_depth_ == 0 && calls_.empty() && !IsInBody(node.graph())) {
-    return stored;
-  }
-  return Substitute(stored, [&](const DimExpr& symbol) {
-    if (IsInputSize(symbol)) return Dim::FromExpr(&symbol);
-    Dim& local = local_sizes_[&symbol];
-    if (local.is_unknown()) local = NewSymbol(node, loop_depth_);
-    return local;
+ValueType Walker::AdoptStored(const Node& node, const ValueType& stored) {
+  if (!options_.trust_stored_shapes)
+    return {stored.dtype, Shape(), stored.form};
+  return MapDims(stored, [&](Dim dim) {
+    return Substitute(
+        dim, [&](const DimExpr& symbol) { return AdoptStored(node, symbol); });
   });
+}
+
+Dim Walker::AdoptStored(const Node& node, const DimExpr& symbol) {
+  if (IsInputSize(symbol)) return Dim::FromExpr(&symbol);
+  if (loop_depth_ == 0 && calls_.empty() && !IsInBody(node.graph())) {
+    return Dim::FromExpr(&symbol);
+  }
+  // It may be another size in each iteration and in each call.
+  Dim& local = local_sizes_[&symbol];
+  if (local.is_unknown()) local = NewSymbol(node, loop_depth_);
+  return local;
 }
 
 bool Walker::IsInputSize(const DimExpr& symbol) {

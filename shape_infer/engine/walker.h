@@ -36,13 +36,13 @@ class Walker {
   static constexpr int64_t kNestedVisitsPerNode = 16;
 
   Walker(const Graph& graph, ValueStates& states, Findings& findings, int run,
-         bool exact)
+         const InferenceOptions& options)
       : graph_(graph),
         table_(graph.dim_table()),
         states_(states),
         findings_(findings),
         run_(run),
-        exact_(exact),
+        options_(options),
         max_nested_visits_(kNestedVisits +
                            kNestedVisitsPerNode * graph.node_id_limit()) {}
 
@@ -80,8 +80,9 @@ class Walker {
   bool NoteEcho(const Node& node, absl::string_view message);
   Dim NewSymbol(const Node& node, int loop_depth);
   void NameUnknownDims(const Node& node, ValueType& type);
-  // What a dim that the model stores for an output of `node` stands for.
-  Dim AdoptStored(const Node& node, Dim stored);
+  // What to believe of a type that the model stores for an output of `node`.
+  ValueType AdoptStored(const Node& node, const ValueType& stored);
+  Dim AdoptStored(const Node& node, const DimExpr& symbol);
   bool IsInputSize(const DimExpr& symbol);
   void AddFact(const Condition& condition, const Node& node, const char* rule);
 
@@ -90,7 +91,7 @@ class Walker {
   ValueStates& states_;
   Findings& findings_;
   int run_;
-  bool exact_;
+  const InferenceOptions& options_;
   int64_t max_nested_visits_;
   absl::Span<const Dim> earlier_symbols_;
   int loop_depth_ = 0;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gmock/gmock.h"
+#include "graph/dims/dim_table.h"
 #include "graph/ir/topological_order.h"
 #include "graph/tensors/half.h"
 #include "graph/verify.h"
@@ -93,6 +94,53 @@ TEST(IrTest, ALongBackwardChainNeedsNoRecursion) {
   const std::vector<Node*> order = TopologicalOrder(graph).value();
   ASSERT_EQ(order.size(), kLength);
   EXPECT_EQ(order.front(), graph.nodes().back().get());
+}
+
+TEST(CloneTest, ItIsWholeAndOutlivesTheOriginal) {
+  auto graph = std::make_unique<Graph>("model");
+  graph->SetOpset(kOnnxDomain, 13);
+  const Dim a = graph->dim_table().Symbol("a");
+  const Dim b = graph->dim_table().Symbol("b");
+  Value* x = graph->AddInput("x", {DT_FLOAT, {b, FloorDiv(a + b, 2)}});
+  graph->RemoveNodes({AddIdentity(*graph, x)});
+  const Tensor weights = Floats({2}, {1, 2});
+  Node* call = graph->AddNode("local", "F", {graph->AddConstant("w", weights)});
+  call->SetAttr("type", AttrValue::OfValueType({DT_FLOAT, {a}}));
+  Node* branching = graph->AddNode(kOnnxDomain, "If", {x});
+  branching->AddControlInput(call);
+  Graph& branch = branching->AddSubgraph("then_branch");
+  branch.set_name("yes");
+  branch.AddOutput(AddIdentity(branch, x)->output());
+  graph->AddOutput(branching->output());
+  Graph& body = *graph->AddFunction("local", "F").body;
+  body.SetOpset(kOnnxDomain, 11);
+  body.AddOutput(body.AddInput("v", {}));
+  const std::string printed = x->type().ToString();
+  const int value_id_limit = graph->value_id_limit();
+
+  const std::unique_ptr<Graph> copy = graph->Clone();
+  EXPECT_EQ(x->uses().size(), 2);
+  graph.reset();
+
+  EXPECT_EQ(copy->name(), "model");
+  EXPECT_EQ(copy->opsets().at(kOnnxDomain), 13);
+  EXPECT_EQ(copy->value_id_limit(), value_id_limit);
+  x = copy->inputs()[0];
+  EXPECT_EQ(x->type().ToString(), printed);
+  const DimTable& table = copy->dim_table();
+  EXPECT_EQ(x->declared_type()->shape[1],
+            FloorDiv(table.FindSymbol("a") + table.FindSymbol("b"), 2));
+  call = copy->FindNode("F#1");
+  ASSERT_NE(call, nullptr);
+  EXPECT_EQ(call->input(0)->loaded_constant()->data(), weights.data());
+  EXPECT_EQ(call->attr("type").AsValueType().shape[0], table.FindSymbol("a"));
+  branching = copy->outputs()[0]->producer();
+  EXPECT_THAT(branching->control_inputs(), ElementsAre(call));
+  EXPECT_EQ(branching->subgraph("then_branch")->name(), "yes");
+  EXPECT_EQ(branching->subgraph("then_branch")->nodes()[0]->input(0), x);
+  const Graph& copied_body = *copy->FindFunction("local", "F")->body;
+  EXPECT_EQ(copied_body.opsets().at(kOnnxDomain), 11);
+  EXPECT_EQ(copied_body.outputs()[0], copied_body.inputs()[0]);
 }
 
 TEST(TensorTest, BadSizesAreRefused) {

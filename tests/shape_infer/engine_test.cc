@@ -4,6 +4,7 @@
 
 #include "graph/dims/dim_table.h"
 #include "gtest/gtest.h"
+#include "shape_infer/input_dims.h"
 #include "shape_infer/run_conditions.h"
 #include "shape_infer/shape_inference.h"
 #include "testing/matchers.h"
@@ -200,6 +201,57 @@ TEST_F(EngineTest, AnOverflowedSizeMeetsNoRequirement) {
   Add("Reshape", {In(kHuge + std::string("]")), In("int64[1] = [5]")});
   EXPECT_THAT(InferShapes(graph_).status().ToString(),
               HasSubstr("must stay the same, but a size overflows"));
+}
+
+TEST_F(EngineTest, AxesOfOneNameAreEqualOnlyWhereAnOpForcesIt) {
+  Value* x = In("float32[n, n]");
+  Value* y = In("float32[n, 4]");
+  Add("MatMul", {x, y});
+  ASSERT_TRUE(InferShapes(graph_, {.trust_axis_names = false}).status().ok());
+  EXPECT_FALSE(Holds(Equal(x->type().shape[0], x->type().shape[1])));
+  DimTable& table = graph_.dim_table();
+  EXPECT_EQ(table.Resolve(x->type().shape[1]),
+            table.Resolve(y->type().shape[0]));
+  EXPECT_EQ(x->type().ToString(), "float32[n, n]");
+  EXPECT_EQ(x->declared_type()->shape[1], table.Symbol("n"));
+
+  InferShapes(graph_, {.dims = {{"n", 3}}, .trust_axis_names = false});
+  EXPECT_EQ(x->type().ToString(), "float32[3, 3]");
+}
+
+TEST_F(EngineTest, AStoredShapeNeedNotBeBelieved) {
+  Value* made =
+      graph_.AddNode("acme", "Twice", {In("float32[n, 4]")})->output();
+  made->DeclareType({DT_FLOAT, {1, 4}});
+  Value* after = Add("Relu", {made});
+  InferShapes(graph_);
+  EXPECT_EQ(after->type().ToString(), "float32[1, 4]");
+  InferShapes(graph_, {.trust_stored_shapes = false});
+  EXPECT_EQ(after->type(), ValueType(DT_FLOAT, Shape()));
+}
+
+TEST_F(EngineTest, ADefaultIsAValueOnlyWhereItCannotBeReplaced) {
+  Value* target = In("int64[2] = [3, 4]");
+  target->DeclareType({DT_INT64, {2}});
+  graph_.MarkInput(target);
+  const Value* y = Add("Reshape", {In("float32[12]"), target});
+  InferShapes(graph_);
+  EXPECT_FALSE(y->type().shape[0].is_constant());
+  InferShapes(graph_, {.trust_input_defaults = true});
+  EXPECT_EQ(y->type().ToString(), "float32[3, 4]");
+  graph_.set_lists_constants_as_inputs(true);
+  InferShapes(graph_);
+  EXPECT_EQ(y->type().ToString(), "float32[3, 4]");
+}
+
+TEST_F(EngineTest, AComputedNameCanBeGivenASize) {
+  const Value* found = Add("Neg", {Add("NonZero", {In("bool[8]")})});
+  EXPECT_TRUE(InferShapes(graph_, {.dims = {{"nonzero_0", 3}}}).status().ok());
+  EXPECT_EQ(found->type().ToString(), "int64[1, 3]");
+  EXPECT_EQ(
+      InferShapes(graph_, {.dims = {{"nonzero_0", 9}}}).status().message(),
+      "dim 'nonzero_0' cannot be 9");
+  EXPECT_TRUE(InferShapes(graph_, {.dims = {{"other", 3}}}).has_bad_dim_name);
 }
 
 // A random graph, and then `num_edits` random rewirings of it.

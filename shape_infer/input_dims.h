@@ -1,0 +1,36 @@
+#ifndef OPFORGE_SHAPE_INFER_INPUT_DIMS_H_
+#define OPFORGE_SHAPE_INFER_INPUT_DIMS_H_
+
+// Edits of what a graph declares about the sizes of its inputs.
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "absl/status/status.h"
+#include "graph/ir.h"
+
+#pragma GCC visibility push(default)
+
+namespace opforge {
+
+using DimSizes = std::map<std::string, int64_t>;
+
+// Fails on a name that no input has. The names are those that inference
+// prints, so "x_2" is axis 2 of input `x` if the model leaves it unnamed.
+absl::Status CheckInputDimNames(Graph& graph, const DimSizes& sizes);
+
+// Makes these dims of the inputs static, in every declared type that has them.
+// After an error, the declared types are as they were.
+absl::Status DeclareInputSizes(Graph& graph, const DimSizes& sizes);
+
+// An ONNX input axis labelled "past + 1" has a name like any other. This makes
+// each such label a formula, provided that all its names are input axes, so
+// that inference relies on it and a Session refuses other sizes.
+void ReadAxisLabelsAsFormulas(Graph& graph);
+
+}  // namespace opforge
+
+#pragma GCC visibility pop
+
+#endif  // OPFORGE_SHAPE_INFER_INPUT_DIMS_H_
