@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <string>
 #include <type_traits>
 
@@ -172,11 +173,25 @@ T ClipBound(const KernelContext& context, int index, const char* name, T none) {
   }
 }
 
+// The greatest finite value of `dtype`, which is computed as T.
+template <typename T>
+T GreatestFinite(DataType dtype) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (dtype == DT_FLOAT16) return Float16{0x7bff}.ToFloat();
+    if (dtype == DT_BF16) return BFloat16{0x7f7f}.ToFloat();
+  }
+  return std::numeric_limits<T>::max();
+}
+
 absl::Status RunClip(KernelContext& context) {
   const Tensor& input = context.input(0);
   return VisitNumber(input.dtype(), [&]<typename T>(T) {
-    const T low = ClipBound(context, 1, "min", Greatest::kIdentity<T>);
-    const T high = ClipBound(context, 2, "max", Least::kIdentity<T>);
+    // A missing bound is finite, so an infinity is clipped all the same.
+    const T greatest = GreatestFinite<T>(input.dtype());
+    T lowest = std::numeric_limits<T>::lowest();
+    if constexpr (std::is_floating_point_v<T>) lowest = -greatest;
+    const T low = ClipBound(context, 1, "min", lowest);
+    const T high = ClipBound(context, 2, "max", greatest);
     return Compute(
         context, {&input}, [=](RowInputs inputs, void* output, int64_t count) {
           if (IsNan(low) || IsNan(high)) {

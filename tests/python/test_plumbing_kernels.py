@@ -4,6 +4,7 @@ import functools
 import math
 import zlib
 
+import ml_dtypes
 import numpy as np
 import opforge
 import pytest
@@ -130,8 +131,14 @@ def test_extrema_and_clip(rng, dtype):
             random_array(rng, dtype, []),
         )
         check(run_node("Clip", x, low, high), np.minimum(np.maximum(x, low), high))
-        check(run_node("Clip", x, None, high), np.minimum(x, high))
-        check(run_node("Clip", x, low.reshape(1)), np.maximum(x, low))
+        # A missing bound is the type's lowest or greatest finite value.
+        limits = (np.iinfo if dtype in INTEGERS else ml_dtypes.finfo)(dtype)
+        least, greatest = np.array([limits.min, limits.max], dtype)
+        check(run_node("Clip", x, None, high), np.minimum(np.maximum(x, least), high))
+        check(
+            run_node("Clip", x, low.reshape(1)),
+            np.minimum(np.maximum(x, low), greatest),
+        )
 
 
 @pytest.mark.parametrize("dtype", NUMBERS)
