@@ -9,7 +9,7 @@
 #include "cli/output.h"
 #include "graph/base/hash_table.h"
 #include "graph/status.h"
-#include "parser/files/files.h"
+#include "parser/files/output_file.h"
 
 namespace opforge::cli {
 namespace {
@@ -206,15 +206,18 @@ class DrawCommand : public Command {
         DotWriter(checked.report.diagnostics, std::move(shown)).Write(graph);
     if (output_.empty()) {
       PrintLine(stdout, dot);
-    } else if (const absl::Status status = SaveDrawing(dot); !status.ok()) {
+    } else if (const absl::Status status = SaveDrawing(dot, graph);
+               !status.ok()) {
       return Fail(status);
     }
     return checked.status;
   }
 
  private:
-  absl::Status SaveDrawing(const std::string& dot) const {
-    OPFORGE_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(output_));
+  absl::Status SaveDrawing(const std::string& dot, const Graph& graph) const {
+    OPFORGE_ASSIGN_OR_RETURN(
+        const auto file,
+        OutputFile::Create(output_, "a drawing", graph.source_files()));
     OPFORGE_RETURN_IF_ERROR(file->Write(dot + "\n"));
     return file->Commit();
   }

@@ -89,6 +89,7 @@ class InferCommand : public Command {
   }
 
   ExitStatus Run() override {
+    KeepReportOutOf(output_);
     CheckedModel& checked = KeepUntilExit(CheckedModel::Load(model_));
     if (json_) {
       Json& json = KeepUntilExit(ReportToJson(model_.path, checked));

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -37,6 +38,8 @@ const Replacements& TerminalEscapes() {
   return *escapes;
 }
 
+bool stdout_is_taken = false;
+
 bool WantsColor(std::FILE* stream) {
   const char* off = std::getenv("NO_COLOR");
   return (off == nullptr || *off == '\0') && isatty(fileno(stream)) != 0;
@@ -62,7 +65,17 @@ std::string Styled(std::FILE* stream, Style style, absl::string_view text) {
                       "\033[0m");
 }
 
+void KeepReportOutOf(const std::string& path) {
+  struct stat file = {};
+  struct stat out = {};
+  // Mixing does no harm on a terminal or in /dev/null.
+  stdout_is_taken = stat(path.c_str(), &file) == 0 &&
+                    fstat(STDOUT_FILENO, &out) == 0 && !S_ISCHR(out.st_mode) &&
+                    file.st_dev == out.st_dev && file.st_ino == out.st_ino;
+}
+
 void PrintLine(std::FILE* stream, absl::string_view line) {
+  if (stream == stdout && stdout_is_taken) stream = stderr;
   std::fputs(absl::StrCat(line, "\n").c_str(), stream);
 }
 

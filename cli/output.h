@@ -22,6 +22,10 @@ enum class Style : uint8_t { kError, kWarning, kHeading };
 // In color, if `stream` is a terminal that wants it.
 std::string Styled(std::FILE* stream, Style style, absl::string_view text);
 
+// For a command that writes a file to `path` and also prints a report. If that
+// file is standard output, all that is printed from now on goes to stderr.
+void KeepReportOutOf(const std::string& path);
+
 void PrintLine(std::FILE* stream, absl::string_view line);
 
 // These print on stdout. A table's cells are made printable and aligned.

@@ -18,6 +18,7 @@
 #include "graph/kernel.h"
 #include "graph/status.h"
 #include "nlohmann/json.hpp"
+#include "parser/files/output_file.h"
 #include "parser/model_file.h"
 #include "parser/tensor_file.h"
 #include "runtime/session.h"
@@ -54,8 +55,10 @@ absl::StatusOr<size_t> FindInputOf(const std::string& argument,
                    "' names no input; the inputs are: ", InputNames(graph)));
 }
 
+// Adds the files that it reads to `sources`.
 absl::StatusOr<std::vector<Tensor>> LoadInputs(
-    const std::vector<std::string>& arguments, const Graph& graph) {
+    const std::vector<std::string>& arguments, const Graph& graph,
+    std::vector<SourceFile>& sources) {
   std::vector<Tensor> tensors(graph.inputs().size());
   for (const std::string& argument : arguments) {
     OPFORGE_ASSIGN_OR_RETURN(const size_t index, FindInputOf(argument, graph));
@@ -64,9 +67,10 @@ absl::StatusOr<std::vector<Tensor>> LoadInputs(
       return UsageError(
           absl::StrCat("input '", input.name(), "' is given twice"));
     }
-    OPFORGE_ASSIGN_OR_RETURN(
-        tensors[index], LoadTensor(argument.substr(input.name().size() + 1),
-                                   input.type().dtype));
+    const std::string path = argument.substr(input.name().size() + 1);
+    OPFORGE_ASSIGN_OR_RETURN(tensors[index],
+                             LoadTensor(path, input.type().dtype));
+    sources.push_back(DescribeSource(path, kTensorContents));
   }
   for (size_t i = 0; i < tensors.size(); ++i) {
     const Value& input = *graph.inputs()[i];
@@ -190,6 +194,8 @@ class RunCommand : public Command {
         LoadModel(path_, {.verify = false, .warnings = &warnings});
     if (!graph.ok()) return Fail(graph.status());
     PrintDiagnostics(stderr, path_, warnings);
+    sources_.assign((*graph)->source_files().begin(),
+                    (*graph)->source_files().end());
     const auto session = Session::Create(*graph, {.threads = threads_});
     if (!session.ok()) return ExplainRefusal(**graph, session.status());
     const absl::Status status = Execute(**session);
@@ -211,10 +217,10 @@ class RunCommand : public Command {
     return ExitStatusOf(status);
   }
 
-  absl::Status Execute(const Session& session) const {
+  absl::Status Execute(const Session& session) {
     const Graph& graph = session.graph();
     OPFORGE_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs,
-                             LoadInputs(inputs_, graph));
+                             LoadInputs(inputs_, graph, sources_));
     Profile profile;
     OPFORGE_ASSIGN_OR_RETURN(
         const std::vector<Tensor> outputs,
@@ -238,7 +244,7 @@ class RunCommand : public Command {
     std::vector<std::string> files = OutputFileNames(graph);
     for (size_t i = 0; i < outputs.size(); ++i) {
       files[i] = std::filesystem::path(folder_) / files[i];
-      OPFORGE_RETURN_IF_ERROR(SaveNpy(outputs[i], files[i]));
+      OPFORGE_RETURN_IF_ERROR(SaveNpy(outputs[i], files[i], sources_));
     }
     return files;
   }
@@ -270,6 +276,7 @@ class RunCommand : public Command {
 
   std::string path_;
   std::vector<std::string> inputs_;
+  std::vector<SourceFile> sources_;
   std::string folder_;
   int threads_ = 0;
   bool json_ = false;

@@ -27,6 +27,7 @@ class SimplifyCommand : public Command {
   }
 
   ExitStatus Run() override {
+    KeepReportOutOf(output_);
     const absl::StatusOr<PassReport> report = SimplifyFile();
     if (!report.ok()) return Fail(report.status());
     json_ ? PrintAsJson(*report) : PrintAsText(*report);

@@ -19,6 +19,9 @@ function(opforge_set_options target)
     -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
     -fno-semantic-interposition
     $<$<BOOL:${OPFORGE_WARNINGS_AS_ERRORS}>:-Werror>)
+  # Messages name our source files, but not the folder that they were built in.
+  target_compile_options(${target} PRIVATE
+    -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
   # g++ 12 sees these where there are none, in InlinedVector and std::string.
   target_compile_options(${target} PRIVATE
     "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized;-Wno-restrict>")

@@ -51,6 +51,7 @@ set(OPFORGE_PUBLIC_HEADERS
   graph/ir.h
   graph/ir/node.h
   graph/ir/topological_order.h
+  graph/ir/source_file.h
   graph/ir/value.h
   graph/kernel.h
   graph/op_spec.h
@@ -68,6 +69,7 @@ set(OPFORGE_PUBLIC_HEADERS
   graph/tensors/type_set.h
   graph/tensors/value_type.h
   graph/verify.h
+  parser/files/output_file.h
   parser/model_file.h
   parser/onnx_hook.h
   parser/spec_file.h

@@ -14,6 +14,7 @@
 #include "absl/types/span.h"
 #include "graph/base/source_location.h"
 #include "graph/ir/node.h"
+#include "graph/ir/source_file.h"
 #include "graph/ir/value.h"
 #include "graph/specs/attr_value.h"
 #include "graph/specs/op.h"
@@ -148,6 +149,12 @@ class Graph {
   // How many graphs enclose it.
   int depth() const { return depth_; }
 
+  // The files that a model's main graph was loaded from, if any.
+  absl::Span<const SourceFile> source_files() const { return source_files_; }
+  void set_source_files(std::vector<SourceFile> files) {
+    source_files_ = std::move(files);
+  }
+
   // See Node::foreign_fields().
   const std::string& foreign_fields() const { return foreign_fields_; }
   void set_foreign_fields(std::string bytes) {
@@ -185,6 +192,7 @@ class Graph {
   std::vector<std::unique_ptr<Value>> values_;
   std::vector<std::unique_ptr<Node>> nodes_;
   std::string foreign_fields_;
+  std::vector<SourceFile> source_files_;
 };
 
 // An op that a model defines by a graph.

@@ -69,6 +69,9 @@ struct SaveOptions {
   absl::Span<const StoredCondition> conditions;
   // Whether the model carries the specs of its ops that are not built in.
   bool carry_specs = true;
+  // Fails on the first fault that would make LoadModel fail. Turn it off to
+  // keep a faulty graph, which then loads only with LoadOptions::verify off.
+  bool verify = true;
 };
 
 // Tells the format by content.
@@ -85,20 +88,13 @@ absl::StatusOr<std::unique_ptr<Graph>> LoadModel(
 absl::StatusOr<std::unique_ptr<Graph>> ParseModel(
     absl::string_view bytes, const LoadOptions& options = {});
 
-// Writes the file whole or not at all.
+// Writes the file whole or not at all; see docs/onnx.md#writing-files. In ONNX,
+// weights that were external, or that would not fit, go to a second file.
 absl::Status SaveModel(const Graph& graph, const std::string& path,
                        const SaveOptions& options = {});
+// With all weights inside, so for ONNX it fails above Protobuf's 2 GiB.
 absl::StatusOr<std::string> SerializeModel(const Graph& graph,
                                            const SaveOptions& options = {});
-
-// What those two do for ONNX.
-//
-// With all weights inside, so it fails above Protobuf's limit of 2 GiB.
-absl::StatusOr<std::string> SerializeOnnx(const Graph& graph);
-
-// Writes the file whole or not at all. Weights that were external, or that
-// would not fit, go to a second file named `path` + ".data".
-absl::Status SaveOnnx(const Graph& graph, const std::string& path);
 
 // Saves a graph that was inferred with `dims`, after putting those sizes in the
 // declared types of its inputs.
@@ -141,7 +137,7 @@ class StoredModel {
   absl::Status AnnotateInto(absl::FunctionRef<char*(size_t size)> allocate,
                             const BoundDims& dims = {}) const;
   // The same, into a file that is written whole or not at all. In another
-  // folder than the model's, external data is copied to `path` + ".data".
+  // folder than the model's, external data is copied to a file beside it.
   absl::Status SaveAnnotated(const std::string& path,
                              const BoundDims& dims = {}) const;
 

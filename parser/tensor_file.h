@@ -5,6 +5,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "graph/ir/source_file.h"
 #include "graph/tensors/dense_tensor.h"
 
 #pragma GCC visibility push(default)
@@ -25,7 +27,9 @@ absl::StatusOr<Tensor> ParseNpy(absl::string_view bytes,
 // Writes the file whole or not at all. Strings become NumPy's `str` if all are
 // UTF-8, and `bytes` if not. Types that NumPy lacks become `void`, with a byte
 // for each element below 8 bits, as the ml_dtypes package has them.
-absl::Status SaveNpy(const Tensor& tensor, const std::string& path);
+// `sources` are the files that the tensor was computed from.
+absl::Status SaveNpy(const Tensor& tensor, const std::string& path,
+                     absl::Span<const SourceFile> sources = {});
 
 }  // namespace opforge
 

@@ -167,17 +167,37 @@ int KindOrder(DataType dtype) {
   return dtype == DT_COMPLEX64 || dtype == DT_COMPLEX128 ? 3 : 2;
 }
 
-nb::object LiteralToArray(nb::handle literal, DataType wanted) {
+// NumPy would wrap the integers of an array or a NumPy scalar inside a list.
+absl::Status CheckIntegersFit(nb::handle integers, DataType wanted) {
+  const int value_bits =
+      ElementBits(wanted) - (IsSignedInteger(wanted) ? 1 : 0);
+  const nb::object end = nb::int_(1) << nb::int_(value_bits);
+  const nb::object lowest = IsSignedInteger(wanted) ? -end : nb::int_(0);
+  for (const char* extreme : {"min", "max"}) {
+    const nb::int_ value(integers.attr(extreme)());
+    if (value >= lowest && value < end) continue;
+    return Invalid("the integer ", nb::str(value).c_str(),
+                   " is out of bounds for ", DataTypeName(wanted));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<nb::object> LiteralToArray(nb::handle literal, DataType wanted) {
   nb::object array = AnyToArray(literal, nullptr);
   const std::optional<DataType> found =
       ElementTypeOf(PyArray_DESCR(AsArray(array)));
   // A fixed-width string would lose its trailing zeros.
   if (found == DT_STRING) return AnyToArray(literal, NewDescr(DT_STRING));
   if (!found || found == wanted || wanted == DT_UNDEFINED) return array;
-  const bool fits =
-      PyArray_SIZE(AsArray(array)) == 0 ||
-      (wanted != DT_STRING && KindOrder(*found) <= KindOrder(wanted));
-  return fits ? AnyToArray(literal, NewDescr(wanted)) : array;
+  if (PyArray_SIZE(AsArray(array)) > 0) {
+    if (wanted == DT_STRING || KindOrder(*found) > KindOrder(wanted)) {
+      return array;
+    }
+    if (IsInteger(*found) && IsInteger(wanted)) {
+      OPFORGE_RETURN_IF_ERROR(CheckIntegersFit(array, wanted));
+    }
+  }
+  return AnyToArray(literal, NewDescr(wanted));
 }
 
 absl::StatusOr<nb::object> ToNumpy(nb::handle object, DataType literal_type,

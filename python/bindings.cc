@@ -6,6 +6,7 @@
 #include "graph/base/out_of_memory.h"
 #include "graph/status.h"
 #include "python/arrays.h"
+#include "python/fork_delay.h"
 
 namespace opforge::python {
 namespace {
@@ -133,6 +134,7 @@ NB_MODULE(_core, module) {
         }
       });
   python::ImportNumpy();
+  python::ForkDelay::Install();
   module.attr("__version__") = OPFORGE_VERSION;
   python::BindGraph(module);
   python::BindSession(module);

@@ -10,6 +10,7 @@
 #include "python/arrays.h"
 #include "python/attrs.h"
 #include "python/bindings.h"
+#include "python/fork_delay.h"
 #include "runtime/opcheck.h"
 #include "runtime/plugin.h"
 
@@ -99,6 +100,7 @@ nb::list CheckOps(nb::handle pattern, uint64_t seed, int cases,
   if (!ops.ok()) RaiseUsage(ops.status().message());
   return ListOf(*ops, [&](const Registry::OpName& op) {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    const ForkDelay fork_delay;
     const OpCheckResult result = WithoutGil([&] {
       return CheckOp(op.domain, op.name, {seed, cases, version, tolerance});
     });

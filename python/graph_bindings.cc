@@ -14,6 +14,7 @@
 #include "parser/models/model_reader.h"
 #include "passes/simplify.h"
 #include "python/bindings.h"
+#include "python/fork_delay.h"
 #include "shape_infer/run_conditions.h"
 #include "shape_infer/shape_inference.h"
 
@@ -98,6 +99,7 @@ nb::dict DescribeInferred(const Graph& graph) {
 }
 
 nb::object Infer(LoadedGraph& loaded, nb::handle dims) {
+  const ForkDelay fork_delay;
   const InferenceOptions options{.dims = ReadBoundDims(dims)};
   std::unique_lock lock(loaded.inference, std::defer_lock);
   std::vector<RunCondition> conditions;
@@ -123,6 +125,7 @@ nb::object Infer(LoadedGraph& loaded, nb::handle dims) {
 
 std::unique_ptr<LoadedGraph> Load(const nb::bytes& source, bool is_path,
                                   bool verify) {
+  const ForkDelay fork_delay;
   auto loaded = std::make_unique<LoadedGraph>();
   const absl::string_view text = ViewBytes(source);
   const LoadOptions options{.verify = verify,
@@ -146,6 +149,7 @@ SaveOptions OptionsToSave(nb::handle format) {
 
 // With no `path`, it gives the bytes.
 nb::object SaveGraph(LoadedGraph& loaded, nb::handle path, nb::handle format) {
+  const ForkDelay fork_delay;
   SaveOptions options = OptionsToSave(format);
   std::optional<std::string> file;
   if (!path.is_none()) file.emplace(ViewBytes(nb::cast<nb::bytes>(path)));
@@ -164,6 +168,7 @@ nb::object SaveGraph(LoadedGraph& loaded, nb::handle path, nb::handle format) {
 // bytes that are returned.
 nb::object AnnotateModel(const nb::bytes& source, nb::handle dims,
                          bool strict) {
+  const ForkDelay fork_delay;
   const absl::string_view bytes = ViewBytes(source);
   const InferenceOptions options{.dims = ReadBoundDims(dims)};
   nb::object annotated;
@@ -191,6 +196,7 @@ nb::object AnnotateModel(const nb::bytes& source, nb::handle dims,
 
 nb::bytes SimplifyModel(const nb::bytes& source, nb::handle dims,
                         int64_t max_folded_bytes) {
+  const ForkDelay fork_delay;
   const absl::string_view bytes = ViewBytes(source);
   const SimplifyOptions options{.dims = ReadBoundDims(dims),
                                 .max_folded_bytes = max_folded_bytes};

@@ -8,6 +8,7 @@
 #include "graph/dims/dim_expr.h"
 #include "graph/status.h"
 #include "python/bindings.h"
+#include "python/fork_delay.h"
 #include "python/runner.h"
 #include "runtime/session.h"
 
@@ -48,6 +49,7 @@ std::unique_ptr<Session> MakeSession(nb::handle graph, nb::handle threads,
     RaiseUsage("`cache_bytes` must be an integer that is not negative");
   }
   auto& loaded = nb::cast<LoadedGraph&>(graph);
+  const ForkDelay fork_delay;
   return Unwrap(WithoutGil([&] {
     const std::lock_guard lock(loaded.inference);
     // The Session infers again, and may make up other sizes under these names.

@@ -1,6 +1,7 @@
 #ifndef OPFORGE_GRAPH_BASE_SOURCE_LOCATION_H_
 #define OPFORGE_GRAPH_BASE_SOURCE_LOCATION_H_
 
+#include <cstring>
 #include <string>
 
 #include "graph/base/require_cxx20.h"
@@ -17,8 +18,13 @@ struct SourceLocation {
   }
 
   bool known() const { return file != nullptr; }
+  // What messages and stored files show. An absolute path would only tell where
+  // someone built the program, so its folders are left out.
+  const char* shown_file() const {
+    return file[0] == '/' ? std::strrchr(file, '/') + 1 : file;
+  }
   std::string ToString() const {
-    return known() ? std::string(file) + ":" + std::to_string(line)
+    return known() ? std::string(shown_file()) + ":" + std::to_string(line)
                    : "an unknown place";
   }
 

@@ -6,7 +6,7 @@
 namespace opforge {
 
 // What a file that failed to parse is instead, as in "it is empty", going by
-// its first bytes. Empty if they say nothing.
+// its contents. Empty if they say nothing.
 absl::string_view ExplainWrongKind(absl::string_view bytes);
 
 bool IsGitLfsPointer(absl::string_view bytes);

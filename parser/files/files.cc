@@ -5,9 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
-#include <cstdio>
 #include <filesystem>
 #include <system_error>
 #include <utility>
@@ -33,12 +31,7 @@ int OpenPath(const std::string& path, int flags) {
     errno = EINVAL;
     return -1;
   }
-  return open(path.c_str(), flags | O_CLOEXEC, 0666);
-}
-
-// These lead to whatever the shell has opened, which may be a regular file.
-bool IsDescriptorPath(const std::string& path) {
-  return path == "/dev/stdout" || path.starts_with("/dev/fd/");
+  return open(path.c_str(), flags | O_CLOEXEC);
 }
 
 // A pipe has no size to go by, so `expected` is only a hint.
@@ -148,65 +141,10 @@ absl::Status InputFile::ReadIfUnchanged(const Stamp& stamp, uint64_t offset,
       "'", path_, "' has changed since the model was loaded; load it again"));
 }
 
-absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(
-    const std::string& path) {
-  std::unique_ptr<OutputFile> file(new OutputFile(path));
-  OPFORGE_RETURN_IF_ERROR(file->Open());
-  return file;
-}
-
-absl::Status OutputFile::Open() {
-  struct stat old = {};
-  const bool exists = stat(path_.c_str(), &old) == 0;
-  if (exists && (!S_ISREG(old.st_mode) || IsDescriptorPath(path_))) {
-    descriptor_ = OpenPath(path_, O_WRONLY | O_APPEND);
-    return descriptor_ < 0 ? Failure() : absl::OkStatus();
-  }
-  // A link is replaced, not followed, since in a download cache what it leads
-  // to is shared.
-  static std::atomic<int> count = 0;
-  std::string temporary;
-  do {
-    temporary = std::filesystem::path(path_).replace_filename(
-        absl::StrCat(".opforge-", getpid(), "-", count++, ".tmp"));
-    descriptor_ = OpenPath(temporary, O_WRONLY | O_CREAT | O_EXCL);
-  } while (descriptor_ < 0 && errno == EEXIST);
-  if (descriptor_ < 0) return Failure();
-  temporary_ = std::move(temporary);
-  if (exists) fchmod(descriptor_, old.st_mode & 0777);
-  return absl::OkStatus();
-}
-
-OutputFile::~OutputFile() {
-  if (descriptor_ >= 0) close(descriptor_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-}
-
-absl::Status OutputFile::Failure() const {
-  return absl::NotFoundError(
-      absl::StrCat("cannot write '", path_, "': ", LastError()));
-}
-
-absl::Status OutputFile::Write(absl::string_view bytes) {
-  size_ += bytes.size();
-  while (!bytes.empty()) {
-    const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return Failure();
-    if (count > 0) bytes.remove_prefix(count);
-  }
-  return absl::OkStatus();
-}
-
-absl::Status OutputFile::Commit() {
-  // Without the sync, a power cut could leave neither the old file nor the new.
-  const bool replaces = !temporary_.empty() && access(path_.c_str(), F_OK) == 0;
-  if (replaces && fsync(descriptor_) != 0) return Failure();
-  if (close(std::exchange(descriptor_, -1)) != 0) return Failure();
-  if (!temporary_.empty() && rename(temporary_.c_str(), path_.c_str()) != 0) {
-    return Failure();
-  }
-  temporary_.clear();
-  return absl::OkStatus();
+std::string ResolvedPath(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::weakly_canonical(
+      std::filesystem::absolute(path, error), error);
 }
 
 }  // namespace opforge

@@ -5,12 +5,9 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <utility>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-
-#pragma GCC visibility push(default)
 
 namespace opforge {
 
@@ -82,37 +79,9 @@ class InputFile {
   Stamp stamp_;
 };
 
-// A file that appears whole on Commit, or not at all.
-class OutputFile {
- public:
-  static absl::StatusOr<std::unique_ptr<OutputFile>> Create(
-      const std::string& path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
-
-  const std::string& path() const { return path_; }
-  // Whether it is a pipe or a device. Only before Commit.
-  bool is_stream() const { return temporary_.empty(); }
-
-  absl::Status Write(absl::string_view bytes);
-  uint64_t size() const { return size_; }
-  absl::Status Commit();
-
- private:
-  explicit OutputFile(std::string path) : path_(std::move(path)) {}
-  absl::Status Open();
-  absl::Status Failure() const;
-
-  std::string path_;
-  // Empty for a pipe or a device, which is written as it is.
-  std::string temporary_;
-  int descriptor_ = -1;
-  uint64_t size_ = 0;
-};
+// Absolute and with no links, as far as it exists. Empty on a failure.
+std::string ResolvedPath(const std::string& path);
 
 }  // namespace opforge
-
-#pragma GCC visibility pop
 
 #endif  // OPFORGE_PARSER_FILES_FILES_H_

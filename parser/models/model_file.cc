@@ -7,9 +7,10 @@
 #include "graph/base/out_of_memory.h"
 #include "graph/dims/dim_expr.h"
 #include "graph/status.h"
-#include "graph/verify.h"
 #include "parser/files/file_kind.h"
 #include "parser/files/files.h"
+#include "parser/files/output_file.h"
+#include "parser/models/loadable.h"
 #include "parser/models/model_reader.h"
 #include "parser/onnx/annotate.h"
 #include "parser/onnx/import.h"
@@ -22,7 +23,7 @@ namespace {
 // The bytes of a model, from a file or from the caller.
 struct ModelInput {
   static ModelInput OfBytes(absl::string_view bytes) {
-    return {"the bytes", nullptr, bytes,
+    return {std::nullopt, nullptr, bytes,
             onnx_format::ExternalFiles(std::nullopt)};
   }
 
@@ -30,26 +31,19 @@ struct ModelInput {
     OPFORGE_ASSIGN_OR_RETURN(std::unique_ptr<FileBytes> file,
                              FileBytes::Open(path));
     const absl::string_view bytes = file->bytes();
-    return ModelInput{absl::StrCat("'", path, "'"), std::move(file), bytes,
+    return ModelInput{path, std::move(file), bytes,
                       onnx_format::ExternalFiles(path)};
   }
 
-  // For messages.
-  std::string name;
+  std::string Name() const {
+    return path ? absl::StrCat("'", *path, "'") : "the bytes";
+  }
+
+  std::optional<std::string> path;
   std::unique_ptr<FileBytes> file;
   absl::string_view bytes;
   onnx_format::ExternalFiles external_files;
 };
-
-absl::Status VerifyModel(const Graph& graph) {
-  OPFORGE_RETURN_IF_ERROR(VerifyStructure(graph));
-  for (const auto& function : graph.functions()) {
-    const absl::Status status = VerifyStructure(*function->body);
-    if (status.ok()) continue;
-    return WithContext(absl::StrCat("function '", function->name, "'"), status);
-  }
-  return absl::OkStatus();
-}
 
 absl::StatusOr<std::unique_ptr<Graph>> Import(
     ModelInput& input, const LoadOptions& options,
@@ -64,16 +58,20 @@ absl::StatusOr<std::unique_ptr<Graph>> Import(
         {input.bytes, input.file.get(), &input.external_files}, options,
         layout);
   }
+  const char* noun = reader != nullptr ? reader->noun : kOnnxModelContents;
   if (absl::IsDataLoss(graph.status())) {
     const absl::string_view kind =
         reader != nullptr ? "" : ExplainWrongKind(input.bytes);
     return absl::DataLossError(
-        absl::StrCat("cannot load ", input.name, " as ",
-                     reader != nullptr ? reader->noun : "an ONNX model", ": ",
+        absl::StrCat("cannot load ", input.Name(), " as ", noun, ": ",
                      kind.empty() ? graph.status().message() : kind));
   }
-  if (graph.ok() && options.verify) {
-    OPFORGE_RETURN_IF_ERROR(VerifyModel(**graph));
+  if (!graph.ok()) return graph;
+  if (options.verify) OPFORGE_RETURN_IF_ERROR(VerifyModel(**graph));
+  if (input.path) {
+    std::vector<SourceFile> sources = input.external_files.sources();
+    sources.push_back(DescribeSource(*input.path, noun));
+    (*graph)->set_source_files(std::move(sources));
   }
   return graph;
 }
@@ -233,7 +231,7 @@ absl::Status StoredModel::State::AnnotateInto(
     BindInputDims(*graph, dims);
     OPFORGE_ASSIGN_OR_RETURN(
         const std::string bytes,
-        SerializeModel(*graph, {.format = reader->saved_as}));
+        SerializeModel(*graph, {.format = reader->saved_as, .verify = false}));
     return join(bytes.size(), {bytes});
   }
   wire::Splice splice(input.file.get());
@@ -248,22 +246,22 @@ absl::Status StoredModel::State::SaveAnnotated(const std::string& path,
   if (reader != nullptr) {
     return SaveAnnotatedGraph(
         *graph, path, dims,
-        {.format = FormatOfPath(path).value_or(reader->saved_as)});
+        {.format = FormatOfPath(path).value_or(reader->saved_as),
+         .verify = false});
   }
   wire::Splice splice(input.file.get());
   OPFORGE_RETURN_IF_ERROR(SpliceTypes(layout, dims, splice));
-  OPFORGE_RETURN_IF_ERROR(input.external_files.RefuseToReplace(path));
-  OPFORGE_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path));
-  onnx_format::ExternalWriter data(*file);
+  OPFORGE_ASSIGN_OR_RETURN(
+      const auto file,
+      OutputFile::Create(path, kOnnxModelContents, graph->source_files()));
+  onnx_format::ExternalWriter data(*file, graph->source_files());
   if (!input.external_files.AreReachableFrom(path)) {
-    OPFORGE_RETURN_IF_ERROR(input.external_files.RefuseToReplace(data.path()));
     OPFORGE_RETURN_IF_ERROR(MoveExternalData(layout, data, splice));
   }
   const auto& pieces = splice.Apply(input.bytes);
   OPFORGE_RETURN_IF_ERROR(TotalSize(pieces).status());
   OPFORGE_RETURN_IF_ERROR(WritePieces(pieces, input.file.get(), *file));
-  OPFORGE_RETURN_IF_ERROR(data.Commit());
-  return file->Commit();
+  return file->Commit(data.file());
 }
 
 }  // namespace opforge

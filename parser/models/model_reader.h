@@ -15,7 +15,8 @@ namespace opforge {
 // A format other than ONNX, which LoadModel, ParseModel and StoredModel tell by
 // content. What no reader recognizes is read as ONNX.
 struct ModelReader {
-  // As in "cannot load 'a.pb' as a TensorFlow graph".
+  // As in "cannot load 'a.pb' as a TensorFlow graph". It is also the
+  // SourceFile::contents of such a file.
   const char* noun;
   // It sees every model that is loaded, so it is quick to refuse.
   bool (*recognizes)(absl::string_view bytes);

@@ -4,9 +4,12 @@
 #include "absl/strings/match.h"
 #include "graph/base/out_of_memory.h"
 #include "graph/status.h"
-#include "parser/files/files.h"
+#include "parser/files/output_file.h"
 #include "parser/model_file.h"
+#include "parser/models/loadable.h"
 #include "parser/native/write_model.h"
+#include "parser/onnx/export.h"
+#include "parser/onnx/training_info.h"
 
 namespace opforge {
 namespace {
@@ -22,6 +25,27 @@ constexpr std::array<FormatFacts, 3> kFormats = {{
     {ModelFormat::kNative, "opforge", ".opforge"},
     {ModelFormat::kNativeText, "text", ".txt"},
 }};
+
+absl::Status CheckSavable(const Graph& graph, const SaveOptions& options) {
+  return CatchOutOfMemory([&] {
+    absl::Status status = CheckLoadable(graph);
+    if (status.ok() && options.verify) status = VerifyModel(graph);
+    if (status.ok()) return onnx_format::CheckTrainingDataIsInside(graph);
+    return WithContext("cannot save a graph that would not load again", status);
+  });
+}
+
+absl::Status SaveOnnx(const Graph& graph, const std::string& path,
+                      const SaveOptions& options) {
+  OPFORGE_ASSIGN_OR_RETURN(
+      const auto file,
+      OutputFile::Create(path, kOnnxModelContents, graph.source_files()));
+  onnx_format::ExternalWriter data(*file, graph.source_files());
+  OPFORGE_ASSIGN_OR_RETURN(const std::string bytes,
+                           onnx_format::ExportModel(graph, options, &data));
+  OPFORGE_RETURN_IF_ERROR(file->Write(bytes));
+  return file->Commit(data.file());
+}
 
 absl::Status WriteNative(const Graph& graph, ModelFormat format,
                          const SaveOptions& options,
@@ -54,8 +78,11 @@ absl::Status SaveModel(const Graph& graph, const std::string& path,
                        const SaveOptions& options) {
   const ModelFormat format =
       options.format.value_or(FormatOfPath(path).value_or(ModelFormat::kOnnx));
-  if (format == ModelFormat::kOnnx) return SaveOnnx(graph, path);
-  OPFORGE_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path));
+  OPFORGE_RETURN_IF_ERROR(CheckSavable(graph, options));
+  if (format == ModelFormat::kOnnx) return SaveOnnx(graph, path, options);
+  OPFORGE_ASSIGN_OR_RETURN(
+      const auto file,
+      OutputFile::Create(path, kNativeModelContents, graph.source_files()));
   OPFORGE_RETURN_IF_ERROR(
       WriteNative(graph, format, options,
                   [&](absl::string_view bytes) { return file->Write(bytes); }));
@@ -65,7 +92,10 @@ absl::Status SaveModel(const Graph& graph, const std::string& path,
 absl::StatusOr<std::string> SerializeModel(const Graph& graph,
                                            const SaveOptions& options) {
   const ModelFormat format = options.format.value_or(ModelFormat::kOnnx);
-  if (format == ModelFormat::kOnnx) return SerializeOnnx(graph);
+  OPFORGE_RETURN_IF_ERROR(CheckSavable(graph, options));
+  if (format == ModelFormat::kOnnx) {
+    return onnx_format::ExportModel(graph, options, nullptr);
+  }
   std::string all;
   OPFORGE_RETURN_IF_ERROR(
       WriteNative(graph, format, options, [&](absl::string_view bytes) {

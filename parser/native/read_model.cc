@@ -6,6 +6,7 @@
 
 #include "graph/base/hash_table.h"
 #include "graph/registry.h"
+#include "parser/files/output_file.h"
 #include "parser/models/model_reader.h"
 #include "parser/native/container.h"
 #include "parser/native/decoder.h"
@@ -310,13 +311,13 @@ absl::StatusOr<std::unique_ptr<Graph>> ReadModel(absl::string_view bytes,
 }
 
 [[maybe_unused]] const bool kReadsBinary =
-    RegisterModelReader({.noun = "an opforge model",
+    RegisterModelReader({.noun = kNativeModelContents,
                          .recognizes = IsBinary,
                          .read = ReadModel<false>,
                          .view = ReadModel<true>,
                          .saved_as = ModelFormat::kNative});
 [[maybe_unused]] const bool kReadsText =
-    RegisterModelReader({.noun = "an opforge model",
+    RegisterModelReader({.noun = kNativeModelContents,
                          .recognizes = IsText,
                          .read = ReadModel<false>,
                          .saved_as = ModelFormat::kNativeText});

@@ -5,6 +5,7 @@
 #include "graph/base/out_of_memory.h"
 #include "graph/status.h"
 #include "parser/files/files.h"
+#include "parser/files/output_file.h"
 #include "parser/model_file.h"
 #include "parser/native/specs.h"
 #include "parser/protobuf/arena_message.h"
@@ -30,7 +31,8 @@ absl::StatusOr<std::vector<OpSpec>> ParseSpecs(absl::string_view bytes) {
 
 absl::Status SaveSpecs(absl::Span<const OpSpec* const> specs,
                        const std::string& path) {
-  OPFORGE_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path));
+  OPFORGE_ASSIGN_OR_RETURN(const auto file,
+                           OutputFile::Create(path, "op specs", {}));
   native_format::Packer packer(
       FormatOfPath(path) == ModelFormat::kNativeText,
       [&](absl::string_view bytes) { return file->Write(bytes); });

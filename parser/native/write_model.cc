@@ -37,7 +37,6 @@ class ModelWriter {
 
   absl::Status Write(const Graph& graph) {
     value_ids_.resize(graph.value_id_limit());
-    table_ = &graph.dim_table();
     for (const StoredCondition& each : options_.conditions) {
       conditions_[each.node].push_back(&each);
     }
@@ -75,7 +74,6 @@ class ModelWriter {
   }
 
   void WriteGraph(const Graph& graph, stored::Graph& proto) {
-    if (!encoder_.CheckDepth(graph)) return;
     proto.set_name(graph.name());
     proto.set_lists_constants_as_inputs(graph.lists_constants_as_inputs());
     proto.set_foreign(graph.foreign_fields());
@@ -83,6 +81,7 @@ class ModelWriter {
       encoder_.Within("value", value->name(),
                       [&] { WriteValue(*value, *proto.add_values()); });
     }
+    if (!encoder_.ok()) return;
     WriteIds(graph.inputs(), *proto.mutable_inputs());
     WriteIds(graph.outputs(), *proto.mutable_outputs());
     for (const auto& node : graph.nodes()) {
@@ -110,28 +109,17 @@ class ModelWriter {
     if (!value.foreign_fields().empty()) {
       proto.set_foreign(value.foreign_fields());
     }
-    if (value.producer() != nullptr &&
-        (value.is_input() || value.is_constant())) {
-      encoder_.FailAsDefinedTwice(value);
-    }
     if (!value.is_constant()) return;
     const absl::StatusOr<Tensor> tensor = value.LoadConstant();
     if (!encoder_.Check(tensor.status())) return;
-    if (!tensor->has_value()) encoder_.Fail("it is a constant with no tensor");
+    if (!tensor->has_value()) encoder_.Fail("its loader gave no tensor");
     encoder_.Write(*tensor, *proto.mutable_constant());
   }
 
   void WriteIds(absl::Span<Value* const> values, Repeated<std::string>& ids) {
     for (const Value* value : values) {
       std::string& id = *ids.Add();
-      if (value == nullptr) continue;
-      const bool is_in_scope = &value->graph().dim_table() == table_ &&
-                               value_ids_[value->id()] != nullptr;
-      if (!is_in_scope) {
-        return encoder_.Fail("value '", value->name(),
-                             "' belongs to a graph that is not around it");
-      }
-      id = *value_ids_[value->id()];
+      if (value != nullptr) id = *value_ids_[value->id()];
     }
   }
 
@@ -156,7 +144,6 @@ class ModelWriter {
     WriteOp(node.op(), proto);
     WriteIds(node.inputs(), *proto.mutable_inputs());
     WriteIds(node.outputs(), *proto.mutable_outputs());
-    encoder_.CheckDynamicCounts(node);
     for (const int count : node.dynamic_input_counts()) {
       proto.add_dynamic_input_counts(count);
     }
@@ -175,7 +162,7 @@ class ModelWriter {
       }
     }
     if (node.location().known()) {
-      proto.set_source_file(node.location().file);
+      proto.set_source_file(node.location().shown_file());
       proto.set_source_line(node.location().line);
     }
     if (!node.foreign_fields().empty()) {
@@ -191,10 +178,6 @@ class ModelWriter {
           for (int k = 0; k < proto.nodes_size(); ++k) {
             positions[graph.nodes()[k].get()] = k;
           }
-        }
-        if (!positions.contains(first)) {
-          return encoder_.Fail(graph.nodes()[i]->Describe(),
-                               " has a control input from another graph");
         }
         proto.mutable_nodes(i)->add_control_inputs(positions[first]);
       }
@@ -216,8 +199,6 @@ class ModelWriter {
   Ids ids_;
   // By Value::id().
   std::vector<const std::string*> value_ids_;
-  // It tells the values of this model from those of any other.
-  const DimTable* table_ = nullptr;
   // Of the model or the function that is being written.
   std::map<std::string, int> opsets_;
   HashSet<const OpSpec*> specs_;

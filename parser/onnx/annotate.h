@@ -3,7 +3,7 @@
 
 #include "absl/status/status.h"
 #include "parser/model_file.h"
-#include "parser/onnx/external_data.h"
+#include "parser/onnx/external_writer.h"
 #include "parser/onnx/layout.h"
 #include "parser/protobuf/splice.h"
 

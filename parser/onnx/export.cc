@@ -1,6 +1,9 @@
+#include "parser/onnx/export.h"
+
 #include <algorithm>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_join.h"
@@ -10,7 +13,6 @@
 #include "graph/ir/topological_order.h"
 #include "graph/registry.h"
 #include "graph/status.h"
-#include "parser/model_file.h"
 #include "parser/onnx/function_attrs.h"
 #include "parser/onnx/names.h"
 #include "parser/onnx/proto_writer.h"
@@ -18,8 +20,7 @@
 #include "parser/protobuf/arena_message.h"
 #include "parser/protobuf/wire.h"
 
-namespace opforge {
-namespace onnx_format {
+namespace opforge::onnx_format {
 namespace {
 
 template <typename Message>
@@ -79,6 +80,19 @@ const ValueType& TypeToWrite(const Value& value) {
                                                       : *value.declared_type();
 }
 
+// Whether a node of one is also a node of the other, as far as specs can tell.
+bool HaveSameSignature(const Op& a, const Op& b) {
+  const auto same_port = [](const Op::Port& x, const Op::Port& y) {
+    return x.arity == y.arity;
+  };
+  const auto same_attr = [](const Op::Attr& x, const Op::Attr& y) {
+    return x.name == y.name && x.default_value == y.default_value;
+  };
+  return std::ranges::equal(a.inputs, b.inputs, same_port) &&
+         std::ranges::equal(a.outputs, b.outputs, same_port) &&
+         std::ranges::equal(a.attrs, b.attrs, same_attr);
+}
+
 class Exporter {
  public:
   Exporter(const Graph& graph, ExternalWriter* data)
@@ -89,6 +103,7 @@ class Exporter {
     const bool is_new = proto.ByteSizeLong() == 0;
     opsets_ = graph.opsets();
     OPFORGE_RETURN_IF_ERROR(WriteGraph(graph, *proto.mutable_graph()));
+    OPFORGE_RETURN_IF_ERROR(CheckOpVersions());
     Opsets opsets = opsets_;
     for (const auto& function : graph.functions()) {
       OPFORGE_RETURN_IF_ERROR(WriteFunction(*function, *proto.add_functions()));
@@ -227,13 +242,33 @@ class Exporter {
     return absl::OkStatus();
   }
 
-  void NoteOpset(const Op& op) {
+  void NoteOpset(const Node& node) {
+    const Op& op = node.op();
+    if (noted_ops_.insert(&op).second) first_users_.push_back(&node);
     // A domain that states no newest version is taken at the op's first.
     const bool is_open = op.version >= VersionRange::kOpen - 1;
     const int version =
         is_open ? std::max(1, op.spec->versions.first) : op.version;
     int& listed = opsets_[op.domain];
     listed = std::max(listed, version);
+  }
+
+  // A file has one version for each domain, and its nodes are read at that one.
+  absl::Status CheckOpVersions() {
+    noted_ops_.clear();
+    for (const Node* node : std::exchange(first_users_, {})) {
+      const Op& op = node->op();
+      const int version = opsets_[op.domain];
+      if (!op.is_declared() || op.version >= version) continue;
+      const auto listed =
+          node->graph().registry().Find(op.domain, op.name, version);
+      if (listed.ok() && HaveSameSignature(op, **listed)) continue;
+      return Invalid(node->Describe(), " is of version ", op.version, " of '",
+                     op.domain, "', but the model would list version ", version,
+                     ", where the op differs; call SetOpset before adding "
+                     "nodes, or save the graph as .opforge");
+    }
+    return absl::OkStatus();
   }
 
   // The order of the nodes stands in for a control edge, but not for one that
@@ -256,7 +291,7 @@ class Exporter {
   absl::Status WriteNode(const Node& node, NodeProto& proto) {
     OPFORGE_RETURN_IF_ERROR(CheckControlInputs(node));
     const Op& op = node.op();
-    NoteOpset(op);
+    NoteOpset(node);
     const NodeProto& kept = ForeignOf(node.foreign_fields()).node();
     proto = kept;
     for (const Value* input : node.inputs()) proto.add_input(NameOf(input));
@@ -353,6 +388,7 @@ class Exporter {
     OPFORGE_RETURN_IF_ERROR(WriteConstantNodes(body, *proto.mutable_node()));
     OPFORGE_RETURN_IF_ERROR(WriteNodes(body, *proto.mutable_node()));
     ForgetNames(body);
+    OPFORGE_RETURN_IF_ERROR(CheckOpVersions());
     WriteOpsets(opsets_, *proto.mutable_opset_import());
     return absl::OkStatus();
   }
@@ -387,10 +423,15 @@ class Exporter {
   HashSet<std::string> visible_;
   // Of the model or the function that is being written.
   Opsets opsets_;
+  HashSet<const Op*> noted_ops_;
+  std::vector<const Node*> first_users_;
   bool has_plain_initializer_ = false;
 };
 
+}  // namespace
+
 absl::StatusOr<std::string> ExportModel(const Graph& graph,
+                                        const SaveOptions& /*options*/,
                                         ExternalWriter* data) {
   return CatchOutOfMemory([&]() -> absl::StatusOr<std::string> {
     ArenaMessage<ModelProto> message;
@@ -401,21 +442,4 @@ absl::StatusOr<std::string> ExportModel(const Graph& graph,
   });
 }
 
-}  // namespace
-}  // namespace onnx_format
-
-absl::StatusOr<std::string> SerializeOnnx(const Graph& graph) {
-  return onnx_format::ExportModel(graph, nullptr);
-}
-
-absl::Status SaveOnnx(const Graph& graph, const std::string& path) {
-  OPFORGE_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path));
-  onnx_format::ExternalWriter data(*file);
-  OPFORGE_ASSIGN_OR_RETURN(const std::string bytes,
-                           onnx_format::ExportModel(graph, &data));
-  OPFORGE_RETURN_IF_ERROR(file->Write(bytes));
-  OPFORGE_RETURN_IF_ERROR(data.Commit());
-  return file->Commit();
-}
-
-}  // namespace opforge
+}  // namespace opforge::onnx_format

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "graph/base/hash_table.h"
+#include "graph/ir/source_file.h"
 #include "parser/files/files.h"
 
 namespace opforge::onnx_format {
@@ -40,8 +41,8 @@ class ExternalFiles {
 
   // Whether a model at `path` would find the same files under the same names.
   bool AreReachableFrom(const std::string& path) const;
-  // Fails if `path` is one of the files.
-  absl::Status RefuseToReplace(const std::string& path) const;
+  // The files that tensors have named so far, the missing ones too.
+  const std::vector<SourceFile>& sources() const { return sources_; }
 
  private:
   using File = absl::StatusOr<std::shared_ptr<const InputFile>>;
@@ -51,27 +52,7 @@ class ExternalFiles {
   std::optional<std::string> model_path_;
   HashMap<std::string, File> by_location_;
   std::vector<absl::Status> absences_;
-};
-
-// The one data file of a model that is being written.
-class ExternalWriter {
- public:
-  explicit ExternalWriter(const OutputFile& model)
-      : model_(model), path_(model.path() + ".data") {}
-
-  const std::string& path() const { return path_; }
-
-  // Starts a tensor of `size` bytes, and gives the external_data fields of
-  // its TensorProto. Write() then takes its elements.
-  absl::StatusOr<std::string> Begin(uint64_t size);
-  absl::Status Write(absl::string_view bytes) { return file_->Write(bytes); }
-  // Makes no file if there was no tensor.
-  absl::Status Commit();
-
- private:
-  const OutputFile& model_;
-  std::string path_;
-  std::unique_ptr<OutputFile> file_;
+  std::vector<SourceFile> sources_;
 };
 
 }  // namespace opforge::onnx_format

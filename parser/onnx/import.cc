@@ -8,6 +8,7 @@
 #include "parser/onnx/function_attrs.h"
 #include "parser/onnx/graph_reader.h"
 #include "parser/onnx/names.h"
+#include "parser/onnx/training_info.h"
 #include "parser/protobuf/wire.h"
 
 namespace opforge::onnx_format {
@@ -20,6 +21,8 @@ struct ModelParts {
   std::vector<absl::string_view> opsets;
   std::vector<absl::string_view> functions;
   std::vector<absl::string_view> foreign_fields;
+  // Whole fields, like those above.
+  std::vector<absl::string_view> training_infos;
 };
 
 absl::StatusOr<ModelParts> ScanModel(absl::string_view bytes) {
@@ -38,6 +41,9 @@ absl::StatusOr<ModelParts> ScanModel(absl::string_view bytes) {
         continue;
       case wire::BytesTag(ModelProto::kFunctionsFieldNumber):
         parts.functions.push_back(field.bytes());
+        continue;
+      case wire::BytesTag(kTrainingInfoField):
+        parts.training_infos.push_back(field.whole());
         continue;
       case wire::VarintTag(ModelProto::kIrVersionFieldNumber):
         parts.ir_version = field.integer();
@@ -133,10 +139,14 @@ absl::Status ImportFunction(absl::string_view message, Graph& graph,
   return WithContext(absl::StrCat("function '", name, "'"), status);
 }
 
-void KeepModelFields(const ModelParts& parts, Graph& graph) {
+void KeepModelFields(const ModelParts& parts, ExternalFiles& files,
+                     Graph& graph) {
   std::string fields;
   for (const absl::string_view field : parts.foreign_fields) {
     absl::StrAppend(&fields, field);
+  }
+  for (const absl::string_view field : parts.training_infos) {
+    fields += WithTrainingDataInside(field, files);
   }
   std::string foreign;
   wire::AppendBytes(Foreign::kModelFieldNumber, fields, foreign);
@@ -158,7 +168,14 @@ absl::StatusOr<std::unique_ptr<Graph>> ImportModel(const ModelSource& source,
   WarnOfNewerVersions(parts.ir_version, *graph, context);
   graph->set_lists_constants_as_inputs(parts.ir_version > 0 &&
                                        parts.ir_version < 4);
-  if (!context.in_place()) KeepModelFields(parts, *graph);
+  if (context.in_place()) {
+    for (const absl::string_view field : parts.training_infos) {
+      OPFORGE_RETURN_IF_ERROR(
+          NoteTrainingData(field, *source.external_files, *layout));
+    }
+  } else {
+    KeepModelFields(parts, *source.external_files, *graph);
+  }
   OPFORGE_RETURN_IF_ERROR(GraphReader(context, *graph).ReadGraph(*parts.graph));
   for (const absl::string_view function : parts.functions) {
     OPFORGE_RETURN_IF_ERROR(ImportFunction(function, *graph, context));

@@ -13,6 +13,9 @@ namespace opforge::onnx_format {
 
 inline constexpr int kNewestIrVersion = 14;
 
+// Of a ModelProto. The schema leaves it out, so that it travels unparsed.
+inline constexpr int kTrainingInfoField = 20;
+
 // A node's metadata holds its dynamic counts under these keys, as in "2,3".
 inline constexpr char kDynamicInputsKey[] = "opforge.dynamic_inputs";
 inline constexpr char kDynamicOutputsKey[] = "opforge.dynamic_outputs";

@@ -7,7 +7,7 @@
 #include "absl/status/status.h"
 #include "graph/specs/attr_value.h"
 #include "graph/tensors/dense_tensor.h"
-#include "parser/onnx/external_data.h"
+#include "parser/onnx/external_writer.h"
 #include "parser/onnx/schema.pb.h"
 
 namespace opforge::onnx_format {

@@ -64,6 +64,14 @@ absl::Status FieldReader::AppendTo(std::vector<float>& values) const {
   return absl::OkStatus();
 }
 
+absl::string_view LastBytes(absl::string_view message, int number) {
+  absl::string_view bytes;
+  for (FieldReader field(message); field.Next();) {
+    if (field.tag() == BytesTag(number)) bytes = field.bytes();
+  }
+  return bytes;
+}
+
 std::string ReplaceField(absl::string_view message, int number,
                          absl::string_view fields) {
   std::string result;

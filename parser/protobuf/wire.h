@@ -121,6 +121,9 @@ inline void AppendBytes(int number, absl::string_view bytes, std::string& out) {
   out.append(bytes.data(), bytes.size());
 }
 
+// What the last field `number` of `message` holds. Empty if there is none.
+absl::string_view LastBytes(absl::string_view message, int number);
+
 // `message` without field `number`, and with `fields` in its place.
 std::string ReplaceField(absl::string_view message, int number,
                          absl::string_view fields);

@@ -201,6 +201,36 @@ void ImportFloorDiv(TensorFlowNode& node) {
       "Sub", {quotient, node.Cast(node.Onnx("Not", {exact}), type)})});
 }
 
+// A float remainder of 0 has the dividend's sign, where Mod gives it the
+// divisor's.
+void ImportFloorMod(TensorFlowNode& node) {
+  Value* floored = node.Onnx("Mod", node.inputs());
+  const DataType type = node.attr("T").AsType();
+  if (!IsFloating(type)) return node.SetOutputs({floored});
+  Value* truncated = node.Onnx("Mod", node.inputs(), {IntAttr("fmod", 1)});
+  Value* is_zero = node.Onnx("Equal", {truncated, node.Scalar(0, type)});
+  node.SetOutputs({node.Onnx("Where", {is_zero, truncated, floored})});
+}
+
+// TensorFlow finds a float range's length and elements in their own type, and
+// ONNX's Range in double. Float32 1 over 0.01 is 100 in the first, but a little
+// more in the second, which would add an element.
+void ImportRange(TensorFlowNode& node) {
+  const DataType type = node.attr("Tidx").AsType();
+  if (!IsFloating(type)) {
+    return node.SetOutputs({node.Onnx("Range", node.inputs())});
+  }
+  Value* start = node.input(0);
+  Value* delta = node.input(2);
+  Value* length =
+      node.Onnx("Div", {node.Onnx("Sub", {node.input(1), start}), delta});
+  Value* steps = node.Onnx(
+      "Range", {node.Scalar(0, DT_DOUBLE), node.Cast(length, DT_DOUBLE),
+                node.Scalar(1, DT_DOUBLE)});
+  node.SetOutputs({node.Onnx(
+      "Add", {start, node.Onnx("Mul", {node.Cast(steps, type), delta})})});
+}
+
 // Its condition may be a vector that picks whole rows.
 void ImportSelect(TensorFlowNode& node) {
   Value* shape = ShapeOf(node, node.input(0));
@@ -264,13 +294,13 @@ REG_TENSORFLOW_IMPORT_HOOK(ZerosLike, 1, ImportFilledLike<0>);
 REG_TENSORFLOW_IMPORT_HOOK(OnesLike, 1, ImportFilledLike<1>);
 REG_TENSORFLOW_IMPORT_HOOK(Equal, 2, ImportEquality<true>);
 REG_TENSORFLOW_IMPORT_HOOK(NotEqual, 2, ImportEquality<false>);
-REG_TENSORFLOW_IMPORT_HOOK(Range, 3, Renamed("Range"));
+REG_TENSORFLOW_IMPORT_HOOK(Range, 3, ImportRange);
 REG_TENSORFLOW_IMPORT_HOOK(Add, 2, Renamed("Add"));
 REG_TENSORFLOW_IMPORT_HOOK(AddV2, 2, Renamed("Add"));
 REG_TENSORFLOW_IMPORT_HOOK(Sub, 2, Renamed("Sub"));
 REG_TENSORFLOW_IMPORT_HOOK(Mul, 2, Renamed("Mul"));
 REG_TENSORFLOW_IMPORT_HOOK(RealDiv, 2, Renamed("Div"));
-REG_TENSORFLOW_IMPORT_HOOK(FloorMod, 2, Renamed("Mod"));
+REG_TENSORFLOW_IMPORT_HOOK(FloorMod, 2, ImportFloorMod);
 REG_TENSORFLOW_IMPORT_HOOK(Neg, 1, Renamed("Neg"));
 REG_TENSORFLOW_IMPORT_HOOK(Abs, 1, Renamed("Abs"));
 REG_TENSORFLOW_IMPORT_HOOK(Minimum, 2, Renamed("Min"));

@@ -184,6 +184,21 @@ class StridedSliceImport {
   Items items_;
 };
 
+// TensorFlow refuses a negative start, which ONNX's Slice counts from the end.
+// ONNX has no assertions, so a lookup that is out of range stands in for one.
+Value* RefuseNegativeStarts(TensorFlowNode& node, Value* starts) {
+  if (const Tensor* known = FixedInts(*starts)) {
+    const auto elements = known->elements<int64_t>();
+    if (std::ranges::all_of(elements, [](int64_t x) { return x >= 0; })) {
+      return starts;
+    }
+  }
+  Value* is_negative = node.Cast(node.Onnx("Less", {starts, node.Scalar(0)}));
+  Value* zeros = node.Onnx("Gather", {node.Ints({0}), is_negative});
+  zeros->producer()->set_name(node.name() + "#begin must not be negative");
+  return node.Onnx("Add", {starts, zeros});
+}
+
 // A size of -1 means the rest of the dim.
 void ImportSlice(TensorFlowNode& node) {
   Value* starts = node.Cast(node.input(1));
@@ -192,11 +207,12 @@ void ImportSlice(TensorFlowNode& node) {
       node.Onnx("Where", {node.Onnx("Equal", {sizes, node.Scalar(-1)}),
                           node.Onnx("Shape", {node.input(0)}),
                           node.Onnx("Add", {starts, sizes})});
+  Value* slice = node.Onnx(
+      "Slice", {node.input(0), RefuseNegativeStarts(node, starts), ends});
   // Slice clamps a range that is too long, and Reshape then refuses it.
-  node.SetOutputs({node.Onnx("Reshape",
-                             {node.Onnx("Slice", {node.input(0), starts, ends}),
-                              node.Onnx("Sub", {ends, starts})},
-                             {{"allowzero", AttrValue::OfInt(1)}})});
+  node.SetOutputs(
+      {node.Onnx("Reshape", {slice, node.Onnx("Sub", {ends, starts})},
+                 {{"allowzero", AttrValue::OfInt(1)}})});
 }
 
 REG_TENSORFLOW_IMPORT_HOOK(StridedSlice, 4, [](TensorFlowNode& node) {

@@ -14,7 +14,7 @@
 #include "graph/base/out_of_memory.h"
 #include "graph/dims/dim_formula.h"
 #include "graph/status.h"
-#include "parser/files/files.h"
+#include "parser/files/output_file.h"
 #include "parser/tensor_file.h"
 #include "parser/tensors/elements.h"
 
@@ -373,13 +373,15 @@ absl::StatusOr<Tensor> ParseNpy(absl::string_view bytes, DataType expected) {
   return tensor;
 }
 
-absl::Status SaveNpy(const Tensor& tensor, const std::string& path) {
+absl::Status SaveNpy(const Tensor& tensor, const std::string& path,
+                     absl::Span<const SourceFile> sources) {
   if (!FitsBytes(tensor.dtype())) {
     return absl::UnimplementedError(
         absl::StrCat("a .npy file cannot hold elements of type ",
                      DataTypeName(tensor.dtype())));
   }
-  OPFORGE_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path));
+  OPFORGE_ASSIGN_OR_RETURN(const auto file,
+                           OutputFile::Create(path, kTensorContents, sources));
   OPFORGE_RETURN_IF_ERROR(CatchOutOfMemory([&] {
     return tensor.dtype() == DT_STRING ? WriteStrings(tensor, *file)
                                        : WriteNumbers(tensor, *file);

@@ -36,7 +36,7 @@ absl::Status CheckRewriting(absl::string_view bytes, ModelFormat format) {
   const absl::StatusOr<std::unique_ptr<Graph>> loaded = ParseModel(bytes);
   if (!loaded.ok()) return absl::OkStatus();
   Graph& graph = **loaded;
-  const absl::Status as_onnx = CheckLoads("as ONNX", SerializeOnnx(graph));
+  const absl::Status as_onnx = CheckLoads("as ONNX", SerializeModel(graph));
   if (format == ModelFormat::kOnnx) OPFORGE_RETURN_IF_ERROR(as_onnx);
   OPFORGE_RETURN_IF_ERROR(CheckLoads(
       "as stored", SerializeModel(graph, {.format = ModelFormat::kNative})));

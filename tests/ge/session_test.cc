@@ -57,7 +57,7 @@ TEST(UserRaggedGatherTest, RunsOnTheBuiltInKernel) {
 
 TEST(UserRaggedGatherTest, RunsFromAnOnnxFile) {
   const std::string path = testing::TempDir() + "user_ragged_gather.onnx";
-  ASSERT_EQ(opforge::SaveOnnx(*Built(RaggedGatherGraph()), path),
+  ASSERT_EQ(opforge::SaveModel(*Built(RaggedGatherGraph()), path),
             absl::OkStatus());
   auto graph = opforge::LoadModel(path);
   std::remove(path.c_str());

@@ -4,7 +4,9 @@
 
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <iterator>
+#include <map>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -12,6 +14,7 @@
 #include "gmock/gmock.h"
 #include "graph/dims/dim_table.h"
 #include "graph/operator_reg.h"
+#include "graph/registry.h"
 #include "gtest/gtest.h"
 #include "parser/onnx_hook.h"
 #include "parser/tensor_file.h"
@@ -53,7 +56,8 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 absl::StatusOr<std::unique_ptr<Graph>> Reimport(const Graph& graph) {
-  OPFORGE_ASSIGN_OR_RETURN(const std::string bytes, SerializeOnnx(graph));
+  OPFORGE_ASSIGN_OR_RETURN(const std::string bytes,
+                           SerializeModel(graph, {.verify = false}));
   return ParseModel(bytes);
 }
 
@@ -149,23 +153,95 @@ TEST(OnnxFileTest, InferredTypesAreExported) {
 TEST(OnnxFileTest, ATypeThatOnnxLacksIsRefused) {
   Graph graph;
   graph.AddInput("x", {DT_QINT8, {1}});
-  EXPECT_THAT(std::string(SerializeOnnx(graph).status().message()),
+  EXPECT_THAT(std::string(SerializeModel(graph).status().message()),
               HasSubstr("qint8"));
 }
 
 TEST(OnnxFileTest, VerificationCanBeLeftToInference) {
   Graph graph;
   graph.AddNode(kOnnxDomain, "Relu", {graph.AddValue("nowhere")});
-  const std::string bytes = SerializeOnnx(graph).value();
+  const std::string bytes = SerializeModel(graph, {.verify = false}).value();
   EXPECT_TRUE(absl::IsInvalidArgument(ParseModel(bytes).status()));
   const auto lenient = ParseModel(bytes, {.verify = false}).value();
   EXPECT_FALSE(lenient->nodes()[0]->input(0)->is_defined());
 }
 
+TEST(SaveTest, AGraphThatWouldNotLoadAgainIsRefused) {
+  Graph other;
+  Value* foreign = other.AddInput("x", {DT_FLOAT, {1}});
+  const auto relu = [](Graph& graph, Value* x) {
+    return graph.AddNode(kOnnxDomain, "Relu", {x});
+  };
+  const std::map<std::string, std::function<void(Graph&, Value*)>> mistakes = {
+      {"input 'nowhere' is not defined",
+       [&](Graph& graph, Value*) { relu(graph, graph.AddValue("nowhere")); }},
+      {"output 'nothing'",
+       [](Graph& graph, Value*) {
+         graph.AddOutput(graph.AddValue("nothing"));
+       }},
+      {"no attribute 'axis'",
+       [&](Graph& graph, Value* x) {
+         relu(graph, x)->SetAttr("axis", AttrValue::OfInt(0));
+       }},
+      {"input 'B' is missing",
+       [](Graph& graph, Value* x) { graph.AddNode(kOnnxDomain, "Add", {x}); }},
+      {"cycle",
+       [&](Graph& graph, Value* x) {
+         Node* node = relu(graph, x);
+         node->SetInput(0, node->output());
+       }},
+      {"'x' belongs to a graph that is not around it",
+       [&](Graph& graph, Value*) { relu(graph, foreign); }},
+      {"'x' is defined twice",
+       [](Graph& graph, Value* x) { graph.MarkInput(x); }},
+      {"dim -2 is negative",
+       [](Graph& graph, Value*) {
+         graph.AddInput("y", {DT_FLOAT, {-2}});
+       }},
+      {"its op has no name",
+       [](Graph& graph, Value* x) { graph.AddNode("local", "", {x}); }},
+      {"function 'F': it is defined twice", [](Graph& graph, Value*) {
+         graph.AddFunction("local", "F");
+         graph.AddFunction("local", "F");
+       }}};
+  for (const auto& [message, make_mistake] : mistakes) {
+    Graph graph;
+    make_mistake(graph, graph.AddInput("x", {DT_FLOAT, {1}}));
+    for (const char* name : {"refused.onnx", "refused.opforge"}) {
+      const std::string path = ScratchPath(name);
+      EXPECT_THAT(SaveModel(graph, path).ToString(), HasSubstr(message));
+      EXPECT_FALSE(std::filesystem::exists(path));
+    }
+  }
+}
+
+TEST(SaveTest, OnnxRefusesAnOpThatTheListedVersionWouldChange) {
+  for (const std::string name : {"Softmax", "Relu"}) {
+    Graph graph;
+    graph.AddNode(**graph.registry().Find(kOnnxDomain, name, 11),
+                  {graph.AddInput("x", {DT_FLOAT, {1, 2, 3}})},
+                  {graph.AddValue("y")});
+    graph.SetOpset(kOnnxDomain, 21);
+    EXPECT_THAT(SerializeModel(graph).status().ToString(),
+                HasSubstr(name == "Relu" ? "OK" : "is of version 11"));
+  }
+}
+
+TEST(SaveTest, TheFolderOfTheBuildIsNeitherShownNorStored) {
+  Graph graph;
+  graph.AddNode(kOnnxDomain, "Relu", {graph.AddInput("x", {DT_STRING, {1}})},
+                {}, 1, {"/home/builder/model.cc", 7});
+  EXPECT_THAT(std::string(InferShapes(graph).status().message()),
+              testing::StartsWith("model.cc:7: "));
+  EXPECT_THAT(
+      SerializeModel(graph, {.format = ModelFormat::kNativeText}).value(),
+      HasSubstr("source_file: \"model.cc\""));
+}
+
 TEST(OnnxFileTest, AGraphOutlivesItsFile) {
   const Tensor weights = Counting(3'000'000);  // Enough to be mapped.
   const std::string path = ScratchPath("outlives.onnx");
-  ASSERT_TRUE(SaveOnnx(*AddingGraph(weights), path).ok());
+  ASSERT_TRUE(SaveModel(*AddingGraph(weights), path).ok());
   const auto graph = LoadModel(path).value();
   std::ofstream(path) << "overwritten";
   std::filesystem::remove(path);
@@ -175,7 +251,7 @@ TEST(OnnxFileTest, AGraphOutlivesItsFile) {
 TEST(OnnxFileTest, OnlySmallWeightsOfAStoredModelAreLoaded) {
   for (const int count : {1024, 1025}) {
     const std::string bytes =
-        SerializeOnnx(*AddingGraph(Counting(count))).value();
+        SerializeModel(*AddingGraph(Counting(count))).value();
     const StoredModel model = StoredModel::View(bytes).value();
     const Value& weights = *model.graph().FindValue("w");
     EXPECT_EQ(weights.loaded_constant() != nullptr, count == 1024);
@@ -184,7 +260,7 @@ TEST(OnnxFileTest, OnlySmallWeightsOfAStoredModelAreLoaded) {
 }
 
 TEST(OnnxFileTest, AChangedByteGivesAnErrorOrAModel) {
-  const std::string whole = SerializeOnnx(*AddingGraph(Counting(3))).value();
+  const std::string whole = SerializeModel(*AddingGraph(Counting(3))).value();
   int annotated = 0;
   for (size_t at = 0; at < whole.size(); ++at) {
     for (int bit = 0; bit < 8; ++bit) {

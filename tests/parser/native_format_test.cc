@@ -452,8 +452,8 @@ TEST(NativeFormatTest, WhatLoadsAfterDamageCanBeInferredAndSaved) {
     if (!graph.ok()) continue;
     ++num_loaded;
     InferShapes(**graph);
-    const auto again =
-        SerializeModel(**graph, {.format = ModelFormat::kNative});
+    const auto again = SerializeModel(
+        **graph, {.format = ModelFormat::kNative, .verify = false});
     ASSERT_TRUE(again.ok()) << again.status();
     ASSERT_EQ(ParseModel(*again, {.verify = false}).status(), absl::OkStatus());
   }

@@ -200,7 +200,7 @@ def helper_ops(tf, a, b):
     nested = tf.function(lambda x: (tf.abs(x), -x), autograph=False)
     return [
         a // b,
-        tf.abs(a % b) + tf.cast(a % b < 0, a.dtype),  # Without the sign of a zero.
+        a % b,
         *nested(a),
         tf.cond(a[0, 0] > 0, lambda: a[1:], lambda: tf.concat([a, b], 0)),
         tf.compat.v1.where(a[:, 0] != b[:, 0], a, tf.zeros_like(a)),
@@ -215,6 +215,21 @@ def helper_ops(tf, a, b):
         tf.broadcast_to(a[0], tf.shape(a, tf.int64)),
         tf.raw_ops.Rank(input=a),
     ]
+
+
+def float_range_inputs(draw, form):
+    dtype = form.choice(["float16", "float32", "float32", "float64"])
+    start, delta = draw.choice([0, 0.3, -1]), draw.choice([0.01, 0.1, 0.3, -0.7])
+    limit = start + delta * draw.integer(0, 100)
+    return [np.array(each, dtype) for each in (start, limit, delta)], {}
+
+
+def slice_inputs(draw, form):
+    shape = dims(draw, 2)
+    begin = [draw.integer(-draw.chance(0.3), size - 1) for size in shape]
+    sizes = [draw.choice([-1, 0, 1]) for _ in shape]
+    data = draw.elements(shape, form.choice(TYPES))
+    return [data, np.int32(begin), np.int32(sizes)], {}
 
 
 def call(name):
@@ -247,6 +262,11 @@ PROGRAMS = {
     ),
     "ragged_range": Program(
         lambda tf, *inputs, **options: tf.ragged.range(*inputs, **options), range_inputs
+    ),
+    "float_range": Program(call("range"), float_range_inputs),
+    "slice": Program(
+        lambda tf, data, *bounds: tf.slice(data, *(tf.reshape(b, [2]) for b in bounds)),
+        slice_inputs,
     ),
     "subscript": Program(subscript, subscript_inputs),
     "helper_ops": Program(helper_ops, pair_inputs),

@@ -144,6 +144,20 @@ def test_a_literal_is_never_truncated():
         gather_session().run({"data": [1, 2], "indices": [0.5]})
 
 
+@pytest.mark.parametrize(
+    "indices",
+    [[2**32 + 1], [np.int64(2**32 + 1)], [np.array(2**32 + 1)], (np.int64(-(2**32)),)],
+)
+def test_a_literal_is_never_wrapped(indices):
+    with pytest.raises(opforge.InvalidError, match="out of bounds for int32"):
+        opforge.ops.onnx.Add(np.int32([0]), indices)
+
+
+def test_a_literal_may_reach_the_ends_of_its_type():
+    ends = [np.int64(-128), np.int64(127)]
+    assert opforge.ops.onnx.Add(np.int8([0]), ends).tolist() == [-128, 127]
+
+
 def test_outputs_belong_to_the_caller():
     session, data = (
         gather_session(),

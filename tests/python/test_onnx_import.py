@@ -23,6 +23,7 @@ from command import (
     save,
     shapes,
 )
+from google.protobuf import json_format
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 ELEMENT_TYPES = [number for number in TensorProto.DataType.values() if number]
@@ -276,6 +277,14 @@ OTHER_FILES = {
     "pickle": pickle.dumps({"weight": [1.0]}),
     "safetensors": (2).to_bytes(8, "little") + b"{}",
     "web page": b"<!DOCTYPE html><title>Not found</title>",
+    "ONNX's text form": onnx.printer.to_text(relus(("x", "y"))).encode(),
+    "in ONNX's text": str(relus(("x", "y"))).encode(),
+    "ONNX's JSON form": json_format.MessageToJson(relus(("x", "y"))).encode(),
+    ".ort format": b"\x14\0\0\0ORTM\0\0",
+    "GraphEngine model (.air)": b"\n\x01m:\x0e\n\x01g2\t\n\x01x\x12\x04Data",
+    "GraphEngine dump": b'graph {\n  name: "g"\n  op {\n    name: "x"\n  }\n}',
+    "a GraphEngine dump": b'ir_version: 6\ngraph {\n  node { op_type: "ge:Data" }\n}',
+    "it is text": b'<?xml version="1.0"?><net name="m"/>',
     "cut off": relus(("x", "y")).SerializeToString()[:20],
     "no graph": constant("w", [1]).SerializeToString(),
 }

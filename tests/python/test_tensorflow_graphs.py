@@ -408,3 +408,20 @@ def doubling_calls(depth):
 def test_faults(parts, message):
     with pytest.raises(opforge.Error, match=message):
         load(placeholder("x", [2]), *parts)
+
+
+def test_a_float_range_counts_in_its_own_type():
+    scalars = [placeholder(name, []) for name in "abc"]
+    graph = load(*scalars, node("y", "Range", *"abc", Tidx="type: DT_FLOAT"))
+    expected = np.arange(100, dtype=np.float32) * np.float32(0.01)
+    np.testing.assert_array_equal(run(graph, a=0, b=1, c=0.01)["y"], expected)
+    with pytest.raises(opforge.InvalidError, match="no finite length"):
+        run(graph, a=0, b=1, c=0)
+
+
+def test_slice_refuses_a_negative_start():
+    inputs = placeholder("x", [3]), placeholder("begin", [1], "int32"), ints("n", [1])
+    graph = load(*inputs, node("y", "Slice", "x", "begin", "n"))
+    assert run(graph, x=[5, 6, 7], begin=[1])["y"].tolist() == [6]
+    with pytest.raises(opforge.InvalidError, match="begin must not be negative"):
+        run(graph, x=[5, 6, 7], begin=[-2])
