@@ -107,8 +107,8 @@ TensorFlowImportHook FindTensorFlowImportHook(const std::string& op);
 
 #pragma GCC visibility pop
 
-//   REG_TENSORFLOW_IMPORT_HOOK(Square, 1, [](opforge::TensorFlowNode& node) {
-//     node.SetOutputs({node.Onnx("Mul", {node.input(0), node.input(0)})});
+//   REG_TENSORFLOW_IMPORT_HOOK(Inv, 1, [](opforge::TensorFlowNode& node) {
+//     node.SetOutputs({node.Onnx("Reciprocal", node.inputs())});
 //   });
 #define REG_TENSORFLOW_IMPORT_HOOK(op, num_inputs, ...)            \
   [[maybe_unused]] static const bool OPFORGE_CONCAT(kOpforgeHook,  \

@@ -148,6 +148,21 @@ REG_TENSORFLOW_IMPORT_HOOK(RaggedGather, kAnyInputs, ImportRaggedGather);
 REG_TENSORFLOW_IMPORT_HOOK(RaggedRange, 3, ImportAsGe<2>);
 REG_TENSORFLOW_IMPORT_HOOK(RaggedTensorToTensor, kAnyInputs, ImportAsGe<>);
 REG_TENSORFLOW_IMPORT_HOOK(RaggedTensorToSparse, kAnyInputs, ImportAsGe<3>);
+REG_TENSORFLOW_IMPORT_HOOK(UnsortedSegmentSum, 3, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(UnsortedSegmentProd, 3, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(UnsortedSegmentMin, 3, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(UnsortedSegmentMax, 3, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(SegmentSum, 2, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(SegmentProd, 2, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(SegmentMin, 2, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(SegmentMax, 2, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(SegmentMean, 2, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(SparseSegmentSum, 3, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(SparseSegmentMean, 3, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(SparseSegmentSqrtN, 3, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(SparseSegmentSumWithNumSegments, 4, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(SparseSegmentMeanWithNumSegments, 4, ImportAsGe<>);
+REG_TENSORFLOW_IMPORT_HOOK(SparseSegmentSqrtNWithNumSegments, 4, ImportAsGe<>);
 REG_TENSORFLOW_IMPORT_HOOK(DenseBincount, 3, ImportDenseBincount);
 
 }  // namespace

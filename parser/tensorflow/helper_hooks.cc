@@ -60,6 +60,22 @@ void ImportRank(TensorFlowNode& node) {
       {AsOutType(node, node.Onnx("Size", {ShapeOf(node, node.input(0))}))});
 }
 
+// The shape of one tensor broadcast to the other's. A last dim of 0 keeps both
+// tensors empty.
+void ImportBroadcastArgs(TensorFlowNode& node) {
+  Value* tensor = node.Scalar(0);
+  for (Value* shape : node.inputs()) {
+    tensor = node.Onnx(
+        "Expand",
+        {tensor, node.Onnx("Concat", {node.Cast(shape), node.Ints({0})},
+                           {IntAttr("axis", 0)})});
+  }
+  Value* sizes = node.Onnx("Shape", {tensor}, {IntAttr("end", -1)});
+  node.SetOutputs({node.attr("T").AsType() == DT_INT64
+                       ? sizes
+                       : node.Cast(sizes, DT_INT32)});
+}
+
 // --- Layout.
 
 void ImportReshape(TensorFlowNode& node) {
@@ -188,6 +204,23 @@ void ImportEquality(TensorFlowNode& node) {
   node.SetOutputs({kEqual ? equal : node.Onnx("Not", {equal})});
 }
 
+void ImportSquare(TensorFlowNode& node) {
+  node.SetOutputs({node.Onnx("Mul", {node.input(0), node.input(0)})});
+}
+
+void ImportRsqrt(TensorFlowNode& node) {
+  node.SetOutputs(
+      {node.Onnx("Reciprocal", {node.Onnx("Sqrt", node.inputs())})});
+}
+
+// Gives 0 where the divisor is 0.
+void ImportDivNoNan(TensorFlowNode& node) {
+  Value* zero = node.Scalar(0, TypeAttr(node));
+  node.SetOutputs(
+      {node.Onnx("Where", {node.Onnx("Equal", {node.input(1), zero}), zero,
+                           node.Onnx("Div", node.inputs())})});
+}
+
 void ImportFloorDiv(TensorFlowNode& node) {
   const DataType type = TypeAttr(node);
   Value* quotient = node.Onnx("Div", node.inputs());
@@ -275,6 +308,7 @@ REG_TENSORFLOW_IMPORT_HOOK(ShapeN, TensorFlowImportHook::kAnyInputs,
                            ImportShapes);
 REG_TENSORFLOW_IMPORT_HOOK(Size, 1, ImportSize);
 REG_TENSORFLOW_IMPORT_HOOK(Rank, 1, ImportRank);
+REG_TENSORFLOW_IMPORT_HOOK(BroadcastArgs, 2, ImportBroadcastArgs);
 REG_TENSORFLOW_IMPORT_HOOK(Reshape, 2, ImportReshape);
 REG_TENSORFLOW_IMPORT_HOOK(ExpandDims, 2, ImportExpandDims);
 REG_TENSORFLOW_IMPORT_HOOK(Squeeze, 1, ImportSqueeze);
@@ -303,6 +337,13 @@ REG_TENSORFLOW_IMPORT_HOOK(RealDiv, 2, Renamed("Div"));
 REG_TENSORFLOW_IMPORT_HOOK(FloorMod, 2, ImportFloorMod);
 REG_TENSORFLOW_IMPORT_HOOK(Neg, 1, Renamed("Neg"));
 REG_TENSORFLOW_IMPORT_HOOK(Abs, 1, Renamed("Abs"));
+REG_TENSORFLOW_IMPORT_HOOK(Square, 1, ImportSquare);
+REG_TENSORFLOW_IMPORT_HOOK(Sqrt, 1, Renamed("Sqrt"));
+REG_TENSORFLOW_IMPORT_HOOK(Rsqrt, 1, ImportRsqrt);
+REG_TENSORFLOW_IMPORT_HOOK(Exp, 1, Renamed("Exp"));
+REG_TENSORFLOW_IMPORT_HOOK(Log, 1, Renamed("Log"));
+REG_TENSORFLOW_IMPORT_HOOK(Pow, 2, Renamed("Pow"));
+REG_TENSORFLOW_IMPORT_HOOK(DivNoNan, 2, ImportDivNoNan);
 REG_TENSORFLOW_IMPORT_HOOK(Minimum, 2, Renamed("Min"));
 REG_TENSORFLOW_IMPORT_HOOK(Maximum, 2, Renamed("Max"));
 REG_TENSORFLOW_IMPORT_HOOK(Less, 2, Renamed("Less"));
@@ -314,6 +355,7 @@ REG_TENSORFLOW_IMPORT_HOOK(LogicalOr, 2, Renamed("Or"));
 REG_TENSORFLOW_IMPORT_HOOK(LogicalNot, 1, Renamed("Not"));
 REG_TENSORFLOW_IMPORT_HOOK(SelectV2, 3, Renamed("Where"));
 REG_TENSORFLOW_IMPORT_HOOK(Sum, 2, Reduction("ReduceSum"));
+REG_TENSORFLOW_IMPORT_HOOK(Mean, 2, Reduction("ReduceMean"));
 REG_TENSORFLOW_IMPORT_HOOK(Prod, 2, Reduction("ReduceProd"));
 REG_TENSORFLOW_IMPORT_HOOK(Min, 2, Reduction("ReduceMin"));
 REG_TENSORFLOW_IMPORT_HOOK(Max, 2, Reduction("ReduceMax"));

@@ -10,6 +10,7 @@
 #include "parser/protobuf/arena_message.h"
 #include "parser/protobuf/text_message.h"
 #include "parser/protobuf/wire.h"
+#include "parser/tensorflow/conditionals.h"
 #include "parser/tensorflow/import.h"
 
 namespace opforge::tensorflow_format {
@@ -52,6 +53,7 @@ absl::StatusOr<std::unique_ptr<Graph>> ReadGraphDef(
   if (bytes.size() > wire::kMaxMessageBytes) return wire::TooLarge();
   ArenaMessage<pb::GraphDef> proto;
   OPFORGE_RETURN_IF_ERROR(Parse(bytes, *proto));
+  RestoreConditionals(*proto);
   return ImportGraphDef(*proto, options);
 }
 

@@ -6,13 +6,13 @@
 namespace opforge {
 namespace {
 
-REG_TENSORFLOW_IMPORT_HOOK(Square, 1, [](TensorFlowNode& node) {
+REG_TENSORFLOW_IMPORT_HOOK(Squared, 1, [](TensorFlowNode& node) {
   node.SetOutputs({node.Onnx("Mul", {node.input(0), node.input(0)})});
 });
 
 TEST(TensorFlowHookTest, ItsNodesGetTheNameAndTheControlEdges) {
   const auto graph = ParseModel(R"(
-    node { name: "y" op: "Square" input: "x" input: "^first" }
+    node { name: "y" op: "Squared" input: "x" input: "^first" }
     node { name: "first" op: "NoOp" }
     node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } })");
   ASSERT_TRUE(graph.ok()) << graph.status();

@@ -254,6 +254,41 @@ def tf_ragged_to_sparse(draw, op):
     return Case(op, list(ragged_parts(draw, traits)), traits=traits)
 
 
+def segment_data(draw, op, shape):
+    types = REALS + COMPLEX * op.endswith(("Sum", "Prod"))
+    if op.startswith("Sparse"):
+        types = REALS if "Sum" in op else FLOATS
+    dtype = np.dtype(draw.choice(types))
+    if op.startswith("Unsorted") or op.endswith(("Min", "Max")):
+        return draw.elements(shape, dtype)
+    # TensorFlow reduces these in an order of its own, so no step may round.
+    if "Prod" in op:
+        return draw.rng.choice([1, 1, 1, 2], shape).astype(dtype)
+    return draw.rng.integers(0, 4, shape).astype(dtype)
+
+
+def tf_unsorted_segment(draw, op):
+    lookups, count = draw.shape(0, 2), draw.integer(0, 6)
+    ids = draw.indices(lookups, count, draw.choice(INDEX_TYPES), negative=0.2)
+    if draw.chance(0.4):
+        ids = np.sort(ids, None).reshape(lookups)
+    data = segment_data(draw, op, draw.spoiled(lookups) + draw.shape(0, 2))
+    return Case(op, [data, ids, np.array(count, draw.choice(INDEX_TYPES))])
+
+
+def tf_sorted_segment(draw, op):
+    ids = row_ids(draw.splits(draw.integer(0, 6), draw.choice(INDEX_TYPES)))
+    if ids.size and draw.chance(0.1):
+        ids[draw.integer(0, ids.size - 1)] += draw.choice([-9, -1, 2])
+    lookups = draw.spoiled([ids.size])
+    if not op.startswith("Sparse"):
+        return Case(op, [segment_data(draw, op, lookups + draw.shape(0, 2)), ids])
+    data = segment_data(draw, op, draw.shape(1, 3))
+    indices = draw.indices(lookups, len(data), draw.choice(INDEX_TYPES), **TF_ODDS)
+    count = np.array(ids.max(initial=0) + draw.choice([0, 1, 1, 1, 4]), "int32")
+    return Case(op, [data, indices, ids] + [count] * op.endswith("Segments"))
+
+
 # --- What Paddle runs.
 
 
@@ -294,6 +329,19 @@ GENERATORS = {
     ("ge", "RaggedRange"): ("tensorflow", tf_ragged_range),
     ("ge", "RaggedTensorToTensor"): ("tensorflow", tf_ragged_to_tensor),
     ("ge", "RaggedTensorToSparse"): ("tensorflow", tf_ragged_to_sparse),
+    **{
+        ("ge", "UnsortedSegment" + reduction): ("tensorflow", tf_unsorted_segment)
+        for reduction in ("Sum", "Prod", "Min", "Max")
+    },
+    **{
+        ("ge", "Segment" + reduction): ("tensorflow", tf_sorted_segment)
+        for reduction in ("Sum", "Prod", "Min", "Max", "Mean")
+    },
+    **{
+        ("ge", "SparseSegment" + reduction + form): ("tensorflow", tf_sorted_segment)
+        for reduction in ("Sum", "Mean", "SqrtN")
+        for form in ("", "WithNumSegments")
+    },
     ("paddle", "gather_nd"): ("paddle", paddle_gather_nd),
     ("paddle", "scatter_nd"): ("paddle", paddle_scatter),
     ("paddle", "scatter_nd_add"): ("paddle", paddle_scatter),

@@ -3,6 +3,9 @@
 import numpy as np
 import tensorflow as tf
 from peer import flatten
+from tensorflow.python.framework.convert_to_constants import (
+    convert_variables_to_constants_v2,
+)
 from traced import PROGRAMS, Ragged
 
 REFUSALS = (tf.errors.OpError, ValueError, TypeError, IndexError)
@@ -48,6 +51,10 @@ def run(case):
         )
         return [to_array(variable.read_value())]
     ports = PORTS.get(case.op, "tensor indices updates").split()
+    if "Segment" in case.op:
+        ports = ["data", "indices", "segment_ids", "num_segments"]
+        if not case.op.startswith("Sparse"):
+            ports.remove("indices")
     result = getattr(tf.raw_ops, case.op)(**dict(zip(ports, inputs)), **case.attrs)
     return [to_array(tensor) for tensor in flatten(result)]
 
@@ -68,7 +75,11 @@ latest = {}
 
 
 def trace(name, inputs, options, static):
-    """Gives the GraphDef in both forms, and keeps the function for `run_traced`."""
+    """Gives the GraphDef in both forms, and keeps the function for `run_traced`.
+
+    The text form is of the frozen function, and so is the binary form where the
+    function reads a variable.
+    """
     program = PROGRAMS[name]
     specs = [spec_of(value, static) for value in inputs]
     if program.tuples and not static:
@@ -76,12 +87,16 @@ def trace(name, inputs, options, static):
         specs[1] = tf.TensorSpec(
             [*specs[1].shape[:-1], inputs[1].shape[-1]], specs[1].dtype
         )
+    if program.reads_table:
+        latest["table"] = tf.Variable(np.arange(30, dtype="float32").reshape(6, 5) - 9)
+        options = {**options, "table": latest["table"]}
     function = tf.function(
         lambda *tensors: program.body(tf, *tensors, **options), autograph=False
     ).get_concrete_function(*specs)
     latest["function"] = function
-    graph = function.graph.as_graph_def()
-    return graph.SerializeToString(), str(graph).encode()
+    frozen = convert_variables_to_constants_v2(function).graph.as_graph_def()
+    graph = frozen if function.variables else function.graph.as_graph_def()
+    return graph.SerializeToString(), str(frozen).encode()
 
 
 def run_traced(inputs):

@@ -58,9 +58,10 @@ def test_every_indexing_op_has_cases():
     indexing = {
         (op.domain, op.name)
         for op in opforge.list_ops()
-        if re.search("gather|scatter|ragged", op.name, re.IGNORECASE)
+        if re.search("gather|scatter|ragged|segment", op.name, re.IGNORECASE)
     }
-    assert indexing == set(GENERATORS)
+    # No peer here has GatherReduce. The ordinary tests compare it with NumPy.
+    assert indexing == {*GENERATORS, ("ge", "GatherReduce")}
 
 
 def test_the_manual_lists_the_same_differences():

@@ -1,5 +1,6 @@
 """What tf.function traces, run in TensorFlow and in opforge."""
 
+import numpy as np
 import opforge
 import pytest
 from draw import Draw
@@ -61,6 +62,10 @@ def test_tensorflow_trace(name, static, peers, seeds, tally):
             for graph in graphs:
                 feeds = feeds_of(graph, inputs)
                 ours = outcome_of(run_in_opforge, graph, feeds)
+                if program.rounds and ours.kind == theirs.kind == "gave":
+                    for a, b in zip(ours.value, theirs.value, strict=True):
+                        np.testing.assert_allclose(a, b, 1e-5, 1e-5, strict=True)
+                    continue
                 assert agree(ours, theirs), f"{inputs} {options}\n{ours}\n{theirs}"
             if ours.kind == "gave":
                 check_shapes(graph, feeds, ours.value)

@@ -30,6 +30,10 @@ class Program:
     inputs: Callable
     # Whether the second input holds index tuples.
     tuples: bool = False
+    # Whether it gets a variable of six rows, as the option `table`.
+    reads_table: bool = False
+    # Whether its floats may differ from TensorFlow's in their last bits.
+    rounds: bool = False
 
 
 def dims(draw, rank):
@@ -232,6 +236,70 @@ def slice_inputs(draw, form):
     return [data, np.int32(begin), np.int32(sizes)], {}
 
 
+def ragged_numbers(draw, form, depth=None, types=NUMBERS):
+    data = ragged(draw, form, depth)
+    data.values = draw.rng.integers(-3, 4, data.values.shape).astype(form.choice(types))
+    return data
+
+
+def reduction_inputs(draw, form):
+    data = ragged_numbers(draw, form)
+    axis = form.integer(0, len(data.splits) + data.values.ndim - 1)
+    axis = form.choice([axis, axis, axis, [0, 1], None])
+    return [data], {"axis": axis, "keepdims": form.chance(0.3)}
+
+
+def ragged_reductions(tf, data, **options):
+    reductions = tf.reduce_sum, tf.reduce_prod, tf.reduce_min, tf.reduce_max
+    return [
+        *(reduce(data, **options) for reduce in (*reductions, tf.reduce_mean)),
+        tf.reduce_any(data > 0, **options),
+        tf.reduce_all(data > 0, **options),
+    ]
+
+
+def float_rows_inputs(draw, form):
+    splits = draw.splits(draw.integer(1, 5), form.choice(INDEX_TYPES))
+    return [Ragged(draw.rng.normal(size=splits[-1]).astype("float32"), [splits])], {}
+
+
+def ragged_masks(tf, data):
+    return [
+        tf.ragged.boolean_mask(data, data > 0),
+        tf.ragged.boolean_mask(data, data.row_lengths() > 1),
+        tf.ragged.boolean_mask(data.to_tensor(), tf.sequence_mask(data.row_lengths())),
+        tf.where(data > 0, data, -data),
+        tf.concat([data, data], 1),
+    ]
+
+
+def ragged_statistics(tf, data):
+    return [
+        data - tf.reduce_mean(data, 1, keepdims=True),
+        tf.math.reduce_variance(data, 1),
+        tf.nn.softmax(data),
+        tf.math.rsqrt(tf.math.log(tf.square(data) + 2)),
+    ]
+
+
+def bag_inputs(draw, form):
+    splits = draw.splits(draw.integer(1, 5))
+    ids = draw.indices([splits[-1]], 6, form.choice(INDEX_TYPES), **ODDS)
+    weights = draw.rng.uniform(0.5, 2, ids.shape).astype("float32")
+    options = {"combiner": form.choice(["sum", "mean", "sqrtn"])}
+    return [Ragged(ids, [splits]), weights], options
+
+
+def embedding_bags(tf, ids, weights, table, combiner):
+    lookup = tf.nn.embedding_lookup_sparse
+    return [
+        lookup(table, ids, None, combiner),
+        lookup(table, ids.to_sparse(), None, combiner, max_norm=9.0),
+        lookup(table, ids, ids.with_values(weights), combiner),
+        tf.reduce_mean(tf.nn.embedding_lookup(table, ids), 1),
+    ]
+
+
 def call(name):
     return lambda tf, *inputs, **options: getattr(tf, name)(*inputs, **options)
 
@@ -262,6 +330,12 @@ PROGRAMS = {
     ),
     "ragged_range": Program(
         lambda tf, *inputs, **options: tf.ragged.range(*inputs, **options), range_inputs
+    ),
+    "ragged_reductions": Program(ragged_reductions, reduction_inputs),
+    "ragged_masks": Program(ragged_masks, float_rows_inputs),
+    "ragged_statistics": Program(ragged_statistics, float_rows_inputs, rounds=True),
+    "embedding_bags": Program(
+        embedding_bags, bag_inputs, reads_table=True, rounds=True
     ),
     "float_range": Program(call("range"), float_range_inputs),
     "slice": Program(

@@ -8,7 +8,8 @@ from one_op import gather_model
 
 SQUARE = """
 node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
-node { name: "y" op: "Square" input: "x" }
+node { name: "six" op: "Const" attr { key: "value" value { tensor { dtype: DT_FLOAT float_val: 6 } } } }
+node { name: "y" op: "SquaredDifference" input: "x" input: "six" }
 """
 
 

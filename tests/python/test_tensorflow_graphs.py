@@ -425,3 +425,45 @@ def test_slice_refuses_a_negative_start():
     assert run(graph, x=[5, 6, 7], begin=[1])["y"].tolist() == [6]
     with pytest.raises(opforge.InvalidError, match="begin must not be negative"):
         run(graph, x=[5, 6, 7], begin=[-2])
+
+
+def switch(name, value, predicate):
+    return node(name, "Switch", value, predicate)
+
+
+def test_switch_and_merge_become_branches():
+    """`(x[i] if q else -x[0]) if p else x[0]`, and then a second branch on `p`."""
+    graph = load(
+        placeholder("x", [2]),
+        placeholder("i", [], "int32"),
+        placeholder("p", [], "bool"),
+        placeholder("q", [], "bool"),
+        ints("zero", 0),
+        switch("xp", "x", "p"),
+        switch("qp", "q", "p"),
+        switch("xq", "xp:1", "qp:1"),
+        node("picked", "Gather", "xq:1", "i"),
+        node("first", "Gather", "xq", "zero"),
+        node("negated", "Neg", "first"),
+        node("inner", "Merge", "picked", "negated"),
+        node("plain", "Gather", "xp", "zero"),
+        node("outer", "Merge", "plain", "inner"),
+        switch("again", "outer", "p"),
+        node("squared", "Square", "again"),
+        node("y", "Merge", "squared", "again:1"),
+    )
+    # The index is bad wherever its branch must not run.
+    for p, q, i, y in [(1, 1, 1, 7), (1, 0, 9, -5), (0, 1, 9, 25), (0, 0, 9, 25)]:
+        assert run(graph, x=[5, 7], i=i, p=bool(p), q=bool(q)) == {"y": y}
+
+
+def test_a_merge_of_unrelated_switches_stays_an_unknown_op():
+    graph = load(
+        placeholder("p", [], "bool"),
+        placeholder("q", [], "bool"),
+        switch("a", "p", "p"),
+        switch("b", "q", "q"),
+        node("y", "Merge", "a", "b:1"),
+    )
+    with pytest.raises(opforge.UnsupportedError, match="Merge"):
+        opforge.Session(graph)
