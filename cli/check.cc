@@ -16,11 +16,17 @@ std::string Counted(size_t count, const char* noun) {
   return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
 }
 
-std::string Verdict(const std::vector<Diagnostic>& diagnostics) {
+std::string Verdict(const InferenceReport& report) {
+  const std::vector<Diagnostic>& diagnostics = report.diagnostics;
   const size_t errors = std::count_if(diagnostics.begin(), diagnostics.end(),
                                       std::mem_fn(&Diagnostic::is_error));
   const size_t warnings = diagnostics.size() - errors;
-  std::string text = errors == 0 ? "valid" : Counted(errors, "error");
+  std::string text = "valid";
+  if (errors > 0) {
+    text = Counted(errors, "error");
+  } else if (!report.unchecked_nodes.empty()) {
+    text = Printable(report.DescribeUnchecked());
+  }
   if (warnings > 0) absl::StrAppend(&text, ", ", Counted(warnings, "warning"));
   return text;
 }
@@ -33,7 +39,8 @@ class CheckCommand : public Command {
   }
 
   ExitStatus Run() override {
-    CheckedModel& checked = KeepUntilExit(CheckedModel::Load(model_));
+    CheckedModel& checked = KeepUntilExit(
+        CheckedModel::Load(model_, {.check_stored_element_types = true}));
     std::vector<RunCondition> conditions;
     if (checked.status == ExitStatus::kFine) {
       conditions = SummarizeRequirements(checked.model->graph(),
@@ -66,9 +73,13 @@ class CheckCommand : public Command {
   void PrintAsText(const CheckedModel& checked,
                    const std::vector<RunCondition>& conditions) const {
     PrintDiagnostics(stdout, model_.path, checked.report.diagnostics);
+    // The nodes that were not checked may need more than the conditions say.
+    const char* lead = checked.report.unchecked_nodes.empty()
+                           ? "; it runs if"
+                           : "; it runs only if";
     PrintLine(stdout, absl::StrCat(Printable(model_.path), ": ",
-                                   Verdict(checked.report.diagnostics),
-                                   conditions.empty() ? "" : "; it runs if"));
+                                   Verdict(checked.report),
+                                   conditions.empty() ? "" : lead));
     std::vector<std::vector<std::string>> rows;
     rows.reserve(conditions.size());
     for (const RunCondition& condition : conditions) {
@@ -78,7 +89,7 @@ class CheckCommand : public Command {
     PrintTable(rows, "  ");
   }
 
-  ModelArguments model_;
+  CheckArguments model_;
   bool json_ = false;
 };
 

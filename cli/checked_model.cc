@@ -1,11 +1,8 @@
 #include "cli/checked_model.h"
 
-#include <set>
 #include <utility>
 
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_join.h"
-#include "graph/dims/dim_table.h"
 #include "graph/status.h"
 #include "nlohmann/json.hpp"
 
@@ -31,24 +28,9 @@ absl::StatusOr<StoredModel::BoundDims> ParseDimArguments(
   return dims;
 }
 
-absl::Status CheckDimNames(const Graph& graph,
-                           const StoredModel::BoundDims& dims) {
-  std::set<std::string> names;
-  for (const Value* input : graph.inputs()) {
-    for (const Dim dim : input->type().shape.dims()) {
-      if (dim.is_symbolic() &&
-          graph.dim_table().FindSymbol(dim.ToString()) == dim) {
-        names.insert(dim.ToString());
-      }
-    }
-  }
-  for (const auto& [name, size] : dims) {
-    if (names.contains(name)) continue;
-    return UsageError(
-        absl::StrCat("no input has a dim named '", name, "'; the names are: ",
-                     names.empty() ? "none" : absl::StrJoin(names, ", ")));
-  }
-  return absl::OkStatus();
+absl::Status CheckDimNames(Graph& graph, const StoredModel::BoundDims& dims) {
+  const absl::Status status = CheckInputDimNames(graph, dims);
+  return status.ok() ? status : UsageError(status.message());
 }
 
 namespace {
@@ -60,7 +42,8 @@ absl::Status OpenModel(const ModelArguments& arguments, CheckedModel& checked) {
       StoredModel::Open(
           arguments.path,
           {.verify = false, .warnings = &checked.report.diagnostics}));
-  return CheckDimNames(checked.model->graph(), checked.dims);
+  arguments.claims.ApplyTo(checked.model->graph());
+  return absl::OkStatus();
 }
 
 const char* SeverityName(const Diagnostic& diagnostic) {
@@ -69,13 +52,26 @@ const char* SeverityName(const Diagnostic& diagnostic) {
 
 }  // namespace
 
-void ModelArguments::Declare(Arguments& arguments) {
-  arguments.Positional("MODEL", path, /*required=*/true, "The model's file");
-  arguments.Repeated("--dim", "NAME=N", dims,
-                     "Give a dim of the inputs a size");
+void DeclareClaimFlags(Arguments& arguments, InputClaims& claims) {
+  arguments.Flag("--freeze-defaults", claims.freeze_defaults,
+                 "Make each input that has a default a constant");
+  arguments.Flag("--trust-axis-formulas", claims.trust_axis_formulas,
+                 "Read an input axis labelled like 'past + 1' as a formula");
 }
 
-CheckedModel CheckedModel::Load(const ModelArguments& arguments) {
+void ModelArguments::Declare(Arguments& arguments) {
+  arguments.Positional("MODEL", path, /*required=*/true, "The model's file");
+  arguments.Repeated("--dim", "NAME=N", dims, "Give a size to a named dim");
+  DeclareClaimFlags(arguments, claims);
+}
+
+void CheckArguments::Declare(Arguments& arguments) {
+  ModelArguments::Declare(arguments);
+  arguments.Flag("--strict", strict, "Fail if a node could not be checked");
+}
+
+CheckedModel CheckedModel::Load(const CheckArguments& arguments,
+                                InferenceOptions options) {
   CheckedModel checked;
   const absl::Status opened = OpenModel(arguments, checked);
   if (!opened.ok()) {
@@ -84,12 +80,21 @@ CheckedModel CheckedModel::Load(const ModelArguments& arguments) {
         {.message = std::string(opened.message())});
     return checked;
   }
+  options.dims = checked.dims;
   InferenceReport report =
-      InferShapes(checked.model->graph(), {.dims = checked.dims});
+      InferShapes(checked.model->graph(), std::move(options));
   const std::vector<Diagnostic>& warnings = checked.report.diagnostics;
   report.diagnostics.insert(report.diagnostics.begin(), warnings.begin(),
                             warnings.end());
   checked.status = ExitStatusOf(report.status());
+  if (report.has_bad_dim_name) {
+    checked.status = ExitStatus::kBadUsage;
+  } else if (arguments.strict && !report.unchecked_nodes.empty()) {
+    checked.status = ExitStatus::kFault;
+    report.diagnostics.push_back(
+        {.message = absl::StrCat(report.DescribeUnchecked(),
+                                 ", which --strict does not allow")});
+  }
   checked.report = std::move(report);
   return checked;
 }
@@ -122,6 +127,7 @@ Json ReportToJson(const std::string& path, const CheckedModel& checked) {
   }
   return {{"model", path},
           {"valid", checked.status == ExitStatus::kFine},
+          {"unchecked", checked.report.unchecked_nodes.size()},
           {"diagnostics", std::move(diagnostics)}};
 }
 

@@ -11,29 +11,41 @@
 #include "cli/output.h"
 #include "graph/base/diagnostic.h"
 #include "parser/model_file.h"
+#include "shape_infer/input_dims.h"
 #include "shape_infer/shape_inference.h"
 
 namespace opforge::cli {
 
-// MODEL [--dim NAME=N]...
+// The flags that opt in to what a model only claims about its inputs.
+void DeclareClaimFlags(Arguments& arguments, InputClaims& claims);
+
+// MODEL [--dim NAME=N]... and the flags above.
 struct ModelArguments {
   void Declare(Arguments& arguments);
 
   std::string path;
   std::vector<std::string> dims;
+  InputClaims claims;
+};
+
+// The arguments of the subcommands that give a verdict.
+struct CheckArguments : ModelArguments {
+  void Declare(Arguments& arguments);
+
+  bool strict = false;
 };
 
 // From the values of --dim.
 absl::StatusOr<StoredModel::BoundDims> ParseDimArguments(
     const std::vector<std::string>& arguments);
 // A name that no input has is a usage error.
-absl::Status CheckDimNames(const Graph& graph,
-                           const StoredModel::BoundDims& dims);
+absl::Status CheckDimNames(Graph& graph, const StoredModel::BoundDims& dims);
 
 // A model, read in place and with its shapes inferred.
 struct CheckedModel {
-  // Every failure becomes a diagnostic.
-  static CheckedModel Load(const ModelArguments& arguments);
+  // Every failure becomes a diagnostic. The dims come from `arguments`.
+  static CheckedModel Load(const CheckArguments& arguments,
+                           InferenceOptions options = {});
 
   ExitStatus status = ExitStatus::kFine;
   // Empty if it did not load.
@@ -47,7 +59,7 @@ struct CheckedModel {
 void PrintDiagnostics(std::FILE* stream, const std::string& path,
                       absl::Span<const Diagnostic> diagnostics);
 
-// With the keys "model", "valid" and "diagnostics".
+// With the keys "model", "valid", "unchecked" and "diagnostics".
 Json ReportToJson(const std::string& path, const CheckedModel& checked);
 
 }  // namespace opforge::cli

@@ -190,9 +190,11 @@ class DrawCommand : public Command {
   }
 
   ExitStatus Run() override {
-    CheckedModel& checked = KeepUntilExit(CheckedModel::Load(model_));
+    CheckedModel& checked = KeepUntilExit(
+        CheckedModel::Load(model_, {.check_stored_element_types = true}));
     PrintDiagnostics(stderr, model_.path, checked.report.diagnostics);
-    if (!checked.model) return checked.status;
+    if (checked.status == ExitStatus::kBadUsage || !checked.model)
+      return checked.status;
     const Graph& graph = checked.model->graph();
     NodeSet shown;
     if (!around_.empty()) {
@@ -222,7 +224,7 @@ class DrawCommand : public Command {
     return file->Commit();
   }
 
-  ModelArguments model_;
+  CheckArguments model_;
   std::string around_;
   std::string output_;
   int steps_ = 2;

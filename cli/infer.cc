@@ -15,7 +15,9 @@ namespace {
 std::vector<const Value*> ListedValues(const Graph& graph) {
   std::vector<const Value*> values;
   for (const Value* input : graph.inputs()) {
-    if (!input->is_constant() || input->is_output()) values.push_back(input);
+    const bool is_weight =
+        input->is_constant() && graph.lists_constants_as_inputs();
+    if (!is_weight || input->is_output()) values.push_back(input);
   }
   for (const auto& value : graph.values()) {
     if (!value->is_input() && (!value->is_constant() || value->is_output())) {
@@ -128,10 +130,11 @@ class InferCommand : public Command {
     }
     // Read in place, an ONNX graph lacks its doc strings and the like.
     OPFORGE_ASSIGN_OR_RETURN(const auto graph, LoadModel(model_.path));
+    model_.claims.ApplyTo(*graph);
     return save(*graph, InferShapes(*graph, {.dims = checked.dims}));
   }
 
-  ModelArguments model_;
+  CheckArguments model_;
   std::string output_;
   bool json_ = false;
 };

@@ -186,6 +186,7 @@ class RunCommand : public Command {
                      "How many threads to use; 0, the default, for every core");
     arguments.Flag("--json", json_, "List the outputs as JSON");
     arguments.Flag("--profile", profile_, "Show the time that each node took");
+    DeclareClaimFlags(arguments, claims_);
   }
 
   ExitStatus Run() override {
@@ -194,6 +195,7 @@ class RunCommand : public Command {
         LoadModel(path_, {.verify = false, .warnings = &warnings});
     if (!graph.ok()) return Fail(graph.status());
     PrintDiagnostics(stderr, path_, warnings);
+    claims_.ApplyTo(**graph);
     sources_.assign((*graph)->source_files().begin(),
                     (*graph)->source_files().end());
     const auto session = Session::Create(*graph, {.threads = threads_});
@@ -277,6 +279,7 @@ class RunCommand : public Command {
   std::string path_;
   std::vector<std::string> inputs_;
   std::vector<SourceFile> sources_;
+  InputClaims claims_;
   std::string folder_;
   int threads_ = 0;
   bool json_ = false;

@@ -15,6 +15,7 @@
 #include "passes/simplify.h"
 #include "python/bindings.h"
 #include "python/fork_delay.h"
+#include "shape_infer/input_dims.h"
 #include "shape_infer/run_conditions.h"
 #include "shape_infer/shape_inference.h"
 
@@ -38,6 +39,22 @@ std::map<std::string, int64_t> ReadBoundDims(nb::handle dims) {
     }
   }
   return sizes;
+}
+
+InputClaims ReadClaims(const nb::tuple& flags) {
+  return {.freeze_defaults = nb::cast<bool>(flags[0]),
+          .trust_axis_formulas = nb::cast<bool>(flags[1])};
+}
+
+// `stack_level` is that of Python's warnings.warn.
+void WarnOfUnchecked(const std::string& description, int stack_level) {
+  if (description.empty()) return;
+  nb::module_::import_("warnings")
+      .attr("warn")(
+          ToStr(description +
+                "; the model may fail, and its shapes are incomplete"),
+          nb::module_::import_("opforge._errors").attr("UncheckedWarning"),
+          stack_level);
 }
 
 nb::object DimToPython(Dim dim) {
@@ -105,7 +122,9 @@ nb::object Infer(LoadedGraph& loaded, nb::handle dims) {
   std::vector<RunCondition> conditions;
   const InferenceReport report = WithoutGil([&] {
     lock.lock();
-    InferenceReport found = InferShapes(*loaded.graph, options);
+    InferenceReport found =
+        InferShapes(*loaded.graph,
+                    {.dims = options.dims, .check_stored_element_types = true});
     loaded.conditions = ToStoredConditions(found.requirements);
     conditions = SummarizeRequirements(*loaded.graph, found.requirements);
     return found;
@@ -113,18 +132,26 @@ nb::object Infer(LoadedGraph& loaded, nb::handle dims) {
   nb::list diagnostics = DescribeDiagnostics(loaded.warnings);
   diagnostics.extend(DescribeDiagnostics(report.diagnostics));
   const nb::object record = RecordType("Condition");
-  return RecordType("Inference")(
+  nb::object found = RecordType("Inference")(
       DescribeInferred(*loaded.graph), diagnostics,
-      ListOf(conditions, [&](const RunCondition& condition) {
-        return record(
-            ToStr(condition.text),
-            ToStr(condition.node != nullptr ? condition.node->name() : ""),
-            ToStr(condition.rule));
-      }));
+      ListOf(
+          conditions,
+          [&](const RunCondition& condition) {
+            return record(
+                ToStr(condition.text),
+                ToStr(condition.node != nullptr ? condition.node->name() : ""),
+                ToStr(condition.rule));
+          }),
+      ListOf(report.unchecked_nodes,
+             [](const Node* node) { return ToStr(node->name()); }));
+  // A warning may run Python code that uses this graph.
+  lock.unlock();
+  WarnOfUnchecked(report.DescribeUnchecked(), /*stack_level=*/1);
+  return found;
 }
 
 std::unique_ptr<LoadedGraph> Load(const nb::bytes& source, bool is_path,
-                                  bool verify) {
+                                  bool verify, const nb::tuple& claims) {
   const ForkDelay fork_delay;
   auto loaded = std::make_unique<LoadedGraph>();
   const absl::string_view text = ViewBytes(source);
@@ -135,6 +162,7 @@ std::unique_ptr<LoadedGraph> Load(const nb::bytes& source, bool is_path,
     return is_path ? LoadModel(std::string(text), options)
                    : ParseModel(text, options);
   }));
+  ReadClaims(claims).ApplyTo(*loaded->graph);
   return loaded;
 }
 
@@ -166,19 +194,26 @@ nb::object SaveGraph(LoadedGraph& loaded, nb::handle path, nb::handle format) {
 
 // The model is read where it lies, and the result is written straight into the
 // bytes that are returned.
-nb::object AnnotateModel(const nb::bytes& source, nb::handle dims,
-                         bool strict) {
+nb::object AnnotateModel(const nb::bytes& source, nb::handle dims, bool strict,
+                         const nb::tuple& claims) {
   const ForkDelay fork_delay;
   const absl::string_view bytes = ViewBytes(source);
   const InferenceOptions options{.dims = ReadBoundDims(dims)};
   nb::object annotated;
+  std::string unchecked;
+  const InputClaims accepted = ReadClaims(claims);
   const auto annotate = [&]() -> absl::Status {
     ReleasedGil gil;
     OPFORGE_ASSIGN_OR_RETURN(const StoredModel model,
                              StoredModel::View(bytes, {.verify = false}));
+    accepted.ApplyTo(model.graph());
     const InferenceReport report = InferShapes(model.graph(), options);
+    unchecked = report.DescribeUnchecked();
     absl::Status status = report.status();
-    if (status == OutOfMemory() || (strict && !status.ok())) return status;
+    if (status == OutOfMemory() || report.has_bad_dim_name ||
+        (strict && !status.ok())) {
+      return status;
+    }
     const auto allocate = [&](size_t size) {
       gil.Holding([&] {
         annotated = nb::steal(
@@ -191,6 +226,7 @@ nb::object AnnotateModel(const nb::bytes& source, nb::handle dims,
     return model.AnnotateInto(allocate, options.dims);
   };
   Check(annotate());
+  WarnOfUnchecked(unchecked, /*stack_level=*/2);
   return annotated;
 }
 
@@ -238,7 +274,8 @@ void BindGraph(nb::module_& module) {
           "infer", &Infer, nb::arg("dims") = nb::none(),
           R"(Checks the graph and infers every shape. Faults are reported, not raised.
 
-`dims` gives sizes to symbols of the inputs.)");
+`dims` gives sizes to named dims. Nodes that could not be checked give an
+`UncheckedWarning`.)");
   module.def("load", &Load);
   module.def("save", &SaveGraph, nb::arg("graph"), nb::arg("path").none(),
              nb::arg("format").none());
@@ -246,7 +283,7 @@ void BindGraph(nb::module_& module) {
              nb::arg("dims").none(), nb::arg("max_folded_bytes"));
   module.attr("MAX_FOLDED_BYTES") = kDefaultMaxFoldedBytes;
   module.def("infer_shapes", &AnnotateModel, nb::arg("model"),
-             nb::arg("dims").none(), nb::arg("strict"));
+             nb::arg("dims").none(), nb::arg("strict"), nb::arg("claims"));
 }
 
 }  // namespace opforge::python

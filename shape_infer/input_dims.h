@@ -1,7 +1,7 @@
 #ifndef OPFORGE_SHAPE_INFER_INPUT_DIMS_H_
 #define OPFORGE_SHAPE_INFER_INPUT_DIMS_H_
 
-// Edits of what a graph declares about the sizes of its inputs.
+// Edits of what a graph declares about its inputs.
 
 #include <cstdint>
 #include <map>
@@ -24,10 +24,17 @@ absl::Status CheckInputDimNames(Graph& graph, const DimSizes& sizes);
 // After an error, the declared types are as they were.
 absl::Status DeclareInputSizes(Graph& graph, const DimSizes& sizes);
 
-// An ONNX input axis labelled "past + 1" has a name like any other. This makes
-// each such label a formula, provided that all its names are input axes, so
-// that inference relies on it and a Session refuses other sizes.
-void ReadAxisLabelsAsFormulas(Graph& graph);
+// What a model only claims of its inputs, and a user may take for facts.
+struct InputClaims {
+  // Edits `graph`, so that inference and a Session rely on the chosen claims.
+  void ApplyTo(Graph& graph) const;
+
+  // Makes each input that has a default a constant.
+  bool freeze_defaults = false;
+  // An ONNX input axis labelled "past + 1" has a name like any other. This
+  // makes such a label a formula, provided that all its names are input axes.
+  bool trust_axis_formulas = false;
+};
 
 }  // namespace opforge
 

@@ -35,6 +35,10 @@ struct InferenceOptions {
   // Whether input axes that have one name have one size. If not, each axis gets
   // a symbol of its own, which is still printed under the declared name.
   bool trust_axis_names = true;
+  // A graph output that is declared with the wrong element type is a fault. Any
+  // other value gets a warning and the right type, unless this is set. A
+  // checker sets it, because runtimes refuse the model as it stands.
+  bool check_stored_element_types = false;
 };
 
 // Something that a node needs of the sizes and that could not be proved.
@@ -48,16 +52,21 @@ struct Requirement {
 struct InferenceReport {
   // OK unless a diagnostic is an error.
   absl::Status status() const { return ErrorsToStatus(diagnostics); }
+  // "2 nodes not checked (acme::Twice)", or empty if all were checked.
+  std::string DescribeUnchecked() const;
 
   // Every independent fault, in graph order.
   std::vector<Diagnostic> diagnostics;
   // In graph order, without exact repeats. SummarizeRequirements, in
   // shape_infer/run_conditions.h, words them for people.
   std::vector<Requirement> requirements;
+  // The nodes whose op is unknown or has no shape rule, with the nodes of their
+  // subgraphs. A graph that has some may fail though no fault was found.
+  std::vector<const Node*> unchecked_nodes;
   // How many nodes this run had to look at.
   int64_t nodes_inferred = 0;
-  // Whether InferenceOptions::dims has a name that cannot be given a size. The
-  // last diagnostic then says which.
+  // Whether InferenceOptions::dims has a negative size, or a name that cannot
+  // be given a size. The last diagnostic then says which.
   bool has_bad_dim_name = false;
 };
 

@@ -139,6 +139,8 @@ class Cloner final : public GraphCopier {
   void Finish(const Graph& from, Graph& to) override {
     to.set_name(from.name());
     to.set_foreign_fields(from.foreign_fields());
+    to.set_source_files(
+        {from.source_files().begin(), from.source_files().end()});
     to.set_lists_constants_as_inputs(from.lists_constants_as_inputs());
     for (const auto& value : from.values()) {
       CopyOf(value.get(), to)->set_type(CopyType(value->type()));

@@ -6,7 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "graph/base/hash_table.h"
 #include "graph/dims/dim_table.h"
+#include "graph/ir/near_miss.h"
 #include "graph/registry.h"
+#include "graph/status.h"
 
 namespace opforge {
 namespace {
@@ -22,12 +24,32 @@ struct Graph::Opsets {
 };
 
 struct Graph::Shared {
+  // Turns "no such op" into a fault if the name is a misspelt one of ONNX's.
+  absl::Status Explain(absl::Status lookup, absl::string_view domain,
+                       absl::string_view name, std::optional<int> version) {
+    const bool is_standard = domain == kOnnxDomain || domain == kOnnxMlDomain;
+    // A newer opset may well have an op of that name.
+    if (!is_standard || !absl::IsUnimplemented(lookup) ||
+        version > registry->NewestVersion(domain)) {
+      return lookup;
+    }
+    if (known_ops.empty()) known_ops = registry->ListOps();
+    for (const Registry::OpName& known : known_ops) {
+      if (known.domain == domain && IsNearMiss(name, known.name)) {
+        return Invalid(lookup.message(), "; did you mean '", known.name, "'?");
+      }
+    }
+    return lookup;
+  }
+
   const Registry* registry = nullptr;
   DimTable dim_table;
   int num_values = 0;
   int num_nodes = 0;
   int64_t revision = 0;
   std::list<Op> stand_ins;
+  // Listed when the first op is not found.
+  std::vector<Registry::OpName> known_ops;
   std::vector<std::unique_ptr<Function>> functions;
   HashMap<QualifiedName, const Function*> functions_by_name;
 };
@@ -120,7 +142,8 @@ const Op& Graph::FindOp(absl::string_view domain, absl::string_view name) {
     op = &KeepOp({.domain = std::string(domain),
                   .name = std::string(name),
                   .version = version.value_or(1),
-                  .lookup_status = op.status()});
+                  .lookup_status =
+                      shared_->Explain(op.status(), domain, name, version)});
   }
   opsets_->found[{(*op)->domain, (*op)->name}] = *op;
   return **op;

@@ -99,24 +99,23 @@ class Annotator {
     return absl::OkStatus();
   }
 
-  absl::Status BindInput(const StoredInfo& input,
-                         const StoredModel::BoundDims& dims) {
+  // Writes the sizes that inference was given into the type of an input.
+  absl::Status BindInput(const StoredInfo& input) {
     OPFORGE_RETURN_IF_ERROR(wire::Parse(input.type, *scratch_));
     TensorTypeProto* tensor = InnerTensor(*scratch_);
+    const ValueType* declared = input.value->declared_type();
     const Shape& shape = input.value->type().shape;
-    if (tensor == nullptr || tensor->shape().dim_size() != shape.rank()) {
+    if (tensor == nullptr || declared == nullptr ||
+        tensor->shape().dim_size() != shape.rank()) {
       return absl::OkStatus();
     }
-    const auto is_bound = [&](absl::string_view name) {
-      return dims.contains(std::string(name));
-    };
     bool changed = false;
     for (int axis = 0; axis < shape.rank(); ++axis) {
-      DimProto& dim = *tensor->mutable_shape()->mutable_dim(axis);
-      const std::vector<absl::string_view> names = NamesInDim(dim.dim_param());
-      if (is_bound(dim.dim_param()) ||
-          std::any_of(names.begin(), names.end(), is_bound)) {
-        SetDim(shape[axis], dim);
+      const Dim before = declared->shape[axis];
+      // An unnamed axis stays unnamed unless it was given a size.
+      if (shape[axis] != before &&
+          (shape[axis].is_constant() || before.is_symbolic())) {
+        SetDim(shape[axis], *tensor->mutable_shape()->mutable_dim(axis));
         changed = true;
       }
     }
@@ -181,9 +180,13 @@ absl::Status SpliceTypes(const ModelLayout& layout,
   for (const GraphLayout& graph : layout.graphs) {
     OPFORGE_RETURN_IF_ERROR(annotator.Annotate(graph));
   }
-  if (dims.empty()) return absl::OkStatus();
   for (const StoredInfo& input : main.inputs) {
-    OPFORGE_RETURN_IF_ERROR(annotator.BindInput(input, dims));
+    if (input.value->is_input()) {
+      if (!dims.empty()) OPFORGE_RETURN_IF_ERROR(annotator.BindInput(input));
+    } else if (!main.graph->lists_constants_as_inputs()) {
+      // Its default was frozen, and the shapes hold for no other tensor.
+      splice.Remove(input.message);
+    }
   }
   return absl::OkStatus();
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "graph/dims/dim_formula.h"
@@ -94,6 +95,20 @@ TensorTypeProto& Wrap(Form form, TypeProto* proto) {
   return *proto->mutable_tensor_type();
 }
 
+// The names in `text`, if it is an expression over them.
+std::vector<absl::string_view> NamesInDim(absl::string_view text) {
+  std::vector<absl::string_view> names;
+  const auto note = [&](absl::string_view, absl::string_view name) {
+    names.push_back(name);
+    return absl::StatusOr<int>(0);
+  };
+  if (!DimFormula::Consume(text, note).ok() ||
+      !absl::StripLeadingAsciiWhitespace(text).empty()) {
+    names.clear();
+  }
+  return names;
+}
+
 }  // namespace
 
 std::optional<DataType> TypeFromNumber(int64_t number) {
@@ -118,19 +133,6 @@ absl::Status UnknownTypeNumber(int64_t number) {
                  DataTypeName(kTypesByNumber.back()), ")");
 }
 
-std::vector<absl::string_view> NamesInDim(absl::string_view text) {
-  std::vector<absl::string_view> names;
-  const auto note = [&](absl::string_view, absl::string_view name) {
-    names.push_back(name);
-    return absl::StatusOr<int>(0);
-  };
-  if (!DimFormula::Consume(text, note).ok() ||
-      !absl::StripLeadingAsciiWhitespace(text).empty()) {
-    names.clear();
-  }
-  return names;
-}
-
 TensorTypeProto* InnerTensor(TypeProto& proto) {
   std::string wrappers;
   return Unwrap(&proto, wrappers);
@@ -141,9 +143,8 @@ absl::Status TypeReader::NoteInputSymbols(absl::string_view type) {
   const TensorTypeProto* tensor = InnerTensor(*scratch_);
   if (tensor == nullptr) return absl::OkStatus();
   for (const DimProto& dim : tensor->shape().dim()) {
-    if (!IsDimIdentifier(dim.dim_param())) continue;
     input_symbols_.insert(dim.dim_param());
-    dims_.Symbol(dim.dim_param());
+    if (IsDimIdentifier(dim.dim_param())) dims_.Symbol(dim.dim_param());
   }
   return absl::OkStatus();
 }
@@ -202,6 +203,8 @@ Dim TypeReader::ConvertParam(const std::string& text) {
   if (const Dim known = dims_.FindSymbol(text); known.is_symbolic()) {
     return known;
   }
+  // Exporters write "past + 1" on an axis that callers feed with other sizes.
+  if (input_symbols_.contains(text)) return dims_.Symbol(text);
   const std::vector<absl::string_view> names = NamesInDim(text);
   const auto is_input_symbol = [this](absl::string_view name) {
     return input_symbols_.contains(name);

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -23,9 +22,6 @@ absl::StatusOr<int> NumberOfType(DataType type);
 // Names the numbers that are allowed.
 absl::Status UnknownTypeNumber(int64_t number);
 
-// The names in `text`, if it is an expression over them.
-std::vector<absl::string_view> NamesInDim(absl::string_view text);
-
 // Reads serialized TypeProtos, which outlive it.
 class TypeReader {
  public:
@@ -33,7 +29,8 @@ class TypeReader {
 
   // For a newer IR version, whose element types may be valid.
   void AllowUnknownElements() { allow_unknown_elements_ = true; }
-  // Lets expressions use the symbols that are whole dims of `type`.
+  // Takes the labels of an input's axes for names, even one such as "past + 1".
+  // A label elsewhere may then be an expression over those names.
   absl::Status NoteInputSymbols(absl::string_view type);
 
   absl::StatusOr<ValueType> Read(absl::string_view type);

@@ -8,11 +8,15 @@
 namespace opforge::wire {
 
 void Splice::Replace(absl::string_view target, std::string message) {
-  edits_.push_back({target.data(), true, std::move(message)});
+  edits_.push_back({target.data(), Action::kReplace, std::move(message)});
 }
 
 void Splice::Append(absl::string_view target, std::string fields) {
-  edits_.push_back({target.data(), false, std::move(fields)});
+  edits_.push_back({target.data(), Action::kAppend, std::move(fields)});
+}
+
+void Splice::Remove(absl::string_view target) {
+  edits_.push_back({target.data(), Action::kRemove});
 }
 
 const std::vector<absl::string_view>& Splice::Apply(absl::string_view message) {
@@ -44,12 +48,14 @@ size_t Splice::EmitFields(absl::string_view message) {
 }
 
 size_t Splice::EmitEditedField(int number, absl::string_view bytes) {
-  const size_t header_slot = pieces_.size();
-  pieces_.emplace_back();
   const Edit* edit = edits_[next_edit_].target == bytes.data()
                          ? &edits_[next_edit_++]
                          : nullptr;
-  size_t size = edit != nullptr && edit->replaces ? 0 : EmitFields(bytes);
+  const Action action = edit != nullptr ? edit->action : Action::kAppend;
+  if (action == Action::kRemove) return 0;
+  const size_t header_slot = pieces_.size();
+  pieces_.emplace_back();
+  size_t size = action == Action::kReplace ? 0 : EmitFields(bytes);
   if (edit != nullptr) size += Emit(edit->bytes);
   std::string& header = headers_.emplace_back();
   AppendHeader(number, size, header);

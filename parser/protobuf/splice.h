@@ -2,6 +2,7 @@
 #define OPFORGE_PARSER_PROTOBUF_SPLICE_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <string>
 #include <vector>
@@ -22,14 +23,17 @@ class Splice {
   // edited once, and nothing inside a replaced message is edited.
   void Replace(absl::string_view target, std::string message);
   void Append(absl::string_view target, std::string fields);
+  // Takes out the whole field that holds `target`.
+  void Remove(absl::string_view target);
 
   // The edited `message`, in pieces that point into it and into this object.
   const std::vector<absl::string_view>& Apply(absl::string_view message);
 
  private:
+  enum class Action : uint8_t { kReplace, kAppend, kRemove };
   struct Edit {
     const char* target;
-    bool replaces;
+    Action action;
     std::string bytes;
   };
 

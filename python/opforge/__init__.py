@@ -7,6 +7,7 @@ from opforge._errors import (
     FileError,
     InvalidError,
     LimitError,
+    UncheckedWarning,
     UnsupportedError,
     UsageError,
 )
@@ -42,6 +43,7 @@ __all__ = [
     "OpInfo",
     "PortInfo",
     "Session",
+    "UncheckedWarning",
     "UnsupportedError",
     "UsageError",
     "ValueInfo",

@@ -12,6 +12,8 @@ class SupportsDLPack(Protocol):
 Array: TypeAlias = NDArray[Any]
 Input: TypeAlias = ArrayLike | SupportsDLPack
 Buffer: TypeAlias = Array | SupportsDLPack
+# Whether to freeze defaults, and whether to trust axis formulas.
+Claims: TypeAlias = tuple[bool, bool]
 
 __version__: str
 MAX_FOLDED_BYTES: int
@@ -55,10 +57,10 @@ class OpFunction:
     @property
     def info(self) -> OpInfo: ...
 
-def load(source: bytes, is_path: bool, verify: bool, /) -> Graph: ...
+def load(source: bytes, is_path: bool, verify: bool, claims: Claims, /) -> Graph: ...
 def save(graph: Graph, path: bytes | None, format: str | None) -> bytes: ...
 def infer_shapes(
-    model: bytes, dims: Mapping[str, int] | None, strict: bool
+    model: bytes, dims: Mapping[str, int] | None, strict: bool, claims: Claims
 ) -> bytes: ...
 def load_plugin(path: bytes, /) -> None: ...
 def declare_op(

@@ -1,4 +1,4 @@
-"""What opforge raises."""
+"""What opforge raises, and what it warns of."""
 
 
 class Error(Exception):
@@ -23,3 +23,7 @@ class FileError(Error, OSError):
 
 class UsageError(Error, TypeError):
     """A call has the wrong arguments."""
+
+
+class UncheckedWarning(UserWarning):
+    """Some nodes could not be checked, because their op is unknown or has no shape rule."""

@@ -54,16 +54,23 @@ def _encoded(path: object) -> bytes:
 
 
 def load(
-    model: str | os.PathLike[str] | Bytes | Message, *, verify: bool = True
+    model: str | os.PathLike[str] | Bytes | Message,
+    *,
+    verify: bool = True,
+    freeze_defaults: bool = False,
+    trust_axis_formulas: bool = False,
 ) -> _core.Graph:
     """Reads a model from a path, from bytes or from an `onnx.ModelProto`.
 
     The first fault in the graph's structure is raised. With `verify` off,
-    `Graph.infer` reports them all instead.
+    `Graph.infer` reports them all instead. `freeze_defaults` makes each input that
+    has a default a constant. `trust_axis_formulas` reads the label of an input
+    axis, such as "past + 1", as a formula rather than as a name.
     """
+    claims = bool(freeze_defaults), bool(trust_axis_formulas)
     if not isinstance(model, str | os.PathLike):
-        return _core.load(_serialized(model), False, verify)
-    return _core.load(_encoded(model), True, verify)
+        return _core.load(_serialized(model), False, verify, claims)
+    return _core.load(_encoded(model), True, verify, claims)
 
 
 def _write(graph: _core.Graph, path: bytes | None, format: Format | None) -> bytes:
@@ -92,24 +99,39 @@ def serialize(graph: _core.Graph, *, format: Format = "onnx") -> bytes:
 
 @overload
 def infer_shapes(
-    model: Bytes, *, dims: Mapping[str, int] | None = None, strict: bool = True
+    model: Bytes,
+    *,
+    dims: Mapping[str, int] | None = None,
+    strict: bool = True,
+    freeze_defaults: bool = False,
+    trust_axis_formulas: bool = False,
 ) -> bytes: ...
 @overload
 def infer_shapes(
-    model: MessageT, *, dims: Mapping[str, int] | None = None, strict: bool = True
+    model: MessageT,
+    *,
+    dims: Mapping[str, int] | None = None,
+    strict: bool = True,
+    freeze_defaults: bool = False,
+    trust_axis_formulas: bool = False,
 ) -> MessageT: ...
 def infer_shapes(
     model: Bytes | Message,
     *,
     dims: Mapping[str, int] | None = None,
     strict: bool = True,
+    freeze_defaults: bool = False,
+    trust_axis_formulas: bool = False,
 ) -> bytes | Message:
     """Gives an ONNX model back, in the form that it came in, with every value's type and shape.
 
-    `dims` gives sizes to symbols of the inputs. A model with faults raises them
-    all; with `strict` off, it gets the shapes that can still be inferred.
+    `dims` gives sizes to named dims. A model with faults raises them all; with
+    `strict` off, it gets the shapes that can still be inferred. Nodes that could
+    not be checked give an `UncheckedWarning`. `load` explains the other flags.
     """
-    return _in_form_of(model, _core.infer_shapes(_serialized(model), dims, strict))
+    claims = bool(freeze_defaults), bool(trust_axis_formulas)
+    annotated = _core.infer_shapes(_serialized(model), dims, strict, claims)
+    return _in_form_of(model, annotated)
 
 
 @overload

@@ -53,11 +53,12 @@ class Condition:
 
 @dataclass(frozen=True)
 class Inference:
-    """What `Graph.infer` found."""
+    """What `Graph.infer` found. `unchecked` names the nodes that it could not check."""
 
     values: dict[str, ValueInfo]
     diagnostics: list[Diagnostic]
     conditions: list[Condition]
+    unchecked: list[str]
 
     @property
     def ok(self) -> bool:

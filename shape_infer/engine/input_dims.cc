@@ -43,6 +43,34 @@ std::vector<ValueType> NameInputs(Graph& graph, NamedSymbols& symbols) {
   return types;
 }
 
+void ReadAxisLabelsAsFormulas(Graph& graph) {
+  DimTable& table = graph.dim_table();
+  table.Rollback(0);
+  Dims declared;
+  for (const Value* input : graph.inputs()) {
+    if (input->declared_type() == nullptr) continue;
+    const Dims& dims = input->declared_type()->shape.dims();
+    declared.insert(declared.end(), dims.begin(), dims.end());
+  }
+  const HashSet<const DimExpr*> of_inputs = SymbolsOf(declared);
+
+  Replacements formulas;
+  for (const Dim label : declared) {
+    if (!IsKind(label, DimExpr::Kind::kSymbol) ||
+        IsDimIdentifier(label.expr()->name)) {
+      continue;
+    }
+    const Dim formula =
+        ParseDim(label.expr()->name, table).value_or(Dim::Unknown());
+    bool is_usable = formula.is_symbolic() && BoundsOf(formula).upper >= 0;
+    ForEachSymbol(formula, [&](const DimExpr& symbol) {
+      is_usable = is_usable && of_inputs.contains(&symbol);
+    });
+    if (is_usable) formulas[label.expr()] = formula;
+  }
+  if (!formulas.empty()) ReplaceInDeclaredTypes(graph, formulas);
+}
+
 }  // namespace
 
 absl::Status CheckInputDimNames(Graph& graph, const DimSizes& sizes) {
@@ -89,32 +117,9 @@ absl::Status DeclareInputSizes(Graph& graph, const DimSizes& sizes) {
   return absl::OkStatus();
 }
 
-void ReadAxisLabelsAsFormulas(Graph& graph) {
-  DimTable& table = graph.dim_table();
-  table.Rollback(0);
-  Dims declared;
-  for (const Value* input : graph.inputs()) {
-    if (input->declared_type() == nullptr) continue;
-    const Dims& dims = input->declared_type()->shape.dims();
-    declared.insert(declared.end(), dims.begin(), dims.end());
-  }
-  const HashSet<const DimExpr*> of_inputs = SymbolsOf(declared);
-
-  Replacements formulas;
-  for (const Dim label : declared) {
-    if (!IsKind(label, DimExpr::Kind::kSymbol) ||
-        IsDimIdentifier(label.expr()->name)) {
-      continue;
-    }
-    const Dim formula =
-        ParseDim(label.expr()->name, table).value_or(Dim::Unknown());
-    bool is_usable = formula.is_symbolic() && BoundsOf(formula).upper >= 0;
-    ForEachSymbol(formula, [&](const DimExpr& symbol) {
-      is_usable = is_usable && of_inputs.contains(&symbol);
-    });
-    if (is_usable) formulas[label.expr()] = formula;
-  }
-  if (!formulas.empty()) ReplaceInDeclaredTypes(graph, formulas);
+void InputClaims::ApplyTo(Graph& graph) const {
+  if (freeze_defaults) graph.FreezeInputDefaults();
+  if (trust_axis_formulas) ReadAxisLabelsAsFormulas(graph);
 }
 
 }  // namespace opforge

@@ -94,14 +94,31 @@ bool NodeReasoner::Infer() {
   for (int i = 0; i < node_.num_outputs(); ++i) {
     const Value* value = node_.output(i);
     if (value == nullptr) continue;
-    if (value->declared_type() != nullptr && walker_.calls_.empty() &&
-        IsStale(*value->declared_type(), outputs_[i].type)) {
-      walker_.Report(Severity::kWarning, &node_,
-                     DescribeStaleType(*value, outputs_[i].type));
+    if (value->declared_type() != nullptr && walker_.calls_.empty()) {
+      CompareWithStored(*value, outputs_[i].type);
     }
     walker_.Store(*value, std::move(outputs_[i]));
   }
   return status.ok();
+}
+
+void NodeReasoner::CompareWithStored(const Value& output,
+                                     const ValueType& inferred) {
+  if (!IsStale(*output.declared_type(), inferred)) return;
+  // Callers rely on the type of a graph output. GraphEngine is the exception:
+  // there an output's description is a placeholder that inference overwrites.
+  const bool is_promised = output.is_output() &&
+                           node_.graph().parent() == nullptr &&
+                           node_.op().domain != kGeDomain;
+  const absl::Status status = CheckElementType(output, inferred);
+  if (!status.ok() &&
+      (is_promised || walker_.options_.check_stored_element_types)) {
+    ++walker_.num_malformed_;
+    walker_.ReportError(&node_, status);
+  } else {
+    walker_.Report(Severity::kWarning, &node_,
+                   DescribeStaleType(output, inferred));
+  }
 }
 
 absl::Status NodeReasoner::InferDeclared() {

@@ -49,6 +49,7 @@ class NodeReasoner final : public Reasoner {
   absl::Status InferCall(const Function& function);
   void UseStoredTypes();
   void SettleOutputs();
+  void CompareWithStored(const Value& output, const ValueType& inferred);
   void VerifySkippedSubgraphs();
   void ReportFault(const absl::Status& status);
 

@@ -10,6 +10,7 @@
 #include "shape_infer/engine/dim_names.h"
 #include "shape_infer/engine/knowledge.h"
 #include "shape_infer/engine/stored_types.h"
+#include "shape_infer/engine/unchecked.h"
 #include "shape_infer/engine/walker.h"
 #include "shape_infer/input_dims.h"
 
@@ -92,6 +93,8 @@ class ShapeInference::Engine {
     const absl::Status status =
         order.ok() ? VerifyOutputsDefined(graph_) : order.status();
     if (!status.ok()) walker.ReportError(nullptr, status);
+    CheckConstantOutputs(walker);
+    report.unchecked_nodes = FindUncheckedNodes(graph_);
 
     AdoptOutputNames(graph_, states_, table_, trusted);
     PublishTypes(graph_, states_, table_);
@@ -149,15 +152,19 @@ class ShapeInference::Engine {
     }
   }
 
+  // The outputs that nodes compute are checked with their nodes.
+  void CheckConstantOutputs(Walker& walker) {
+    for (const Value* output : graph_.outputs()) {
+      if (!output->is_constant()) continue;
+      const absl::Status status =
+          CheckElementType(*output, output->constant_type());
+      if (!status.ok()) walker.ReportError(nullptr, status);
+    }
+  }
+
   // Gives sizes to the inputs' dims, and takes their names out of `unbound`.
   void BindInputs(DimSizes& unbound, Walker& walker) {
-    if (!unbound.empty()) {
-      NamedSymbols symbols;
-      for (const Value* input : graph_.inputs()) {
-        symbols.Add(states_[*input].knowledge.type);
-      }
-      Bind(symbols, unbound, walker);
-    }
+    if (!unbound.empty()) Bind(InputSymbols(), unbound, walker);
     for (Value* input : graph_.inputs()) {
       input->set_type(MapDims(states_[*input].knowledge.type,
                               [&](Dim dim) { return table_.Resolve(dim); }));
@@ -178,18 +185,26 @@ class ShapeInference::Engine {
       });
     }
     if (unbound.empty()) return true;
-    NamedSymbols of_inputs;
-    for (const Value* input : graph_.inputs()) {
-      of_inputs.Add(states_[*input].knowledge.type);
-    }
-    const std::string& name = unbound.begin()->first;
-    walker.ReportError(
-        nullptr, symbols.Find(name).empty()
-                     ? of_inputs.NoSuchName(name)
-                     : Invalid("dim '", name,
-                               "' changes with each iteration of a loop, so it "
-                               "cannot be given one size"));
+    const auto& [name, size] = *unbound.begin();
+    walker.ReportError(nullptr, WhyUnbound(name, size, symbols));
     return false;
+  }
+
+  absl::Status WhyUnbound(const std::string& name, int64_t size,
+                          const NamedSymbols& symbols) {
+    if (size < 0) return Invalid("dim '", name, "' cannot be ", size);
+    if (symbols.Find(name).empty()) return InputSymbols().NoSuchName(name);
+    return Invalid("dim '", name,
+                   "' changes with each iteration of a loop, so it cannot be "
+                   "given one size");
+  }
+
+  NamedSymbols InputSymbols() {
+    NamedSymbols symbols;
+    for (const Value* input : graph_.inputs()) {
+      symbols.Add(states_[*input].knowledge.type);
+    }
+    return symbols;
   }
 
   // Assumes the sizes in `unbound` whose names `symbols` has, and takes them
@@ -199,7 +214,9 @@ class ShapeInference::Engine {
     const size_t num_bound = std::erase_if(unbound, [&](const auto& entry) {
       const auto& [name, size] = entry;
       const absl::Span<const Dim> found = symbols.Find(name);
-      if (found.empty() || found[0].expr()->loop_depth > 0) return false;
+      if (found.empty() || found[0].expr()->loop_depth > 0 || size < 0) {
+        return false;
+      }
       for (const Dim symbol : found) {
         if (Prove(Equal(table_.Resolve(symbol), size)) == Truth::kNo) {
           walker.ReportError(nullptr,

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "graph/base/hash_table.h"
 #include "graph/dims/condition.h"
+#include "graph/status.h"
 
 namespace opforge {
 namespace {
@@ -72,6 +73,17 @@ std::string DescribeStaleType(const Value& value, const ValueType& inferred) {
   return absl::StrCat("the stored type of '", value.name(), "', ",
                       value.declared_type()->ToString(), ", is replaced with ",
                       inferred.ToString());
+}
+
+absl::Status CheckElementType(const Value& value, const ValueType& inferred) {
+  const ValueType* stored = value.declared_type();
+  if (stored == nullptr || !stored->has_dtype() || !inferred.has_dtype() ||
+      stored->dtype == inferred.dtype) {
+    return absl::OkStatus();
+  }
+  return Invalid(value.is_output() ? "output '" : "value '", value.name(),
+                 "' is declared as ", TypeName(stored->form, stored->dtype),
+                 ", but is ", TypeName(inferred.form, inferred.dtype));
 }
 
 void PublishTypes(const Graph& graph, ValueStates& states, DimTable& table) {

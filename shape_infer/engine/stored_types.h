@@ -20,6 +20,9 @@ bool IsStale(const ValueType& stored, const ValueType& inferred);
 
 std::string DescribeStaleType(const Value& value, const ValueType& inferred);
 
+// Fails if `value` is declared with another element type than the inferred one.
+absl::Status CheckElementType(const Value& value, const ValueType& inferred);
+
 // Sets Value::type() throughout `graph`, but not in its subgraphs, under the
 // facts as they stand. Leaves a top-level graph's inputs alone.
 void PublishTypes(const Graph& graph, ValueStates& states, DimTable& table);

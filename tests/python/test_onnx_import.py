@@ -112,7 +112,7 @@ def test_dim_names(tmp_path):
     )
     assert found["a"][:2] == [3, "batch size"]
     assert len(set(found["a"][2:])) == 5
-    assert found["y0"] == [8, "batch-size", "past + other"]
+    assert found["y0"] == ["2*past___1", "batch-size", "past + other"]
 
 
 def test_old_attributes_without_a_type(tmp_path):

@@ -119,7 +119,7 @@ def test_inputs_change_only_where_dims_are_given(tmp_path):
     proto = model([node("MatMul", ["a", "b"], ["y"])], inputs, [info("y")])
     assert annotate(tmp_path, proto).graph.input == proto.graph.input
     graph = annotate(tmp_path, proto, "--dim", "n=4").graph
-    assert [dims(each) for each in graph.input] == [[4, "k"], ["j", "m"], ["m + 4", 0]]
+    assert [dims(each) for each in graph.input] == [[4, "k"], ["j", "m"], ["n + m", 0]]
     assert dims(graph.output[0]) == [4, "m"]
 
 
