@@ -22,7 +22,12 @@ class SimplifyCommand : public Command {
                      "Write the simplified model here");
     arguments.Number("--max-folded-bytes", 0, std::numeric_limits<int>::max(),
                      max_folded_bytes_,
-                     "The most that folding one node may add to the model");
+                     "The most that folding may add to the model in all");
+    arguments.Repeated("--skip", "PASS", options_.skip, "Leave out this pass");
+    arguments.Flag("--trust-axis-names", options_.trust_axis_names,
+                   "Take input axes of one name to have one size");
+    arguments.Flag("--store-shapes", options_.store_shapes,
+                   "Store the shape of every value in the model");
     arguments.Flag("--json", json_, "Print the counts as JSON");
   }
 
@@ -36,7 +41,11 @@ class SimplifyCommand : public Command {
 
  private:
   absl::StatusOr<PassReport> SimplifyFile() const {
-    SimplifyOptions options = {.max_folded_bytes = max_folded_bytes_};
+    SimplifyOptions options = options_;
+    if (max_folded_bytes_ >= 0) options.max_folded_bytes = max_folded_bytes_;
+    if (const auto passes = SimplifyPasses(options); !passes.ok()) {
+      return UsageError(passes.status().message());
+    }
     OPFORGE_ASSIGN_OR_RETURN(options.dims, ParseDimArguments(model_.dims));
     std::vector<Diagnostic> warnings;
     OPFORGE_ASSIGN_OR_RETURN(std::unique_ptr<Graph> loaded,
@@ -70,7 +79,9 @@ class SimplifyCommand : public Command {
 
   ModelArguments model_;
   std::string output_;
-  int max_folded_bytes_ = kDefaultMaxFoldedBytes;
+  SimplifyOptions options_;
+  // It stays negative unless the option is given.
+  int max_folded_bytes_ = -1;
   bool json_ = false;
 };
 

@@ -27,12 +27,22 @@ bool OthersArePositive(const Shape& shape, int open_axis) {
 
 }  // namespace
 
-std::optional<Sizes> ConstantList(const Node& node, int index,
-                                  const char* name) {
-  if (node.input(index) != nullptr) return MatchIntegers(node.input(index));
-  const AttrValue& attr = node.attr(name);
-  if (!attr.has_value()) return std::nullopt;
-  return Sizes(attr.AsListInt().begin(), attr.AsListInt().end());
+std::optional<Sizes> ConstantList(const Node& node, PortName input) {
+  const Tensor* tensor = node.constant(input);
+  if (tensor == nullptr || !IsInteger(tensor->dtype())) return std::nullopt;
+  Sizes list(tensor->num_elements());
+  for (int64_t i = 0; i < tensor->num_elements(); ++i) {
+    list[i] = tensor->IntAt(i);
+  }
+  return list;
+}
+
+Value* AddWithAxes(absl::string_view op, Value* data, const Sizes& axes,
+                   Graph& graph, Rewriter& rewriter) {
+  if (graph.FindOp(kOnnxDomain, op).FindInput("axes") >= 0) {
+    return rewriter.Add(op, {data, rewriter.AddIntegers(axes)});
+  }
+  return rewriter.Add(op, {data}, {{"axes", AttrValue::OfListInt(axes)}});
 }
 
 std::optional<Dims> SymbolicList(const Value* value, const Rewriter& rewriter) {
@@ -47,19 +57,20 @@ std::optional<Dims> SymbolicList(const Value* value, const Rewriter& rewriter) {
 }
 
 std::optional<SliceAxes> SliceAxes::Of(const Node& slice) {
-  const Shape& data = slice.input(0)->type().shape;
-  const Dim count =
-      slice.input(1) != nullptr
-          ? slice.input(1)->type().shape.NumElements()
-          : static_cast<int64_t>(slice.attr("starts").AsListInt().size());
-  if (!data.has_rank() || !count.is_constant() || count.value() > data.rank())
+  const Shape& data = slice.input("data")->type().shape;
+  const Tensor* starts = slice.constant("starts");
+  const Dim count = starts != nullptr
+                        ? starts->num_elements()
+                        : slice.input("starts")->type().shape.NumElements();
+  if (!data.has_rank() || !count.is_constant() || count.value() > data.rank()) {
     return std::nullopt;
+  }
   Sizes leading(count.value());
   std::iota(leading.begin(), leading.end(), 0);
-  std::optional<Sizes> axes = ConstantList(slice, 3, "axes");
-  if (!axes && slice.input(3) == nullptr) axes = leading;
-  const std::optional<Sizes> steps = slice.input(4) != nullptr
-                                         ? MatchIntegers(slice.input(4))
+  std::optional<Sizes> axes =
+      slice.has_input("axes") ? ConstantList(slice, "axes") : leading;
+  const std::optional<Sizes> steps = slice.has_input("steps")
+                                         ? ConstantList(slice, "steps")
                                          : Sizes(leading.size(), 1);
   if (!axes || !steps || axes->size() != leading.size() ||
       steps->size() != leading.size() || !WrapAxes(*axes, data.rank())) {
@@ -73,7 +84,9 @@ std::optional<Sizes> PermutationOf(const Node& transpose) {
   if (!result.has_rank()) return std::nullopt;
   Sizes perm(result.rank());
   std::iota(perm.rbegin(), perm.rend(), 0);
-  perm = ConstantList(transpose, 1, "perm").value_or(perm);
+  if (const AttrValue& given = transpose.attr("perm"); given.has_value()) {
+    perm.assign(given.AsListInt().begin(), given.AsListInt().end());
+  }
   if (static_cast<int>(perm.size()) != result.rank() ||
       !WrapAxes(perm, result.rank()))
     return std::nullopt;

@@ -10,10 +10,13 @@
 
 namespace opforge {
 
-// A list that is input `index` in later versions and attribute `name` in
-// earlier ones. Nothing if it is left out or is not constant.
-std::optional<Sizes> ConstantList(const Node& node, int index,
-                                  const char* name);
+// The integers of an input, or of the attribute that stood for it in earlier
+// versions. Nothing if it is left out or is not constant.
+std::optional<Sizes> ConstantList(const Node& node, PortName input);
+
+// Adds a Squeeze or an Unsqueeze, with `axes` where the graph's opset has them.
+Value* AddWithAxes(absl::string_view op, Value* data, const Sizes& axes,
+                   Graph& graph, Rewriter& rewriter);
 
 // The elements of an int64 vector, each of which may be symbolic or unknown.
 std::optional<Dims> SymbolicList(const Value* value, const Rewriter& rewriter);

@@ -4,6 +4,7 @@
 // The passes that Simplify runs. docs/rewrites.md lists what each does.
 
 #include <cstdint>
+#include <optional>
 
 #include "passes/pass.h"
 
@@ -11,16 +12,24 @@
 
 namespace opforge {
 
-inline constexpr int64_t kDefaultMaxFoldedBytes = int64_t{1} << 20;
-// All folds together may add this many times as much as one.
-inline constexpr int64_t kFoldBudgetFactor = 64;
+// What folding owes to a model that is written for another runtime. A caller
+// that runs the graph itself, on opforge's kernels, may turn both off.
+struct FoldPolicy {
+  // Leaves a node whose result ONNX does not define, or runtimes disagree on.
+  bool only_where_runtimes_agree = true;
+  // Gives no weight a wider element type. A weight that is on disk stays there:
+  // what is folded from it is computed when the model is written.
+  bool keep_weights_as_stored = true;
+};
 
-// Runs pure kernels on constants. One fold creates, and reads, at most
-// `max_bytes` more than the constants that it makes unused.
-Pass FoldConstantsPass(int64_t max_bytes = kDefaultMaxFoldedBytes);
+// Runs pure kernels on constants. All its folds together add at most
+// `max_bytes` to the model, or by default 4 KiB and 1% of the weights. The pass
+// keeps that count, so make a new one for each graph.
+Pass FoldConstantsPass(std::optional<int64_t> max_bytes = std::nullopt,
+                       FoldPolicy policy = {});
 Pass InlineBranchesPass();
 
-// On the symbolic elements of shape tensors.
+// These use what inference knows of the elements of shape tensors.
 Pass FoldSizesPass();
 Pass ShareSizesPass();
 Pass ConstantArgumentsPass();

@@ -46,25 +46,24 @@ std::optional<Sizes> AddedOnes(const Shape& shorter, const Shape& longer) {
 Value* ReshapeDirectly(Value* source, const Node& node, Rewriter& rewriter) {
   const Shape& from = source->type().shape;
   const Shape& to = node.output()->type().shape;
-  const int version = node.op().version;
-  const auto with_axes = [&](const char* op, const Sizes& axes) {
-    if (version >= 13) {
-      return rewriter.Add(op, {source, rewriter.AddIntegers(axes)});
-    }
-    return rewriter.Add(op, {source}, {{"axes", AttrValue::OfListInt(axes)}});
-  };
-  if (const std::optional<Sizes> axes = AddedOnes(from, to))
-    return with_axes("Unsqueeze", *axes);
-  if (const std::optional<Sizes> axes = AddedOnes(to, from))
-    return with_axes("Squeeze", *axes);
+  if (const std::optional<Sizes> axes = AddedOnes(from, to)) {
+    return AddWithAxes("Unsqueeze", source, *axes, node.graph(), rewriter);
+  }
+  if (const std::optional<Sizes> axes = AddedOnes(to, from)) {
+    return AddWithAxes("Squeeze", source, *axes, node.graph(), rewriter);
+  }
   const std::optional<Sizes> target = ConstantTarget(from, to);
-  if (!target || version < 5) return nullptr;
+  if (!target ||
+      node.graph().FindOp(kOnnxDomain, "Reshape").FindInput("shape") < 0) {
+    return nullptr;
+  }
   return rewriter.Add("Reshape", {source, rewriter.AddIntegers(*target)});
 }
 
 // Whether a Reshape's target means the same for any input of as many elements.
 bool CopiesNoDim(const Node& reshape, const Rewriter& rewriter) {
-  const std::optional<Dims> target = SymbolicList(reshape.input(1), rewriter);
+  const std::optional<Dims> target =
+      SymbolicList(reshape.input("shape"), rewriter);
   const bool allow_zero = reshape.attr("allowzero").AsBool();
   if (!target) return false;
   const bool may_have_zero =
@@ -123,11 +122,11 @@ void MergeCasts(Node& node, Rewriter& rewriter) {
   const DataType from = inner->input(0)->type().dtype;
   const DataType to = node.output()->type().dtype;
   if (!Widens(from, node.input(0)->type().dtype) || !IsNumber(to)) return;
-  from == to ? rewriter.Replace(node, inner->input(0))
-             : rewriter.SetInput(node, 0, inner->input(0));
+  if (from == to) return rewriter.Replace(node, inner->input(0));
+  rewriter.SetInput(node, 0, inner->input(0));
 }
 
-// So that nothing is computed for its type alone.
+// The second input of a CastLike is then no longer computed for its type alone.
 void CastToKnownType(Node& node, Rewriter& rewriter) {
   const ValueType& to = node.output()->type();
   if (!to.has_dtype()) return;
@@ -139,15 +138,15 @@ void CastToKnownType(Node& node, Rewriter& rewriter) {
 
 // A Slice's starts, ends, axes and steps, if they are constant inputs.
 std::optional<std::array<Sizes, 4>> SliceLists(const Node& slice) {
-  const std::optional<Sizes> starts = MatchIntegers(slice.input(1));
-  const std::optional<Sizes> ends = MatchIntegers(slice.input(2));
+  const std::optional<Sizes> starts = MatchIntegers(slice.input("starts"));
+  const std::optional<Sizes> ends = MatchIntegers(slice.input("ends"));
   const std::optional<SliceAxes> sliced = SliceAxes::Of(slice);
   if (!starts || !ends || !sliced) return std::nullopt;
   return std::array{*starts, *ends, sliced->axes, sliced->steps};
 }
 
 void MergeSlices(Node& node, Rewriter& rewriter) {
-  const Node* inner = MatchFusable(node.input(0), "Slice");
+  const Node* inner = MatchFusable(node.input("data"), "Slice");
   if (inner == nullptr) return;
   auto lists = SliceLists(*inner);
   const auto more = SliceLists(node);
@@ -156,7 +155,7 @@ void MergeSlices(Node& node, Rewriter& rewriter) {
   if (std::find_first_of(axes.begin(), axes.end(), (*more)[2].begin(),
                          (*more)[2].end()) != axes.end())
     return;
-  std::vector<Value*> inputs = {inner->input(0)};
+  std::vector<Value*> inputs = {inner->input("data")};
   for (size_t i = 0; i < lists->size(); ++i) {
     Sizes& list = (*lists)[i];
     list.insert(list.end(), (*more)[i].begin(), (*more)[i].end());

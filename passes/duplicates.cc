@@ -1,9 +1,10 @@
 // Keeps one of equal constants, and one of nodes that compute the same.
 
 #include <algorithm>
-#include <bit>
+#include <functional>
 #include <memory>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/hash/hash.h"
 #include "graph/base/hash_table.h"
 #include "passes/builtin.h"
@@ -50,27 +51,55 @@ class ConstantMerger {
 };
 
 // Floats go by their bits, since == takes -0.0 for 0.0.
-size_t HashOfAttr(const Attribute& attr) {
-  const AttrValue& value = attr.value;
-  size_t hash = absl::HashOf(
-      attr.name, value.AsInt(), std::bit_cast<uint32_t>(value.AsFloat()),
-      value.AsString(), value.AsListInt(), value.AsListString());
-  for (const float item : value.AsListFloat())
-    hash = absl::HashOf(hash, std::bit_cast<uint32_t>(item));
-  return value.kind() == AttrKind::kTensor
-             ? absl::HashOf(hash, HashOfTensor(value.AsTensor()))
-             : hash;
+size_t HashOfFloats(absl::Span<const float> numbers) {
+  return absl::HashOf(
+      absl::string_view(reinterpret_cast<const char*>(numbers.data()),
+                        numbers.size() * sizeof(float)));
+}
+
+size_t HashOfAttr(const AttrValue& value) {
+  switch (value.kind()) {
+    case AttrKind::kInt:
+      return absl::HashOf(value.AsInt());
+    case AttrKind::kFloat:
+      return HashOfFloats({value.AsFloat()});
+    case AttrKind::kString:
+      return absl::HashOf(value.AsString());
+    case AttrKind::kTensor:
+      return HashOfTensor(value.AsTensor());
+    case AttrKind::kListInt:
+      return absl::HashOf(value.AsListInt());
+    case AttrKind::kListFloat:
+      return HashOfFloats(value.AsListFloat());
+    case AttrKind::kListString:
+      return absl::HashOf(value.AsListString());
+    default:
+      return absl::HashOf(value.ToString());
+  }
+}
+
+// The inputs, in one fixed order if the op takes them in either.
+absl::InlinedVector<const Value*, 4> OperandsOf(const Node& node) {
+  absl::InlinedVector<const Value*, 4> operands(node.inputs().begin(),
+                                                node.inputs().end());
+  if (node.op().traits.commutative) {
+    std::sort(operands.begin(), operands.end(), std::less<>());
+  }
+  return operands;
 }
 
 size_t HashOfNode(const Node& node) {
+  // A sum does not depend on the order of the attributes.
   size_t attrs = 0;
-  for (const Attribute& attr : node.attrs()) attrs += HashOfAttr(attr);
-  return absl::HashOf(&node.op(), node.inputs(), node.num_outputs(), attrs);
+  for (const Attribute& attr : node.attrs()) {
+    attrs += absl::HashOf(attr.name, HashOfAttr(attr.value));
+  }
+  return absl::HashOf(&node.op(), OperandsOf(node), node.num_outputs(), attrs);
 }
 
 // For nodes of one hash.
 bool ComputeTheSame(const Node& a, const Node& b) {
-  return &a.op() == &b.op() && a.inputs() == b.inputs() &&
+  return &a.op() == &b.op() && OperandsOf(a) == OperandsOf(b) &&
          a.dynamic_input_counts() == b.dynamic_input_counts() &&
          a.dynamic_output_counts() == b.dynamic_output_counts() &&
          std::is_permutation(a.attrs().begin(), a.attrs().end(),
@@ -81,19 +110,18 @@ bool ComputeTheSame(const Node& a, const Node& b) {
                     });
 }
 
-// A graph output may need an Identity, which took only tensors at first.
 bool CanStandIn(const Value* twin, const Value* output) {
-  return output == nullptr ||
-         (IsVisible(*twin, output->graph()) &&
-          (!output->is_output() || output->type().is_tensor()));
+  return output == nullptr || (IsVisible(*twin, output->graph()) &&
+                               (!output->is_output() || FitsIdentity(*output)));
 }
 
 class DuplicateMerger {
  public:
   void operator()(Node& node, Rewriter& rewriter) {
     if (!node.subgraphs().empty() || !IsDeterministic(node) ||
-        IsOp(&node, "Identity"))
+        IsOp(&node, "Identity") || MarksQuantization(node)) {
       return;
+    }
     const Node*& first = first_[HashOfNode(node)];
     if (first != nullptr && !rewriter.IsErased(*first) &&
         ComputeTheSame(*first, node) &&

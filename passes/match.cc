@@ -9,11 +9,12 @@
 namespace opforge {
 namespace {
 
-bool HasNoEffects(const Op& op) {
-  if (!op.is_declared()) return false;
-  return op.domain == kOnnxDomain || op.domain == kOnnxMlDomain ||
-         std::any_of(op.kernels.begin(), op.kernels.end(),
-                     [](const Kernel* kernel) { return kernel->pure; });
+// A pure kernel makes the same promise as the trait.
+bool IsPure(const Op& op) {
+  return op.traits.pure ||
+         (!op.traits.random &&
+          std::any_of(op.kernels.begin(), op.kernels.end(),
+                      [](const Kernel* kernel) { return kernel->pure; }));
 }
 
 bool HoldsInSubgraphs(const Node& node, bool (*test)(const Node&)) {
@@ -26,6 +27,13 @@ bool HoldsInSubgraphs(const Node& node, bool (*test)(const Node&)) {
 }
 
 }  // namespace
+
+std::pair<absl::string_view, absl::string_view> SplitOpName(
+    absl::string_view op) {
+  const size_t colons = op.rfind("::");
+  if (colons == absl::string_view::npos) return {kOnnxDomain, op};
+  return {op.substr(0, colons), op.substr(colons + 2)};
+}
 
 bool IsOp(const Node* node, absl::string_view op) {
   if (node == nullptr) return false;
@@ -46,16 +54,19 @@ Node* MatchFusable(const Value* value, absl::string_view op) {
 }
 
 bool HasOneUse(const Value* value) {
-  return value != nullptr && !value->is_output() && value->uses().size() == 1 &&
+  return value != nullptr && !value->is_output() && !value->is_pinned() &&
+         value->uses().size() == 1 &&
          &value->uses()[0].node->graph() == &value->graph();
 }
 
 bool IsUsed(const Value* value) {
-  return value != nullptr && (value->is_output() || !value->uses().empty());
+  return value != nullptr &&
+         (value->is_output() || value->is_pinned() || !value->uses().empty());
 }
 
 bool IsFixed(const Value* value) {
-  return value != nullptr && value->is_constant() && !value->is_input();
+  return value != nullptr && value->is_constant() && !value->is_input() &&
+         !value->is_pinned();
 }
 
 const Tensor* MatchConstant(const Value* value) {
@@ -92,14 +103,29 @@ bool IsVisible(const Value& value, const Graph& graph) {
 }
 
 bool IsDeterministic(const Node& node) {
-  const Op& op = node.op();
-  // Dropout had no seed at first.
-  return HasNoEffects(op) && op.FindAttr("seed") == nullptr &&
-         !IsOp(&node, "Dropout") && HoldsInSubgraphs(node, IsDeterministic);
+  return IsPure(node.op()) && HoldsInSubgraphs(node, IsDeterministic);
 }
 
 bool IsRemovable(const Node& node) {
-  return HasNoEffects(node.op()) && HoldsInSubgraphs(node, IsRemovable);
+  return (IsPure(node.op()) || node.op().traits.random) &&
+         HoldsInSubgraphs(node, IsRemovable);
+}
+
+bool MarksQuantization(const Node& node) {
+  // ONNX Runtime has ops of these names in its own domain too.
+  return node.op().name == "QuantizeLinear" ||
+         node.op().name == "DequantizeLinear";
+}
+
+bool FitsIdentity(const Value& value) {
+  Graph& graph = value.graph();
+  const ValueType& type = value.type();
+  // An Identity would make the model depend on an opset that it does not list.
+  const bool lacks_opset =
+      !graph.opsets().empty() && !graph.opsets().contains(kOnnxDomain);
+  const Op& identity = graph.FindOp(kOnnxDomain, "Identity");
+  return !lacks_opset && identity.is_declared() && type.has_dtype() &&
+         identity.inputs.front().types.Contains(type.form, type.dtype);
 }
 
 }  // namespace opforge

@@ -6,6 +6,7 @@
 // "MatMul", "ge::GatherNd".
 
 #include <optional>
+#include <utility>
 
 #include "absl/strings/string_view.h"
 #include "graph/ir.h"
@@ -15,6 +16,10 @@
 
 namespace opforge {
 
+// The domain and the bare name of an op that is named in that way.
+std::pair<absl::string_view, absl::string_view> SplitOpName(
+    absl::string_view op);
+
 bool IsOp(const Node* node, absl::string_view op);
 
 // The producer of `value`, if that is an `op`.
@@ -23,9 +28,11 @@ Node* MatchProducer(const Value* value, absl::string_view op);
 // output: a node that may be fused into its user.
 Node* MatchFusable(const Value* value, absl::string_view op);
 bool HasOneUse(const Value* value);
+// Whether a node reads it, or it is a graph output or is pinned.
 bool IsUsed(const Value* value);
 
-// Whether it is a constant that no caller can replace.
+// Whether it is a constant that no caller can replace. A pinned one is not,
+// since training may change it.
 bool IsFixed(const Value* value);
 // The tensor of such a constant, if it is in memory.
 const Tensor* MatchConstant(const Value* value);
@@ -40,12 +47,18 @@ bool SameShape(const Shape& a, const Shape& b);
 // graph around it.
 bool IsVisible(const Value& value, const Graph& graph);
 
-// Whether the same inputs always give the same outputs. False for a random op,
-// an unknown one, a function, and one outside ONNX that has no pure kernel.
+// Whether the same inputs always give the same outputs: the op has the trait
+// `pure` or a pure kernel, and so has every op in the node's subgraphs.
 bool IsDeterministic(const Node& node);
-// Whether it may go once nothing uses its outputs. As above, but a random op
-// may.
+// Whether it may go once nothing uses its outputs. A deterministic node may,
+// and so may a random one.
 bool IsRemovable(const Node& node);
+// Whether it is a QuantizeLinear or a DequantizeLinear. Runtimes find the nodes
+// to run on integers by the ones around each, so none is merged or folded.
+bool MarksQuantization(const Node& node);
+// Whether an Identity of its graph's opset can give `value`. Rewriter::Replace
+// adds one to keep the name of a graph output.
+bool FitsIdentity(const Value& value);
 
 }  // namespace opforge
 

@@ -37,15 +37,16 @@ bool IsFilledWith(const Value* value, double number) {
   return true;
 }
 
-Value* WithRightUnit(const Node& node, double unit) {
-  return IsFilledWith(node.input(1), unit) ? IfSameShape(node, node.input(0))
-                                           : nullptr;
-}
-
-Value* WithEitherUnit(const Node& node, double unit) {
-  if (Value* input = WithRightUnit(node, unit)) return input;
-  return IsFilledWith(node.input(0), unit) ? IfSameShape(node, node.input(1))
-                                           : nullptr;
+// The operand that a binary op leaves as it is, because the other is `unit`.
+Value* WithUnit(const Node& node, double unit) {
+  Value* left = node.input("A");
+  Value* right = node.input("B");
+  if (IsFilledWith(right, unit) && IfSameShape(node, left) != nullptr) {
+    return left;
+  }
+  return node.op().traits.commutative && IsFilledWith(left, unit)
+             ? IfSameShape(node, right)
+             : nullptr;
 }
 
 Value* Always(const Node& node) { return node.input(0); }
@@ -57,11 +58,9 @@ Value* HasOnePart(const Node& node) {
   return node.num_outputs() == 1 ? KeepsShape(node) : nullptr;
 }
 // Adding +0.0 would turn -0.0 into +0.0.
-Value* AddsNothing(const Node& node) { return WithEitherUnit(node, -0.0); }
-Value* SubtractsNothing(const Node& node) { return WithRightUnit(node, 0.0); }
-Value* HasUnitFactor(const Node& node) { return WithEitherUnit(node, 1); }
-Value* DividesByOne(const Node& node) { return WithRightUnit(node, 1); }
-Value* HasFalseOperand(const Node& node) { return WithEitherUnit(node, 0); }
+Value* AddsNothing(const Node& node) { return WithUnit(node, -0.0); }
+Value* HasZeroOperand(const Node& node) { return WithUnit(node, 0); }
+Value* HasUnitFactor(const Node& node) { return WithUnit(node, 1); }
 
 Value* KeepsType(const Node& node) {
   const ValueType& from = node.input(0)->type();
@@ -76,18 +75,20 @@ Value* UndoesItself(const Node& node) {
 }
 
 Value* AlwaysPicksOne(const Node& where) {
-  if (IsFilledWith(where.input(0), 1))
-    return IfSameShape(where, where.input(1));
-  return IsFilledWith(where.input(0), 0) ? IfSameShape(where, where.input(2))
-                                         : nullptr;
+  const Value* condition = where.input("condition");
+  if (IsFilledWith(condition, 1)) return IfSameShape(where, where.input("X"));
+  if (IsFilledWith(condition, 0)) return IfSameShape(where, where.input("Y"));
+  return nullptr;
 }
 
 Value* DropsNothing(const Node& dropout) {
-  // Before version 7 it trains by default.
-  const bool may_train =
-      dropout.op().version < 7 ||
-      (dropout.input(2) != nullptr && !IsFilledWith(dropout.input(2), 0));
-  return may_train || IsUsed(dropout.output(1)) ? nullptr : dropout.input(0);
+  // The versions that have `is_test` train unless it is set.
+  const AttrValue& is_test = dropout.attr("is_test");
+  const Value* training = dropout.input("training_mode");
+  const bool may_train = (is_test.has_value() && !is_test.AsBool()) ||
+                         (training != nullptr && !IsFilledWith(training, 0));
+  return may_train || IsUsed(dropout.output("mask")) ? nullptr
+                                                     : dropout.input("data");
 }
 
 Value* KeepsOrder(const Node& transpose) {
@@ -106,7 +107,7 @@ Value* TakesAll(const Node& slice) {
 
 // The shape does not tell: pads of 1 and -1 shift the data.
 Value* PadsNothing(const Node& pad) {
-  const std::optional<Sizes> pads = ConstantList(pad, 1, "pads");
+  const std::optional<Sizes> pads = ConstantList(pad, "pads");
   return pads && std::all_of(pads->begin(), pads->end(),
                              [](int64_t count) { return count == 0; })
              ? pad.input(0)
@@ -126,18 +127,18 @@ const std::unordered_map<std::string, PassThrough>& PassThroughs() {
       new std::unordered_map<std::string, PassThrough>{
           {"Add", AddsNothing},      {"And", HasUnitFactor},
           {"Cast", KeepsType},       {"CastLike", KeepsType},
-          {"Concat", JoinsNothing},  {"Div", DividesByOne},
+          {"Concat", JoinsNothing},  {"Div", HasUnitFactor},
           {"Dropout", DropsNothing}, {"Expand", KeepsShape},
           {"Flatten", KeepsShape},   {"Identity", Always},
           {"Max", HasOneInput},      {"Min", HasOneInput},
           {"Mul", HasUnitFactor},    {"Neg", UndoesItself},
-          {"Not", UndoesItself},     {"Or", HasFalseOperand},
+          {"Not", UndoesItself},     {"Or", HasZeroOperand},
           {"Pad", PadsNothing},      {"Reshape", KeepsShape},
           {"Slice", TakesAll},       {"Split", HasOnePart},
-          {"Squeeze", KeepsShape},   {"Sub", SubtractsNothing},
+          {"Squeeze", KeepsShape},   {"Sub", HasZeroOperand},
           {"Sum", HasOneInput},      {"Tile", KeepsShape},
           {"Transpose", KeepsOrder}, {"Where", AlwaysPicksOne},
-          {"Xor", HasFalseOperand}};
+          {"Xor", HasZeroOperand}};
   return *table;
 }
 

@@ -3,15 +3,17 @@
 #include <algorithm>
 
 #include "graph/base/hash_table.h"
+#include "graph/base/mistake.h"
 #include "graph/base/out_of_memory.h"
 #include "graph/ir/topological_order.h"
+#include "graph/registry.h"
 #include "graph/status.h"
 #include "graph/verify.h"
 #include "shape_infer/shape_inference.h"
 
 namespace opforge {
 
-// One round.
+// Runs one round of the passes.
 class PassRunner {
  public:
   PassRunner(Graph& graph, const ShapeInference& inference,
@@ -63,7 +65,10 @@ class PassRunner {
       if (rewriter_.IsErased(node)) break;
       const int64_t revision = graph_.revision();
       rewriter_.first_new_value_ = graph_.value_id_limit();
-      pass->rewrite(node, rewriter_);
+      rewriter_.Fail(CatchMistakes([&] {
+        pass->rewrite(node, rewriter_);
+        return absl::OkStatus();
+      }));
       rewriter_.ReleaseUnusedConstants();
       if (!rewriter_.status_.ok()) {
         return WithContext(absl::StrCat("pass '", pass->name, "'"),
@@ -106,15 +111,51 @@ int64_t CountNodes(const Graph& graph) {
   return count;
 }
 
+bool HasNodeOf(absl::string_view op, const Graph& graph) {
+  for (const auto& node : graph.nodes()) {
+    if (IsOp(node.get(), op)) return true;
+    for (const Node::Subgraph& subgraph : node->subgraphs()) {
+      if (HasNodeOf(op, *subgraph.graph)) return true;
+    }
+  }
+  return false;
+}
+
+// A pass for a misspelt op would never match, and nobody would be told. It may
+// be meant for an undeclared op, though, if the graph has one or the registry
+// knows nothing of its domain.
+absl::Status CheckOpExists(const std::string& op, const Pass& pass,
+                           const Graph& graph) {
+  const auto [domain, name] = SplitOpName(op);
+  const absl::Status status = graph.registry().Find(domain, name).status();
+  if (!absl::IsUnimplemented(status) || HasNodeOf(op, graph)) {
+    return absl::OkStatus();
+  }
+  for (const Registry::OpName& declared : graph.registry().ListOps()) {
+    if (declared.domain != domain) continue;
+    return Invalid("pass '", pass.name, "' is for '", op, "', but ",
+                   status.message());
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<PassReport> RunRounds(Graph& graph,
                                      absl::Span<const Pass> passes,
                                      const PassOptions& options) {
   // Inference skips a branch that cannot run, but passes visit it.
   OPFORGE_RETURN_IF_ERROR(VerifyStructure(graph));
+  for (const Pass& pass : passes) {
+    for (const std::string& op : pass.ops) {
+      OPFORGE_RETURN_IF_ERROR(CheckOpExists(op, pass, graph));
+    }
+  }
   PassReport report = {.nodes_before = CountNodes(graph)};
   while (true) {
     ShapeInference inference(graph,
-                             {.trust_input_defaults = false, .exact = true});
+                             {.trust_input_defaults = false,
+                              .exact = true,
+                              .trust_stored_shapes = false,
+                              .trust_axis_names = options.trust_axis_names});
     if (const absl::Status status = inference.Run().status(); !status.ok()) {
       return report.rounds == 0 ? status
                                 : WithContext("after rewriting", status);

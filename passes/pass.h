@@ -20,7 +20,8 @@ namespace opforge {
 //   RunPasses(graph, {{"fuse-linear", {"Add"}, FuseMatMulAdd}});
 struct Pass {
   std::string name;
-  // Named as in passes/match.h. Empty for every op.
+  // The ops that it is tried on, named as in passes/match.h. An empty list
+  // stands for every op.
   std::vector<std::string> ops;
   // Returns without an edit where its pattern does not match. Each round works
   // on a fresh copy, so a function object may remember the nodes it has seen.
@@ -30,12 +31,15 @@ struct Pass {
 struct PassOptions {
   // The graph is valid after any round, so reaching this is no error.
   int max_rounds = 32;
+  // Whether input axes that have one name are taken to have one size, as a
+  // Session demands of its inputs. Other runtimes do not check that.
+  bool trust_axis_names = true;
 };
 
 struct PassReport {
-  // By the name of each pass that matched: at how many nodes.
+  // For each pass that matched, by name: how many nodes it rewrote.
   std::map<std::string, int64_t> rewrites;
-  // Those of subgraphs included.
+  // These count the nodes of subgraphs too.
   int64_t nodes_before = 0;
   int64_t nodes_after = 0;
   int rounds = 0;
@@ -44,10 +48,12 @@ struct PassReport {
 // Runs rounds until one changes nothing. A round infers the shapes, tries the
 // passes in order on each node, producers first and subgraphs too, and drops
 // unused nodes and constants. New nodes wait for the next round. Function
-// bodies and nodes with control edges are not visited.
+// bodies are not visited, and nor are nodes that have a control edge or touch a
+// pinned value.
 //
-// Fails, before any edit, on a graph that has a fault. If a pass fails or
-// breaks the graph, the edits made so far stay.
+// Fails, before any edit, on a graph that has a fault, or on a pass for an op
+// that does not exist. If a pass fails or breaks the graph, the edits made so
+// far stay.
 absl::StatusOr<PassReport> RunPasses(Graph& graph,
                                      absl::Span<const Pass> passes,
                                      const PassOptions& options = {});

@@ -5,6 +5,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "graph/bind_types.h"
+#include "graph/dims/dim_expr.h"
 #include "graph/infer_context.h"
 #include "graph/status.h"
 #include "graph/verify.h"
@@ -24,29 +25,44 @@ void MoveUses(Value& from, Value& to) {
 // Whether the producer of `source` can give `output` in its place.
 bool CanHandOver(const Value& source, const Value& output) {
   return source.producer() != nullptr && &source.graph() == &output.graph() &&
-         !source.is_output();
+         !source.is_output() && !source.is_pinned();
 }
 
 // Whether `node` is the Identity that replacing it would add.
 bool IsNeededIdentity(const Node& node, const Value* source) {
-  return IsOp(&node, "Identity") && source == node.input(0) &&
+  return IsOp(&node, "Identity") && source == node.input("input") &&
          IsUsed(node.output()) && node.output()->is_output() &&
          !CanHandOver(*source, *node.output()) &&
          MatchConstant(source) == nullptr;
 }
 
-// Whether no run could give both types.
-bool TypesConflict(const ValueType& a, const ValueType& b) {
+// Whether it is a number, or the size of an input's axis.
+bool IsPlainSize(Dim dim) {
+  return dim.is_constant() ||
+         (IsKind(dim, DimExpr::Kind::kSymbol) && !IsInvented(dim));
+}
+
+// Two expressions that read differently may be equal all the same, so this
+// looks only for differences that are sure to be mistakes.
+bool ShapesConflict(const Dims& a, const Dims& b, bool in_subgraph) {
+  if (a.size() != b.size()) return true;
+  const bool is_reordered = std::is_permutation(a.begin(), a.end(), b.begin());
+  for (size_t i = 0; i < a.size(); ++i) {
+    if (a[i].is_unknown() || b[i].is_unknown() || SameDim(a[i], b[i])) continue;
+    if (is_reordered || (a[i].is_constant() && b[i].is_constant())) return true;
+    // A branch may have facts of its own, by which `n` is 4 there.
+    if (!in_subgraph && IsPlainSize(a[i]) && IsPlainSize(b[i])) return true;
+  }
+  return false;
+}
+
+bool TypesConflict(const ValueType& a, const ValueType& b, bool in_subgraph) {
   if (a.has_dtype() && b.has_dtype() &&
       (a.dtype != b.dtype || a.form != b.form)) {
     return true;
   }
   return a.shape.has_rank() && b.shape.has_rank() &&
-         !std::equal(a.shape.dims().begin(), a.shape.dims().end(),
-                     b.shape.dims().begin(), b.shape.dims().end(),
-                     [](Dim x, Dim y) {
-                       return !x.is_constant() || !y.is_constant() || x == y;
-                     });
+         ShapesConflict(a.shape.dims(), b.shape.dims(), in_subgraph);
 }
 
 }  // namespace
@@ -58,6 +74,10 @@ Rewriter::Rewriter(Graph& graph, const ShapeInference& inference)
 
 void Rewriter::Prepare(Graph& graph) {
   for (const auto& value : graph.values()) {
+    if (value->is_pinned()) {
+      pinned_.insert(value->producer());
+      for (const Use& use : value->uses()) pinned_.insert(use.node);
+    }
     // A stored type may be stale, and must not decide a rewrite.
     if (value->declared_type() == nullptr || value->is_constant()) continue;
     ValueType proved = KnowledgeOf(*value).type;
@@ -92,16 +112,12 @@ Value* Rewriter::AddIntegers(absl::Span<const int64_t> integers) {
 Node& Rewriter::AddNode(absl::string_view op, absl::Span<Value* const> inputs,
                         std::vector<Attribute> attrs, int num_outputs,
                         SourceLocation location) {
-  absl::string_view domain = kOnnxDomain;
-  if (const size_t colons = op.rfind("::"); colons != absl::string_view::npos) {
-    domain = op.substr(0, colons);
-    op.remove_prefix(colons + 2);
-  }
-  Node& node = *graph_->AddNode(domain, op, inputs, std::move(attrs),
+  const auto [domain, name] = SplitOpName(op);
+  Node& node = *graph_->AddNode(domain, name, inputs, std::move(attrs),
                                 num_outputs, location);
   if (node.op().is_declared()) {
     InferOutputs(node);
-  } else if (graph_->FindFunction(domain, op) == nullptr) {
+  } else if (graph_->FindFunction(domain, name) == nullptr) {
     Fail(node.op().lookup_status);
   }
   return node;
@@ -135,11 +151,15 @@ absl::Status Rewriter::CheckReplacement(const Node& node,
     const Value* from = node.output(i);
     const Value* to = i < static_cast<int>(values.size()) ? values[i] : nullptr;
     if (!IsUsed(from)) continue;
-    if (to == nullptr) return Invalid("'", from->name(), "' is still in use");
+    if (to == nullptr || from->is_pinned()) {
+      return Invalid("'", from->name(), "' is still in use");
+    }
     if (to->producer() == &node || !IsVisible(*to, node.graph())) {
       return Invalid("'", to->name(), "' is not defined without it");
     }
-    if (TypesConflict(from->type(), to->type())) {
+    const bool in_subgraph =
+        node.graph().parent() != nullptr || !node.subgraphs().empty();
+    if (TypesConflict(from->type(), to->type(), in_subgraph)) {
       return Invalid("'", from->name(), "' is ", from->type().ToString(),
                      ", but its replacement is ", to->type().ToString());
     }
@@ -178,8 +198,11 @@ void Rewriter::Redirect(const Node& node, Value& from, Value& to) {
   }
   if (from.is_output()) return DefineOutput(from, to);
   if (is_new) to.set_name(from.name());
-  if (is_new && producer != nullptr && from.type().shape.has_rank()) {
-    to.set_type(from.type());
+  if (is_new && producer != nullptr) {
+    // The new value takes the old one's place in the model.
+    if (from.type().shape.has_rank()) to.set_type(from.type());
+    if (from.declared_type() != nullptr) to.DeclareType(*from.declared_type());
+    to.set_foreign_fields(from.foreign_fields());
   }
   MoveUses(from, to);
 }
@@ -205,6 +228,14 @@ void Rewriter::Inline(Node& node, Graph& subgraph) {
   }
   const std::vector<Value*> results(subgraph.outputs().begin(),
                                     subgraph.outputs().end());
+  // A subgraph declares the types of its outputs, and other values need none.
+  for (Value* result : results) {
+    const Node* producer = result->producer();
+    if (&result->graph() == &subgraph && producer != nullptr &&
+        !producer->op().shape_rules.empty()) {
+      result->DeclareType({});
+    }
+  }
   KeepNodeNamesUnique(node.graph(), subgraph);
   node.graph().Absorb(subgraph);
   Replace(node, results);

@@ -59,7 +59,8 @@ class Rewriter {
   // --- Edits. Each must leave the values that stay as they were.
 
   // Erases `node`, and gives its users `values`: one for each output, or null
-  // for an unused one. None may depend on `node`. A graph output keeps its
+  // for an unused one. Each must have the type and the shape of the output that
+  // it replaces, and none may depend on `node`. A graph output keeps its
   // name, through an Identity if there is no other way, so one of `values` may
   // be undefined afterwards: read it again from its users.
   void Replace(Node& node, absl::Span<Value* const> values);
@@ -84,7 +85,7 @@ class Rewriter {
   // For one round, which `inference` has just prepared.
   Rewriter(Graph& graph, const ShapeInference& inference);
 
-  // Whether a control edge ties it down.
+  // Whether a control edge or a pinned value ties it down.
   bool IsPinned(const Node& node) const;
   bool IsUnwanted(const Node& node) const;
   void ReleaseUnusedConstants();

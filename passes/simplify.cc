@@ -1,98 +1,124 @@
 #include "passes/simplify.h"
 
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
 #include "graph/base/out_of_memory.h"
 #include "graph/dims/dim_expr.h"
-#include "graph/dims/dim_table.h"
 #include "graph/status.h"
-#include "shape_infer/engine/knowledge.h"
-#include "shape_infer/shape_inference.h"
+#include "shape_infer/engine/stored_types.h"
+#include "shape_infer/input_dims.h"
 
 namespace opforge {
 namespace {
 
-using BoundDims = std::map<std::string, int64_t>;
-
-Dim WithSizes(Dim dim, const BoundDims& dims) {
-  return Substitute(dim, [&](const DimExpr& symbol) {
-    auto found = dims.find(symbol.name);
-    if (found == dims.end() &&
-        !symbol.table->FindSymbol(symbol.identifier).is_symbolic()) {
-      found = dims.find(symbol.identifier);
-    }
-    return found != dims.end() ? Dim(found->second) : Dim::FromExpr(&symbol);
-  });
-}
-
-void DeclareSizes(Graph& graph, const BoundDims& dims) {
-  for (const auto& value : graph.values()) {
-    if (value->declared_type() == nullptr) continue;
-    value->DeclareType(MapDims(*value->declared_type(),
-                               [&](Dim dim) { return WithSizes(dim, dims); }));
-  }
-  for (const auto& node : graph.nodes()) {
-    for (const Node::Subgraph& subgraph : node->subgraphs()) {
-      DeclareSizes(*subgraph.graph, dims);
-    }
-  }
-}
-
-// Callers know an output's axes by the names that the model gave them.
-void KeepAxisNames(Value& output, bool keep_dynamic) {
-  const ValueType* declared = output.declared_type();
-  ValueType type = output.type();
-  if (declared == nullptr || output.producer() == nullptr ||
-      declared->shape.rank() != type.shape.rank()) {
-    return;
-  }
+// The declared type, put right by the inferred one. An axis keeps its name
+// unless it has a static size, and an axis that was left open stays so.
+ValueType Corrected(const ValueType& declared, const ValueType& inferred) {
+  ValueType type(inferred.dtype, inferred.shape, inferred.form);
+  const bool same_rank = declared.shape.rank() == type.shape.rank();
   for (int axis = 0; axis < type.shape.rank(); ++axis) {
-    if (declared->shape[axis].is_symbolic() &&
-        (keep_dynamic || !type.shape[axis].is_constant())) {
-      type.shape[axis] = declared->shape[axis];
+    Dim& dim = type.shape[axis];
+    const Dim stored = same_rank ? declared.shape[axis] : Dim::Unknown();
+    if (!dim.is_constant() && (!stored.is_constant() || IsInvented(dim))) {
+      dim = stored;
     }
   }
-  output.set_type(std::move(type));
+  return type;
 }
 
-std::vector<Pass> PassesFor(const SimplifyOptions& options) {
-  // What erases a node comes before what rewrites it, and duplicates are sought
-  // once its inputs are final. What needs only a constant's type comes before
-  // what would read it.
-  std::vector<Pass> passes = {
-      RemoveNoOpsPass(),       FoldSizesPass(),
-      ResolveCastLikePass(),   FoldConstantsPass(options.max_folded_bytes),
-      InlineBranchesPass(),    MergeReshapesPass(),
-      ConstantArgumentsPass(), MergeTransposesPass(),
-      MergeCastsPass(),        MergeSlicesPass(),
-      MergeConcatsPass(),      ShareSizesPass(),
-      MergeConstantsPass(),    MergeDuplicatesPass()};
-  passes.insert(passes.end(), options.extra_passes.begin(),
-                options.extra_passes.end());
-  return passes;
+// A runtime sees more constants in the simplified model, so it may now notice a
+// stale stored type, or act on it.
+void CorrectIfStale(Value& value) {
+  const ValueType* declared = value.declared_type();
+  if (declared != nullptr && !value.is_input() &&
+      IsStale(*declared, value.type())) {
+    value.DeclareType(Corrected(*declared, value.type()));
+  }
+}
+
+// ONNX wants a shape for each output. Sizes that the caller has fixed show
+// there too.
+void CompleteOutputType(Value& output, bool has_new_sizes) {
+  const ValueType declared =
+      output.declared_type() != nullptr ? *output.declared_type() : ValueType();
+  if (!output.is_input() && output.type().has_dtype() &&
+      (has_new_sizes || !declared.shape.has_rank())) {
+    output.DeclareType(Corrected(declared, output.type()));
+  }
+}
+
+// Writers store Value::type() for each computed value, so this decides what the
+// model will say of them.
+void SettleTypes(Graph& graph, const SimplifyOptions& options) {
+  const auto forget_inferred_type = [](Value& value) {
+    if (value.producer() == nullptr) return;
+    const ValueType* declared = value.declared_type();
+    value.set_type(declared != nullptr ? *declared : ValueType());
+  };
+  ForEachValue(graph, CorrectIfStale);
+  for (Value* output : graph.outputs()) {
+    CompleteOutputType(*output, !options.dims.empty());
+    forget_inferred_type(*output);
+  }
+  if (!options.store_shapes) ForEachValue(graph, forget_inferred_type);
 }
 
 absl::StatusOr<PassReport> BindAndRewrite(Graph& graph,
                                           const SimplifyOptions& options) {
-  if (options.max_folded_bytes < 0) {
-    return Invalid("the limit on folding must not be negative, but is ",
-                   options.max_folded_bytes);
-  }
+  OPFORGE_ASSIGN_OR_RETURN(const std::vector<Pass> passes,
+                           SimplifyPasses(options));
   if (graph.lists_constants_as_inputs()) graph.FreezeInputDefaults();
-  if (!options.dims.empty()) {
-    OPFORGE_RETURN_IF_ERROR(InferShapes(graph, {.dims = options.dims,
-                                                .trust_input_defaults = false,
-                                                .exact = true})
-                                .status());
-    graph.dim_table().Rollback(0);
-    DeclareSizes(graph, options.dims);
-  }
-  OPFORGE_ASSIGN_OR_RETURN(PassReport report,
-                           RunPasses(graph, PassesFor(options)));
-  for (Value* output : graph.outputs())
-    KeepAxisNames(*output, options.dims.empty());
+  OPFORGE_RETURN_IF_ERROR(DeclareInputSizes(graph, options.dims));
+  OPFORGE_ASSIGN_OR_RETURN(
+      PassReport report,
+      RunPasses(graph, passes, {.trust_axis_names = options.trust_axis_names}));
+  SettleTypes(graph, options);
   return report;
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<Pass>> SimplifyPasses(
+    const SimplifyOptions& options) {
+  if (options.max_folded_bytes.value_or(0) < 0) {
+    return Invalid("the limit on folding must not be negative, but is ",
+                   *options.max_folded_bytes);
+  }
+  // A pass that erases a node comes before one that rewrites it, and a pass
+  // that needs only a constant's type comes before one that would read it.
+  // Duplicates are sought last, when the node's inputs are final.
+  std::vector<Pass> passes = {
+      RemoveNoOpsPass(),
+      FoldSizesPass(),
+      ResolveCastLikePass(),
+      FoldConstantsPass(options.max_folded_bytes, options.fold_policy),
+      InlineBranchesPass(),
+      MergeReshapesPass(),
+      ConstantArgumentsPass(),
+      MergeTransposesPass(),
+      MergeCastsPass(),
+      MergeSlicesPass(),
+      MergeConcatsPass(),
+      ShareSizesPass(),
+      MergeConstantsPass(),
+      MergeDuplicatesPass()};
+  passes.insert(passes.end(), options.extra_passes.begin(),
+                options.extra_passes.end());
+
+  std::vector<std::string> names;
+  names.reserve(passes.size());
+  for (const Pass& pass : passes) names.push_back(pass.name);
+  for (const std::string& skipped : options.skip) {
+    if (std::find(names.begin(), names.end(), skipped) == names.end()) {
+      return Invalid("there is no pass '", skipped,
+                     "'; the passes are: ", absl::StrJoin(names, ", "));
+    }
+    std::erase_if(passes,
+                  [&](const Pass& pass) { return pass.name == skipped; });
+  }
+  return passes;
+}
 
 absl::StatusOr<PassReport> Simplify(Graph& graph,
                                     const SimplifyOptions& options) {

@@ -15,8 +15,11 @@
 namespace opforge {
 namespace {
 
-// Whether inference may have followed the elements exactly. Of floats, it loses
-// the sign of a zero unless it started from constants.
+// Longer results are left to fold-constants, which limits a model's growth.
+constexpr int64_t kMaxFoldedSizes = 16;
+
+// Whether inference may have followed the elements exactly. A float is taken
+// only from a value rule on constants, since fold-constants runs the kernels.
 bool IsFollowed(const Value* output) {
   if (output == nullptr || !TrackedCount(output->type())) return false;
   const DataType dtype = output->type().dtype;
@@ -38,7 +41,10 @@ void FoldKnownElements(Node& node, Rewriter& rewriter) {
   absl::InlinedVector<Tensor, 2> tensors;
   for (const Value* output : node.outputs()) {
     Knowledge known = rewriter.KnowledgeOf(*output);
-    if (!known.elements.has_value() || known.symbolic) return;
+    if (!known.elements.has_value() || known.symbolic ||
+        known.elements.num_elements() > kMaxFoldedSizes) {
+      return;
+    }
     tensors.push_back(std::move(known.elements));
   }
   absl::InlinedVector<Value*, 2> constants;
@@ -134,21 +140,27 @@ class SizeSharer {
   HashMap<Dim, Source> sources_;
 };
 
+bool IsComputed(const Node& node, PortName port) {
+  return node.input(port) != nullptr && !IsFixed(node.input(port));
+}
+
 void FixReshapeTarget(Node& reshape, Rewriter& rewriter) {
   // Keeping the -1 keeps what it proves: that the other sizes are not 0.
-  const Dims given = SymbolicList(reshape.input(1), rewriter).value_or(Dims());
+  const Dims given =
+      SymbolicList(reshape.input("shape"), rewriter).value_or(Dims());
   const auto open = std::find(given.begin(), given.end(), Dim(-1));
   const std::optional<Sizes> target = ConstantTarget(
-      reshape.input(0)->type().shape, reshape.output()->type().shape,
+      reshape.input("data")->type().shape, reshape.output()->type().shape,
       open != given.end() ? static_cast<int>(open - given.begin()) : -1);
   if (!target) return;
   rewriter.SetAttr(reshape, "allowzero", {});
-  rewriter.SetInput(reshape, 1, rewriter.AddIntegers(*target));
+  rewriter.SetInput(reshape, reshape.InputIndex("shape"),
+                    rewriter.AddIntegers(*target));
 }
 
 // A 1 leaves the input's dim as it is.
 void FixExpandTarget(Node& expand, Rewriter& rewriter) {
-  const Shape& from = expand.input(0)->type().shape;
+  const Shape& from = expand.input("input")->type().shape;
   const Shape& to = expand.output()->type().shape;
   if (!from.has_rank() || !to.has_rank()) return;
   Sizes target;
@@ -158,7 +170,8 @@ void FixExpandTarget(Node& expand, Rewriter& rewriter) {
     if (!stays && !to[axis].is_constant()) return;
     target.push_back(stays ? 1 : to[axis].value());
   }
-  rewriter.SetInput(expand, 1, rewriter.AddIntegers(target));
+  rewriter.SetInput(expand, expand.InputIndex("shape"),
+                    rewriter.AddIntegers(target));
 }
 
 // A bound of a forward slice, counted from the end of `size` if need be.
@@ -171,12 +184,12 @@ std::optional<int64_t> ConstantBound(Dim bound, Dim size) {
   return std::nullopt;
 }
 
-void FixSliceBounds(Node& slice, int index, Rewriter& rewriter) {
-  if (IsFixed(slice.input(index))) return;
+void FixSliceBounds(Node& slice, PortName port, Rewriter& rewriter) {
+  if (!IsComputed(slice, port)) return;
   const std::optional<SliceAxes> sliced = SliceAxes::Of(slice);
-  const std::optional<Dims> bounds = SymbolicList(slice.input(index), rewriter);
+  const std::optional<Dims> bounds = SymbolicList(slice.input(port), rewriter);
   if (!sliced || !bounds || bounds->size() != sliced->axes.size()) return;
-  const Shape& data = slice.input(0)->type().shape;
+  const Shape& data = slice.input("data")->type().shape;
   Sizes constants;
   for (size_t i = 0; i < bounds->size(); ++i) {
     const std::optional<int64_t> bound =
@@ -184,17 +197,17 @@ void FixSliceBounds(Node& slice, int index, Rewriter& rewriter) {
     if (!bound || sliced->steps[i] <= 0) return;
     constants.push_back(*bound);
   }
-  rewriter.SetInput(slice, index, rewriter.AddIntegers(constants));
+  rewriter.SetInput(slice, slice.InputIndex(port),
+                    rewriter.AddIntegers(constants));
 }
 
 void FixArguments(Node& node, Rewriter& rewriter) {
-  // In early versions they are attributes.
-  if (node.input(1) == nullptr) return;
   if (IsOp(&node, "Slice")) {
-    for (const int index : {1, 2}) FixSliceBounds(node, index, rewriter);
-  } else if (!IsFixed(node.input(1))) {
-    IsOp(&node, "Reshape") ? FixReshapeTarget(node, rewriter)
-                           : FixExpandTarget(node, rewriter);
+    FixSliceBounds(node, "starts", rewriter);
+    FixSliceBounds(node, "ends", rewriter);
+  } else if (IsComputed(node, "shape")) {
+    if (IsOp(&node, "Reshape")) return FixReshapeTarget(node, rewriter);
+    FixExpandTarget(node, rewriter);
   }
 }
 

@@ -1,4 +1,7 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
 
 #include <cstdint>
 #include <map>
@@ -231,11 +234,19 @@ nb::object AnnotateModel(const nb::bytes& source, nb::handle dims, bool strict,
 }
 
 nb::bytes SimplifyModel(const nb::bytes& source, nb::handle dims,
-                        int64_t max_folded_bytes) {
+                        std::optional<int64_t> max_folded_bytes,
+                        const std::vector<std::string>& skip,
+                        bool trust_axis_names, bool store_shapes) {
   const ForkDelay fork_delay;
   const absl::string_view bytes = ViewBytes(source);
   const SimplifyOptions options{.dims = ReadBoundDims(dims),
-                                .max_folded_bytes = max_folded_bytes};
+                                .max_folded_bytes = max_folded_bytes,
+                                .skip = skip,
+                                .trust_axis_names = trust_axis_names,
+                                .store_shapes = store_shapes};
+  if (const auto passes = SimplifyPasses(options); !passes.ok()) {
+    RaiseUsage(passes.status().message());
+  }
   const std::string simplified =
       Unwrap(WithoutGil([&]() -> absl::StatusOr<std::string> {
         OPFORGE_ASSIGN_OR_RETURN(const std::unique_ptr<Graph> graph,
@@ -280,8 +291,9 @@ void BindGraph(nb::module_& module) {
   module.def("save", &SaveGraph, nb::arg("graph"), nb::arg("path").none(),
              nb::arg("format").none());
   module.def("simplify", &SimplifyModel, nb::arg("model"),
-             nb::arg("dims").none(), nb::arg("max_folded_bytes"));
-  module.attr("MAX_FOLDED_BYTES") = kDefaultMaxFoldedBytes;
+             nb::arg("dims").none(), nb::arg("max_folded_bytes").none(),
+             nb::arg("skip"), nb::arg("trust_axis_names"),
+             nb::arg("store_shapes"));
   module.def("infer_shapes", &AnnotateModel, nb::arg("model"),
              nb::arg("dims").none(), nb::arg("strict"), nb::arg("claims"));
 }

@@ -116,6 +116,7 @@ class Cloner final : public GraphCopier {
     SetNextIds(to, value.id(), 0);
     Value& copy = *to.AddValue(value.name());
     copy.set_foreign_fields(value.foreign_fields());
+    if (value.is_pinned()) copy.Pin();
     return copy;
   }
 

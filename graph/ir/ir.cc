@@ -201,7 +201,7 @@ void Graph::FreezeInputDefaults() {
 void Graph::RemoveUnusedValues() {
   const auto is_unused = [](const std::unique_ptr<Value>& value) {
     return value->producer() == nullptr && value->uses().empty() &&
-           !value->is_input() && !value->is_output();
+           !value->is_input() && !value->is_output() && !value->is_pinned();
   };
   if (std::erase_if(values_, is_unused) > 0) Touch();
 }

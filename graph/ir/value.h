@@ -52,6 +52,10 @@ class Value {
   bool is_defined() const {
     return producer_ != nullptr || is_input_ || is_constant();
   }
+  // Whether something outside the graph refers to it by name, as a quantization
+  // annotation does. Passes then leave it, and the nodes around it, alone.
+  bool is_pinned() const { return is_pinned_; }
+  void Pin() { is_pinned_ = true; }
 
   // What inference found. Before that, an input or a constant has its own type
   // and other values have none.
@@ -100,6 +104,7 @@ class Value {
   int output_index_ = 0;
   int output_count_ = 0;
   bool is_input_ = false;
+  bool is_pinned_ = false;
   int64_t revision_ = 0;
   std::string name_;
   ValueType type_;

@@ -14,6 +14,7 @@
 #include "parser/models/model_reader.h"
 #include "parser/onnx/annotate.h"
 #include "parser/onnx/import.h"
+#include "parser/onnx/pinned_values.h"
 #include "parser/protobuf/splice.h"
 #include "parser/protobuf/wire.h"
 
@@ -67,6 +68,8 @@ absl::StatusOr<std::unique_ptr<Graph>> Import(
                      kind.empty() ? graph.status().message() : kind));
   }
   if (!graph.ok()) return graph;
+  // A model that is read in place is never edited.
+  if (layout == nullptr) onnx_format::PinNamedValues(**graph);
   if (options.verify) OPFORGE_RETURN_IF_ERROR(VerifyModel(**graph));
   if (input.path) {
     std::vector<SourceFile> sources = input.external_files.sources();

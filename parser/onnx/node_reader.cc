@@ -188,6 +188,13 @@ absl::StatusOr<bool> GraphReader::AddLazyConstant(const StoredNode& stored,
     return false;
   }
   const StoredTensor& tensor = attr->tensors[0];
+  // Should a pass turn the node into a constant, that is external too.
+  if (tensor.external && !context_.in_place()) {
+    std::string foreign;
+    wire::AppendBytes(Foreign::kTensorFieldNumber,
+                      DescriptiveFields(tensor.message), foreign);
+    output->set_foreign_fields(std::move(foreign));
+  }
   const bool stays_in_place =
       context_.in_place() && tensor.num_elements > kMaxTrackedElements;
   if (!stays_in_place && tensor.is_available()) return false;

@@ -16,7 +16,6 @@ Buffer: TypeAlias = Array | SupportsDLPack
 Claims: TypeAlias = tuple[bool, bool]
 
 __version__: str
-MAX_FOLDED_BYTES: int
 
 class Graph:
     @property
@@ -79,7 +78,12 @@ def opcheck(
     pattern: str, seed: int, cases: int, version: int | None, tolerance: float, /
 ) -> list[OpCheck]: ...
 def simplify(
-    model: bytes, dims: Mapping[str, int] | None, max_folded_bytes: int
+    model: bytes,
+    dims: Mapping[str, int] | None,
+    max_folded_bytes: int | None,
+    skip: list[str],
+    trust_axis_names: bool,
+    store_shapes: bool,
 ) -> bytes: ...
 def op_names() -> list[tuple[str, str]]: ...
 def set_threads(threads: int) -> None: ...

@@ -1,7 +1,7 @@
 """Loading, annotating and simplifying models, in each form that callers hold them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Protocol, TypeVar, overload, runtime_checkable
 
 from opforge import _core
@@ -136,30 +136,54 @@ def infer_shapes(
 
 @overload
 def simplify(
-    model: Bytes, *, dims: Mapping[str, int] | None = None, max_folded_bytes: int = ...
+    model: Bytes,
+    *,
+    dims: Mapping[str, int] | None = None,
+    max_folded_bytes: int | None = None,
+    skip: Iterable[str] = (),
+    trust_axis_names: bool = False,
+    store_shapes: bool = False,
 ) -> bytes: ...
 @overload
 def simplify(
     model: MessageT,
     *,
     dims: Mapping[str, int] | None = None,
-    max_folded_bytes: int = ...,
+    max_folded_bytes: int | None = None,
+    skip: Iterable[str] = (),
+    trust_axis_names: bool = False,
+    store_shapes: bool = False,
 ) -> MessageT: ...
 def simplify(
     model: Bytes | Message,
     *,
     dims: Mapping[str, int] | None = None,
-    max_folded_bytes: int = _core.MAX_FOLDED_BYTES,
+    max_folded_bytes: int | None = None,
+    skip: Iterable[str] = (),
+    trust_axis_names: bool = False,
+    store_shapes: bool = False,
 ) -> bytes | Message:
     """Gives an ONNX model back, in the form that it came in, with fewer nodes and the same outputs.
 
-    Axes stay dynamic unless `dims` gives them sizes. Folding one node adds at
-    most `max_folded_bytes` to the model.
+    Axes stay dynamic unless `dims` gives them sizes. Folding adds at most
+    `max_folded_bytes` to the model, or by default 4 KiB and 1% of its weights.
+    `skip` names passes to leave out. With `trust_axis_names`, input axes of one
+    name are taken to have one size. `store_shapes` adds `value_info`.
     """
-    if not isinstance(max_folded_bytes, int) or not 0 <= max_folded_bytes < 2**63:
+    if max_folded_bytes is not None and not (
+        isinstance(max_folded_bytes, int) and 0 <= max_folded_bytes < 2**63
+    ):
         raise UsageError(
             f"max_folded_bytes must be a count of bytes, not {max_folded_bytes!r}"
         )
-    return _in_form_of(
-        model, _core.simplify(_serialized(model), dims, max_folded_bytes)
+    if isinstance(skip, str) or not isinstance(skip, Iterable):
+        raise UsageError(f"skip must be a list of pass names, not {skip!r}")
+    simplified = _core.simplify(
+        _serialized(model),
+        dims,
+        max_folded_bytes,
+        [str(name) for name in skip],
+        bool(trust_axis_names),
+        bool(store_shapes),
     )
+    return _in_form_of(model, simplified)

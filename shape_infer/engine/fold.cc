@@ -1,10 +1,15 @@
 #include "shape_infer/engine/fold.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "graph/dims/dim_expr.h"
 #include "graph/evaluate.h"
 #include "graph/kernel.h"
+#include "shape_infer/disputes/dispute.h"
 #include "shape_infer/engine/knowledge.h"
 
 namespace opforge {
@@ -135,15 +140,86 @@ absl::StatusOr<bool> FoldElements(const FoldRequest& request,
                       : MoveSymbols(request, outputs);
 }
 
+void ForgetSizes(InferContext& context, absl::Span<Knowledge* const> outputs) {
+  for (Knowledge* output : outputs) {
+    if (output == nullptr) continue;
+    for (Dim& dim : output->type.shape.dims()) dim = context.NewSize();
+  }
+}
+
+// A product of different sizes counts elements, and so fits 64 bits. A huge
+// factor or a high power shows other arithmetic, such as a hash of a size.
+bool MayLeave64Bits(Dim element) {
+  constexpr int kBitsPerPower = 16;
+  const Polynomial polynomial(element);
+  for (const Polynomial::Term& term : polynomial.terms) {
+    const Dims factors = FactorsOf(term.monomial);
+    int64_t power = 0;
+    for (const Dim factor : factors) {
+      power = std::max<int64_t>(
+          power, std::count(factors.begin(), factors.end(), factor));
+    }
+    const double magnitude = std::abs(static_cast<double>(term.coefficient));
+    if (std::log2(magnitude) + (power + 1.0) * kBitsPerPower >= 63) return true;
+  }
+  return std::abs(static_cast<double>(polynomial.constant)) >= 0x1p62;
+}
+
+// Value rules compute with unbounded integers, and a run does not.
+Dim UnlessItMayWrap(Dim element, DataType type) {
+  if (element.is_unknown()) return element;
+  const Interval bounds = BoundsOf(element);
+  bool fits = true;
+  if (type == DT_INT32) {
+    fits = bounds.lower >= std::numeric_limits<int32_t>::min() &&
+           bounds.upper <= std::numeric_limits<int32_t>::max();
+  } else if (type == DT_INT64 && element.is_symbolic()) {
+    fits = !MayLeave64Bits(element);
+  }
+  return fits ? element : Dim::Unknown();
+}
+
+// Drops what a value rule found, wherever a run may compute something else.
+void KeepExactElements(Knowledge& output, DimTable& table) {
+  const DataType type = output.type.dtype;
+  output.least = UnlessItMayWrap(output.least, type);
+  output.greatest = UnlessItMayWrap(output.greatest, type);
+  if (!output.elements.has_value() || !(output.symbolic || IsFloating(type))) {
+    return;
+  }
+  std::optional<Dims> elements = ElementsAsDims(output, table);
+  if (!elements) return;
+  bool changed = false;
+  for (Dim& element : *elements) {
+    // A value rule does not follow the sign of a float's zero.
+    const Dim kept = IsFloating(type) && element == 0
+                         ? Dim::Unknown()
+                         : UnlessItMayWrap(element, type);
+    changed |= std::exchange(element, kept) != kept;
+  }
+  if (changed) StoreElements(*elements, output);
+}
+
 }  // namespace
 
 absl::Status InferElements(const FoldRequest& request,
                            absl::Span<Knowledge* const> outputs) {
+  InferContext& context = request.context;
+  const bool exact = context.reasoner()->is_exact();
+  const Dispute dispute = exact ? FindDispute(context) : Dispute::kNone;
+  if (dispute == Dispute::kSizes) ForgetSizes(context, outputs);
+  if (dispute != Dispute::kNone) return absl::OkStatus();
+
   OPFORGE_ASSIGN_OR_RETURN(const bool folded, FoldElements(request, outputs));
-  const Rule& value_rule = request.context.node().op().value_rule;
+  const Rule& value_rule = context.node().op().value_rule;
   if (folded || !value_rule) return absl::OkStatus();
-  const absl::Status status = value_rule(request.context);
-  return request.context.status().ok() ? status : request.context.status();
+  const absl::Status status = value_rule(context);
+  for (Knowledge* output : outputs) {
+    if (exact && output != nullptr) {
+      KeepExactElements(*output, context.reasoner()->dim_table());
+    }
+  }
+  return context.status().ok() ? status : context.status();
 }
 
 }  // namespace opforge

@@ -21,6 +21,10 @@ struct FoldRequest {
 // on symbolic elements if it only moves them, or else by the op's value rule.
 // An error is the model's, such as an index out of range. An output that is
 // left out is null.
+//
+// Passes write the results of exact inference into models. So there it leaves
+// unknown what is disputed (see shape_infer/disputes/dispute.h), and arithmetic
+// on sizes that may wrap.
 absl::Status InferElements(const FoldRequest& request,
                            absl::Span<Knowledge* const> outputs);
 

@@ -34,8 +34,10 @@ bool Walker::InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols) {
 void Walker::SeedValue(const Value& value) {
   Knowledge knowledge;
   if (value.is_constant()) knowledge.type = value.constant_type();
-  if (const Tensor* tensor = value.loaded_constant();
-      tensor != nullptr && tensor->num_elements() <= kMaxTrackedElements) {
+  // Training may change a pinned constant, so no rewrite may rest on it.
+  const Tensor* tensor =
+      options_.exact && value.is_pinned() ? nullptr : value.loaded_constant();
+  if (tensor != nullptr && tensor->num_elements() <= kMaxTrackedElements) {
     knowledge.elements = *tensor;
   }
   Store(value, std::move(knowledge));

@@ -2,6 +2,8 @@
 #include <vector>
 
 #include "gmock/gmock.h"
+#include "graph/ir/topological_order.h"
+#include "graph/registry.h"
 #include "graph/verify.h"
 #include "gtest/gtest.h"
 #include "passes/pass.h"
@@ -150,22 +152,114 @@ TEST_F(RewriterTest, ErasesLongChainsInOneRound) {
   EXPECT_THAT(Ops(), ElementsAre("Relu"));
 }
 
-TEST_F(RewriterTest, ReadsWeightsOnlyToBeRidOfThem) {
+TEST_F(RewriterTest, ReadsNoWeightThatItCannotFold) {
   Value* shared = LazyWeights(1 << 20);
   graph_.AddOutput(Apply("Neg", {shared}));
-  graph_.AddOutput(Apply("ReduceMax", {shared}));
-  graph_.AddOutput(Apply("Relu", {Apply("Identity", {LazyWeights(1 << 20)})}));
+  graph_.AddOutput(Apply("Abs", {shared}));
   graph_.AddOutput(Apply("Shape", {LazyWeights(1 << 20)}));
+  // It and its result would be twice the size of all the weights.
+  Value* huge = Apply("Neg", {Apply("Identity", {LazyWeights(1 << 26)})});
+  graph_.AddOutput(Apply("Add", {huge, AddTestInput(graph_, "float32[1]")}));
   ASSERT_TRUE(Simplify(graph_).ok());
-  EXPECT_THAT(Ops(), ElementsAre("Neg", "ReduceMax", "Relu"));
+  EXPECT_THAT(Ops(), ElementsAre("Neg", "Abs", "Neg", "Add"));
   EXPECT_EQ(loads_, 0);
+}
 
-  Value* negated = Apply("Neg", {LazyWeights(1 << 20)});
-  graph_.AddOutput(negated);
+TEST_F(RewriterTest, AWeightOnDiskIsFoldedWhenItIsLoaded) {
+  Value* folded = Apply("Neg", {LazyWeights(1 << 12)});
+  Value* sum = Apply("Add", {folded, AddTestInput(graph_, "float32[1]")});
+  graph_.AddOutput(sum);
   ASSERT_TRUE(Simplify(graph_).ok());
-  EXPECT_EQ(loads_, 1);
-  ASSERT_TRUE(negated->is_constant());
-  EXPECT_EQ(negated->loaded_constant()->DoubleAt(7), -2);
+  EXPECT_THAT(Ops(), ElementsAre("Add"));
+  const Value& weight = *sum->producer()->input(0);
+  EXPECT_EQ(weight.loaded_constant(), nullptr);
+  EXPECT_EQ(weight.LoadConstant()->DoubleAt(7), -2);
+}
+
+TEST_F(RewriterTest, ACallerThatRunsTheGraphMayFoldAsTheKernelsDo) {
+  const auto cast = [&](Value* input, DataType to) {
+    return graph_
+        .AddNode(kOnnxDomain, "Cast", {input}, {{"to", AttrValue::OfType(to)}})
+        ->output();
+  };
+  Value* saturated = cast(graph_.AddConstant("", Floats({1}, {300})), DT_UINT8);
+  Value* widened = cast(LazyWeights(1 << 12), DT_DOUBLE);
+  graph_.AddOutput(saturated);
+  graph_.AddOutput(widened);
+  ASSERT_TRUE(RunPasses(graph_, {FoldConstantsPass(1 << 20)}).ok());
+  EXPECT_THAT(Ops(), ElementsAre("Cast", "Cast"));
+
+  const FoldPolicy freely = {.only_where_runtimes_agree = false,
+                             .keep_weights_as_stored = false};
+  ASSERT_TRUE(RunPasses(graph_, {FoldConstantsPass(1 << 20, freely)}).ok());
+  ASSERT_THAT(Ops(), ElementsAre());
+  EXPECT_EQ(saturated->loaded_constant()->IntAt(0), 255);
+  EXPECT_EQ(widened->loaded_constant()->DoubleAt(7), 2);
+}
+
+TEST_F(RewriterTest, AnInlinedBranchComesBeforeItsUsers) {
+  Node& choice =
+      *graph_.AddNode(kOnnxDomain, "If", {AddTestInput(graph_, "bool[]")});
+  for (const char* name : {"then_branch", "else_branch"}) {
+    Graph& branch = choice.AddSubgraph(name);
+    branch.AddOutput(branch.AddNode(kOnnxDomain, "Neg", {x_})->output());
+  }
+  graph_.AddOutput(Apply("Abs", {choice.output()}));
+  const auto take = [](Node& node, Rewriter& rewriter) {
+    rewriter.Inline(node, *node.subgraph("then_branch"));
+  };
+  ASSERT_TRUE(RunPasses(graph_, {{"take", {"If"}, take}}).ok());
+  EXPECT_THAT(TopologicalOrder(graph_).value(),
+              ElementsAre(x_->uses()[0].node, graph_.outputs()[0]->producer()));
+}
+
+TEST_F(RewriterTest, RefusesAReplacementOfAnotherShape) {
+  graph_.AddOutput(Apply("Relu", {x_}));
+  Value* other = AddTestInput(graph_, "float32[m, 4]");
+  const auto turn = [](Node& node, Rewriter& rewriter) {
+    rewriter.Replace(node, rewriter.Add("Transpose", node.inputs()));
+  };
+  EXPECT_THAT(ErrorOf({"turn", {"Relu"}, turn}),
+              HasSubstr("float32[n, 4], but its replacement is float32[4, n]"));
+  const auto swap = [&](Node& node, Rewriter& rewriter) {
+    rewriter.Replace(node, other);
+  };
+  EXPECT_THAT(ErrorOf({"swap", {"Relu"}, swap}),
+              HasSubstr("its replacement is float32[m, 4]"));
+}
+
+TEST_F(RewriterTest, RefusesAPassThatMisspellsAnOpOrAPort) {
+  graph_.AddOutput(Apply("Relu", {x_}));
+  EXPECT_THAT(ErrorOf({"fuse", {"Ad"}, FuseMatMulAdd}),
+              HasSubstr("pass 'fuse' is for 'Ad'"));
+  EXPECT_EQ(ErrorOf({"lower", {"com.unknown::Op"}, FuseMatMulAdd}), "");
+  const auto look = [](Node& node, Rewriter&) { node.input("data"); };
+  EXPECT_THAT(ErrorOf({"look", {"Relu"}, look}),
+              testing::AllOf(HasSubstr("pass 'look'"), HasSubstr("'data'")));
+}
+
+TEST(TraitsTest, APureOpNeedsNoKernelToBeMergedOrRemoved) {
+  Registry registry(&Registry::Builtin());
+  for (const bool pure : {true, false}) {
+    OpSpecBuilder spec("npu", pure ? "Scale" : "Log");
+    spec.Input("x", "TensorType({DT_FLOAT})")
+        .Output("y", "TensorType({DT_FLOAT})");
+    if (pure) spec.HasTraits("pure");
+    registry.Declare(spec.Build().value());
+  }
+  Graph graph("", registry);
+  Value* x = AddTestInput(graph, "float32[n]");
+  for (const char* op : {"Scale", "Log"}) {
+    Value* first = graph.AddNode("npu", op, {x})->output();
+    Value* second = graph.AddNode("npu", op, {x})->output();
+    graph.AddOutput(
+        graph.AddNode(kOnnxDomain, "Add", {first, second})->output());
+    graph.AddNode("npu", op, {first});
+  }
+  ASSERT_TRUE(Simplify(graph).ok());
+  std::vector<std::string> ops;
+  for (const auto& node : graph.nodes()) ops.push_back(node->op().name);
+  EXPECT_THAT(ops, ElementsAre("Scale", "Add", "Log", "Log", "Add", "Log"));
 }
 
 TEST_F(RewriterTest, SimplifyRunsExtraPasses) {

@@ -1,55 +1,15 @@
 """What opforge.simplify rewrites, and what it must leave."""
 
-import itertools
-
 import command
 import numpy as np
 import onnx
 import opforge
 import pytest
-from before_and_after import compare_where_it_runs
-from onnx import parser
+from before_and_after import check_fully, compare_where_it_runs, simplify_checked
+from simplify_models import SIZES, ops, parse, simplified
 
-SIZES = [
-    dict(zip("ab", each, strict=True))
-    for each in itertools.product((0, 1, 2, 5), repeat=2)
-]
 # The dims of x, each as a vector of one element.
 DIMS = "s = Shape(x) a = Shape<end=1>(x) b = Shape<start=1, end=2>(x)"
-
-
-def parse(
-    body, constants="", inputs="float[a,b,6] x", outputs="float y", *, opset=18, ir=8
-):
-    model = parser.parse_model(
-        f'<ir_version: {ir}, opset_import: ["": {opset}, "other": 1]>'
-        f"g ({inputs}) => ({outputs}) {f'<{constants}>' if constants else ''} {{ {body} }}"
-    )
-    forget_scalar_shapes(model.graph)
-    return model
-
-
-def forget_scalar_shapes(graph):
-    """The text format reads an output with no dims as a scalar."""
-    for output in graph.output:
-        if not output.type.tensor_type.shape.dim:
-            output.type.tensor_type.ClearField("shape")
-    for node in graph.node:
-        for attribute in node.attribute:
-            forget_scalar_shapes(attribute.g)
-
-
-def ops(graph):
-    return " ".join(sorted(node.op_type for node in graph.node))
-
-
-def simplified(model, **given):
-    result = opforge.simplify(model)
-    assert compare_where_it_runs(model, result, SIZES, **given) > 0
-    for ports in ("input", "output"):
-        before, after = (getattr(each.graph, ports) for each in (model, result))
-        assert [each.name for each in after] == [each.name for each in before]
-    return result
 
 
 @pytest.mark.parametrize(
@@ -59,6 +19,8 @@ def simplified(model, **given):
         ("Relu", "t = Relu(x) u = Dropout(t) y = Cast<to=1>(u) dead = Exp(x)", ""),
         ("Add", "c = Constant<value_float=2.0>() d = Mul(c, c) y = Add(x, d)", ""),
         ("Add Relu", "t = Relu(x) u = Relu(x) y = Add(t, u)", ""),
+        ("Add Mul", "t = Mul(x, c) u = Mul(c, x) y = Add(t, u)", "float c = {3}"),
+        ("Add Sub Sub", "t = Sub(x, c) u = Sub(c, x) y = Add(t, u)", "float c = {3}"),
         (
             "Add Mul",
             "t = Mul(x, c) u = Mul(x, d) y = Add(t, u)",
@@ -130,13 +92,13 @@ def test_a_zero_in_a_target_still_copies_a_dim():
     body = f"{DIMS} t = Concat<axis=0>(b, a, c) r = Reshape(x, t) y = Shape(r)"
     inputs = "float[a,b,0] x"
     model = parse(body, "int64[1] c = {0}", inputs, "int64[3] y")
-    assert compare_where_it_runs(model, opforge.simplify(model), SIZES) == len(SIZES)
+    assert compare_where_it_runs(model, simplify_checked(model), SIZES) == len(SIZES)
 
 
 def test_no_minus_one_goes_beside_a_size_that_may_be_zero():
     body = f"{DIMS} n = Mul(b, c) t = Concat<axis=0>(a, n) y = Reshape(x, t)"
     model = parse(body, "int64[1] c = {6}")
-    assert compare_where_it_runs(model, opforge.simplify(model), SIZES) == len(SIZES)
+    assert compare_where_it_runs(model, simplify_checked(model), SIZES) == len(SIZES)
 
 
 def test_empty_indices_prove_nothing():
@@ -153,7 +115,7 @@ def test_a_dead_node_proves_nothing():
     model = parse(
         "dead = Squeeze(x, zero) y = Shape<end=1>(x)", constants, outputs="int64 y"
     )
-    assert ops(opforge.simplify(model).graph) == "Shape"
+    assert ops(simplify_checked(model).graph) == "Shape"
 
 
 def test_integers_from_the_data_may_wrap():
@@ -173,7 +135,7 @@ def test_a_size_is_computed_once():
 )
 def test_random_and_unknown_ops_stay_apart(op):
     constants = "float[2] c = {1,2}, float r = {0.5}, bool on = {1}"
-    result = opforge.simplify(parse(f"t = {op} u = {op} y = Add(t, u)", constants))
+    result = simplify_checked(parse(f"t = {op} u = {op} y = Add(t, u)", constants))
     assert len(result.graph.node) == 3
 
 
@@ -192,8 +154,7 @@ def test_before_ir_version_4_a_default_is_a_constant():
     model = parse(
         "t = Neg(c) y = Mul(x, t)", inputs="float[a] x, float c = {2}", opset=8, ir=3
     )
-    result = opforge.simplify(model)
-    onnx.checker.check_model(result)
+    result = simplify_checked(model)
     assert ops(result.graph) == "Mul"
     assert compare_where_it_runs(model, result, SIZES) == len(SIZES)
 
@@ -227,27 +188,6 @@ def test_a_loop_keeps_the_sizes_that_change():
     assert ops(simplified(model).graph.node[0].attribute[0].g) == "Concat Shape"
 
 
-def test_folding_has_a_limit():
-    model = parse("y = ConstantOfShape(s)", "int64[2] s = {1000, 1000}")
-    assert ops(opforge.simplify(model).graph) == "ConstantOfShape"
-    assert ops(opforge.simplify(model, max_folded_bytes=4_000_000).graph) == ""
-    with pytest.raises(opforge.UsageError, match="max_folded_bytes"):
-        opforge.simplify(model, max_folded_bytes=-1)
-
-
-def test_all_folds_together_have_a_limit():
-    body = " ".join(
-        f"t{i} = ConstantOfShape<value=float[1]{{{i}}}>(s)" for i in range(100)
-    )
-    inputs = ", ".join(f"t{i}" for i in range(100))
-    model = parse(
-        f"{body} y = Sum(x, {inputs})", "int64[1] s = {2000}", "float[2000] x"
-    )
-    assert (
-        len(opforge.simplify(model, max_folded_bytes=8000).graph.initializer) == 64 + 1
-    )
-
-
 def test_metadata_and_axis_names_stay():
     model = parse(
         "t = Identity(x) y = Concat<axis=0>(t, t)", outputs="float[rows,b,6] y"
@@ -271,6 +211,128 @@ def test_a_stale_stored_shape_decides_nothing():
     assert ops(simplified(model).graph) == "Shape Squeeze"
 
 
+def test_a_stale_stored_shape_is_corrected():
+    # The checker sees the shape of u only once the Reshape is gone.
+    body = "r = Shape(x) s = Abs(r) t = Reshape(x, s) u = Relu(t) v = Neg(u) y = Abs(v)"
+    model = parse(body, "float[2,b,7] u, float[2,b,7] v")
+    stored = simplify_checked(model).graph.value_info
+    assert [onnx.helper.printable_type(each.type) for each in stored] == [
+        "FLOAT, axbx6"
+    ] * 2
+
+
+def test_a_stored_shape_behind_an_unknown_op_is_only_a_claim():
+    model = parse("t = other.Op(x) y = Shape(t)", "float[1,4] t", outputs="int64[2] y")
+    result = simplify_checked(model).graph
+    assert ops(result) == "Op Shape"
+    assert result.value_info == model.graph.value_info
+
+
+def test_two_axes_of_one_name_may_differ():
+    body = "s = Shape(x) t = Gather(s, order) y = Reshape(x, t)"
+    model = parse(body, "int64[2] order = {1, 0}", "float[a,a] x")
+    simplified(model, x=np.ones((2, 5), np.float32))
+    assert ops(simplify_checked(model, trust_axis_names=True).graph) == "Identity"
+
+
+def test_an_equality_that_an_op_forces_counts():
+    body = "t = MatMul(x, w) s = Shape(w) y = Reshape(x, s)"
+    model = parse(body, inputs="float[a] x, float[b] w", outputs="float t, float y")
+    assert ops(simplified(model).graph) == "Identity MatMul"
+
+
+def test_shapes_are_stored_only_on_request():
+    body = f"r = Relu(x) {BRANCHES.replace('y = If', 'v = If')} y = Neg(v)"
+    model = parse(body, "bool c = {1}")
+    assert not simplified(model).graph.value_info
+    stored = simplify_checked(model, store_shapes=True).graph.value_info
+    assert [onnx.helper.printable_type(each.type) for each in stored] == [
+        "FLOAT, axbx6"
+    ] * 2
+
+
+def test_a_pool_that_onnx_sizes_otherwise_stays_valid():
+    body = """p = MaxPool<kernel_shape=[2,2], strides=[2,2], pads=[1,1,1,1], ceil_mode=1>(x)
+        s = Shape(p) z = ConstantOfShape(s) y = Sub(p, z)"""
+    simplified(parse(body, inputs="float[1,1,5,5] x", outputs="float[?,?,?,?] y"))
+
+
+@pytest.mark.parametrize(
+    ("opset", "left"), [(13, "If"), (14, "Identity SequenceConstruct")]
+)
+def test_a_branch_gives_one_sequence_twice(opset, left):
+    body = """y, z = If(c) <
+        then_branch = yes () => (seq(float[a]) p, seq(float[a]) p) { p = SequenceConstruct(x) },
+        else_branch = no () => (seq(float[a]) q, seq(float[a]) q) { q = SequenceConstruct(x, x) }>"""
+    outputs = "seq(float[a]) y, seq(float[a]) z"
+    model = parse(body, "bool c = {1}", "float[a] x", outputs, opset=opset)
+    assert ops(simplify_checked(model).graph) == left
+
+
+def test_each_quantized_node_keeps_its_own_pair():
+    body = """q = QuantizeLinear(x, s) r = QuantizeLinear(x, s)
+        t = DequantizeLinear(q, s) u = DequantizeLinear(q, s) v = DequantizeLinear(r, s)
+        y = Sum(t, u, v)"""
+    assert len(simplified(parse(body, "float s = {0.5}")).graph.node) == 6
+
+
+def annotate(model):
+    note = model.graph.quantization_annotation.add(tensor_name="t")
+    note.quant_parameter_tensor_names.add(key="SCALE_TENSOR", value="spare")
+    return {"t", "spare"}
+
+
+def shard(model):
+    model.configuration.add(name="pair", num_devices=2)
+    configuration = model.graph.node[-1].device_configurations.add()
+    configuration.configuration_id = "pair"
+    configuration.sharding_spec.add(tensor_name="t", device=[0, 1])
+    return {"t"}
+
+
+def train(model):
+    training = model.training_info.add()
+    training.algorithm.CopyFrom(
+        onnx.parser.parse_graph("step () => (int64 next) { next = Add(k, dead) }")
+    )
+    training.update_binding.add(key="k", value="next")
+    return {"k", "dead", "minus"}
+
+
+@pytest.mark.parametrize("refer", [annotate, shard, train])
+@pytest.mark.parametrize("form", ["onnx", "opforge"])
+def test_tensors_that_other_parts_of_the_model_name_stay(refer, form):
+    body = """dead = Size(x) minus = Neg(k) f = Cast<to=1>(minus) unused = Exp(x)
+        t = Identity(x) y = Mul(t, f)"""
+    model = parse(body, "int64 k = {3}, float spare = {0.5}", ir=11)
+    named = refer(model)
+    stored = opforge.serialize(opforge.load(model), format=form)
+    result = onnx.load_from_string(
+        opforge.serialize(opforge.load(opforge.simplify(stored)))
+    )
+    check_fully(result)
+    defined = {name for node in result.graph.node for name in node.output}
+    defined |= {each.name for each in result.graph.initializer}
+    assert named <= defined
+    assert "unused" not in defined
+    assert compare_where_it_runs(model, result, SIZES) == len(SIZES)
+
+
+def test_passes_can_be_skipped(tmp_path):
+    model = parse("t = Identity(x) u = Relu(t) v = Relu(t) y = Add(u, v)")
+    result = simplify_checked(model, skip=["remove-no-ops"])
+    assert ops(result.graph) == "Add Identity Relu"
+    with pytest.raises(opforge.UsageError, match="no pass 'fold'.*fold-constants"):
+        opforge.simplify(model, skip=["fold"])
+    path = command.save(model, tmp_path / "in.onnx")
+    assert "4 -> 3 nodes" in command.opforge(
+        "simplify", path, "--skip", "merge-duplicates"
+    )
+    assert "no pass 'fold'" in command.opforge(
+        "simplify", path, "--skip", "fold", status=2
+    )
+
+
 def test_the_command(tmp_path):
     model = parse(
         "s = Shape(x) t = Relu(x) y = Reshape(t, s) z = Size(x)",
@@ -278,6 +340,7 @@ def test_the_command(tmp_path):
     )
     path, out = command.save(model, tmp_path / "in.onnx"), tmp_path / "out.onnx"
     assert "4 -> 2 nodes" in command.opforge("simplify", path, "-o", out)
+    check_fully(onnx.load(out))
     assert compare_where_it_runs(model, onnx.load(out), SIZES) == len(SIZES)
 
     report = command.opforge_json(

@@ -5,9 +5,8 @@ import random
 
 import numpy as np
 import onnx
-import opforge
 import pytest
-from before_and_after import compare_where_it_runs
+from before_and_after import compare_where_it_runs, simplify_checked
 from command import FLOAT, INT64, constant, info, model, node
 
 BINDINGS = [
@@ -203,5 +202,5 @@ class RandomGraph:
 @pytest.mark.parametrize("seed", range(200))
 def test_outputs_stay_the_same(seed):
     original = RandomGraph(seed).build()
-    simplified = opforge.simplify(original)
+    simplified = simplify_checked(original)
     assert compare_where_it_runs(original, simplified, BINDINGS) > 0

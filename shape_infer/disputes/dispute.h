@@ -1,0 +1,44 @@
+#ifndef OPFORGE_SHAPE_INFER_DISPUTES_DISPUTE_H_
+#define OPFORGE_SHAPE_INFER_DISPUTES_DISPUTE_H_
+
+// A result is disputed where the op's specification leaves it open, or where
+// runtimes disagree on it. An example is a cast of 300.0 to uint8. opforge's
+// kernels give such a case one answer, but a model that another runtime will
+// run must not have that answer written into it.
+
+#include <cstdint>
+
+#include "graph/infer_context.h"
+#include "graph/specs/op_domain.h"
+#include "graph/status.h"
+
+namespace opforge {
+
+enum class Dispute : uint8_t {
+  kNone,
+  // Runtimes agree on the shapes of the outputs, but not on their elements.
+  kElements,
+  // They agree only on the ranks and the element types.
+  kSizes,
+};
+
+// What is disputed about a node that its shape rule has accepted, judging by
+// the inputs that `context` knows.
+Dispute FindDispute(InferContext& context);
+
+using DisputeRule = Dispute (*)(InferContext&);
+
+// What the macro below expands to. It runs only while the library loads.
+struct DisputeRegistrar {
+  DisputeRegistrar(const OpDomain& domain, const char* op, DisputeRule rule);
+};
+
+}  // namespace opforge
+
+// Registers a DisputeRule for a built-in op in the domain of the enclosing
+// namespace. The rule need not look for NaN, which is disputed for every op.
+#define REG_DISPUTE_RULE(op, ...)                          \
+  static const ::opforge::DisputeRegistrar OPFORGE_CONCAT( \
+      kOpforgeDispute, __COUNTER__)(kOpforgeDomain, #op, __VA_ARGS__)
+
+#endif  // OPFORGE_SHAPE_INFER_DISPUTES_DISPUTE_H_
