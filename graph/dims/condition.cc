@@ -89,35 +89,25 @@ Truth ProveSymbolic(const DimTable& table, const Condition& condition) {
       return ProveLessEqual(a, b);
     case Relation::kBroadcastable:
       if (table.WasAssumed(Broadcastable(b, a))) return Truth::kYes;
-      return Or(Prove(BroadcastsTo(a, b)), Prove(BroadcastsTo(b, a)));
+      return Or(ProveAsWritten(BroadcastsTo(a, b)),
+                ProveAsWritten(BroadcastsTo(b, a)));
     case Relation::kBroadcastsTo:
       break;
   }
   if (IsPartOfBroadcast(a, b)) return Truth::kYes;
-  return Or(Prove(Equal(a, 1)), Prove(Equal(a, b)));
+  return Or(ProveAsWritten(Equal(a, 1)), ProveAsWritten(Equal(a, b)));
 }
 
 }  // namespace
 
-Truth Prove(const Condition& condition) {
-  const Relation relation = condition.relation;
-  const Dim a = condition.left;
-  const Dim b = condition.right;
+Truth ProveAsWritten(const Condition& condition) {
+  const auto [relation, a, b] = condition;
   if (a.is_constant() && b.is_constant()) {
     return ProveConstants(relation, a.value(), b.value());
   }
   if (a.is_unknown() || b.is_unknown()) return Truth::kUnknown;
-  DimTable& table = *(a.is_symbolic() ? a : b).expr()->table;
-  const Dim truth = table.Memoized(
-      -1 - static_cast<int>(relation), a, b, [&](Dim left, Dim right) {
-        const Condition resolved = {relation, table.Resolve(left),
-                                    table.Resolve(right)};
-        return Dim(static_cast<int64_t>(resolved.left.is_constant() &&
-                                                resolved.right.is_constant()
-                                            ? Prove(resolved)
-                                            : ProveSymbolic(table, resolved)));
-      });
-  return static_cast<Truth>(truth.value());
+  const DimTable& table = *(a.is_symbolic() ? a : b).expr()->table;
+  return table.IsForeign(b) ? Truth::kUnknown : ProveSymbolic(table, condition);
 }
 
 std::string Condition::ToString() const {

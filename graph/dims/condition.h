@@ -61,8 +61,12 @@ inline Condition BroadcastsTo(Dim from, Dim to) {
 enum class Truth : uint8_t { kNo, kYes, kUnknown };
 
 // Whether `condition` holds at every size that the facts learned so far allow
-// (kYes), or at none (kNo). Learns nothing.
+// (kYes), or at none (kNo). It learns nothing. Dims of two different graphs
+// cannot be compared, so the answer for them is kUnknown.
 Truth Prove(const Condition& condition);
+// The same, without first resolving the two dims. It is for the arithmetic in
+// this folder, which resolving itself calls.
+Truth ProveAsWritten(const Condition& condition);
 
 inline bool Holds(const Condition& condition) {
   return Prove(condition) == Truth::kYes;

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <iterator>
-#include <numeric>
 
 #include "graph/dims/condition.h"
 #include "graph/dims/dim_expr.h"
 #include "graph/dims/dim_table.h"
+#include "graph/dims/polynomial_math.h"
 
 namespace opforge {
 namespace {
@@ -16,7 +16,8 @@ namespace {
 using Kind = DimExpr::Kind;
 using Term = Polynomial::Term;
 
-// Of a min, max or broadcast. Each is compared with all the others.
+// The most operands of a min, max or broadcast. Each one is compared with all
+// the others.
 constexpr size_t kMaxChoices = 8;
 
 // Keys for DimTable::Memoized. Prove() takes the negative ones.
@@ -28,92 +29,22 @@ enum Operation {
   kExact,
   kMin,
   kMax,
-  kMix
+  kBroadcast
 };
 
-// `a` or `b` is no constant.
+// At least one of `a` and `b` is not a constant.
 Dim Apply(Operation operation, Dim a, Dim b, Dim (*compute)(Dim, Dim)) {
   if (a == Dim::Overflow() || b == Dim::Overflow()) return Dim::Overflow();
+  if (a == Dim::Mixed() || b == Dim::Mixed()) return Dim::Mixed();
   if (a.is_unknown() || b.is_unknown()) return Dim::Unknown();
-  return (a.is_symbolic() ? a : b)
-      .expr()
-      ->table->Memoized(operation, a, b, compute);
+  DimTable& table = *(a.is_symbolic() ? a : b).expr()->table;
+  if (table.IsForeign(b)) return Dim::Mixed();
+  return table.Memoized(operation, a, b, compute);
 }
 
-// The canonical order of operands: by age, and a constant last.
-bool Precedes(Dim a, Dim b) {
-  return a.is_symbolic() && (!b.is_symbolic() || a.expr()->id < b.expr()->id);
-}
-
-// `atoms` are sorted.
-Dim MonomialOf(const Dims& atoms) {
-  if (atoms.size() < 2) return atoms.empty() ? Dim(1) : atoms[0];
-  return atoms[0].expr()->table->Intern(Kind::kProduct, atoms);
-}
-
-bool IsKnownMultiple(Dim dim, int64_t divisor) {
-  return dim.is_symbolic() && dim.expr()->facts.modulus % divisor == 0;
-}
-
-// Where x is known to be a multiple of 32, 8*(x//32) is x//4.
-Dim Finish(const Polynomial& sum) {
-  for (const Term& term : sum.terms) {
-    const DimExpr& atom = *term.monomial;
-    if (atom.kind != Kind::kFloorDiv || !atom.operands[1].is_constant()) {
-      continue;
-    }
-    const int64_t divisor = atom.operands[1].value();
-    const int64_t common = std::gcd(term.coefficient, divisor);
-    if (common == 1 || !IsKnownMultiple(atom.operands[0], divisor)) continue;
-    Polynomial simpler = sum;
-    simpler.AddTerm(-term.coefficient, &atom);
-    simpler.Add(Polynomial(FloorDiv(atom.operands[0], divisor / common)),
-                term.coefficient / common);
-    return Finish(simpler);
-  }
-  return sum.ToDim();
-}
-
-Dim AddScaled(Dim a, Dim b, int64_t scale) {
-  Polynomial sum(a);
-  sum.Add(Polynomial(b), scale);
-  return Finish(sum);
-}
-
-Dim Multiply(Dim a, Dim b) {
-  if (a.is_constant()) return AddScaled(0, b, a.value());
-  if (b.is_constant()) return AddScaled(0, a, b.value());
-  Polynomial left(a);
-  const Polynomial right(b);
-  if (left.terms.size() * right.terms.size() > DimTable::kMaxExprSize) {
-    return Dim::Unknown();
-  }
-  Polynomial product;
-  product.Add(right, std::exchange(left.constant, 0));
-  product.Add(left, right.constant);
-  for (const Term& x : left.terms) {
-    for (const Term& y : right.terms) {
-      const Dim coefficient = Dim(x.coefficient) * y.coefficient;
-      if (!coefficient.is_constant()) return Dim::Unknown();
-      Dims atoms = FactorsOf(x.monomial);
-      for (const Dim atom : FactorsOf(y.monomial)) atoms.push_back(atom);
-      std::sort(atoms.begin(), atoms.end(), Precedes);
-      product.Add(Polynomial(MonomialOf(atoms)), coefficient.value());
-    }
-  }
-  const Dim result = Finish(product);
-  // Expanding (h - 2)*(w - 2) hides its sign, so note that.
-  if (IsKind(result, Kind::kSum)) {
-    const int64_t a_least = BoundsOf(a).lower;
-    const int64_t b_least = BoundsOf(b).lower;
-    const Dim least = Dim(a_least) * b_least;
-    if (a_least >= 0 && b_least >= 0 && least.is_constant() &&
-        BoundsOf(result).lower < least.value()) {
-      result.expr()->table->EditFacts(*result.expr(), false).range.lower =
-          least.value();
-    }
-  }
-  return result;
+// Holds() would resolve the dims, and resolving calls the arithmetic here.
+bool IsEvident(const Condition& condition) {
+  return ProveAsWritten(condition) == Truth::kYes;
 }
 
 struct LeadingTerm {
@@ -121,7 +52,8 @@ struct LeadingTerm {
   Dims atoms;
 };
 
-// By degree and then by atoms: an order that multiplication keeps.
+// The greatest term, by degree and then by atoms. Multiplication keeps this
+// order, which long division relies on.
 LeadingTerm LeadingTermOf(const Polynomial& polynomial) {
   LeadingTerm lead = {polynomial.constant, {}};
   for (const Term& term : polynomial.terms) {
@@ -162,65 +94,17 @@ Dim Quotient(Dim a, Dim b) {
   return Dim::Unknown();
 }
 
-// No term of `rest` is a multiple of `divisor`, and its constant is below it.
-Dim DivideRemainder(Polynomial rest, int64_t divisor) {
-  if (rest.terms.empty()) return 0;
-  if (const int64_t common = std::gcd(rest.Content(), divisor); common > 1) {
-    for (Term& term : rest.terms) term.coefficient /= common;
-    rest.constant /= common;
-    return FloorDiv(rest.ToDim(), divisor / common);
+Dim DivideByConstant(Dim a, Dim divisor) {
+  if (divisor.value() < 0) {
+    a = -a;
+    divisor = -divisor;
   }
-  const Dim numerator = rest.ToDim();
-  // -x//d is -ceil(x/d), which keeps the first coefficient positive.
-  if (rest.terms[0].coefficient < 0) {
-    return -FloorDiv(-numerator + (divisor - 1), divisor);
-  }
-  // (p + x//a)//d is (a*p + x)//(a*d).
-  for (const Term& term : rest.terms) {
-    const Dims& inner = term.monomial->operands;
-    if (term.coefficient != 1 || term.monomial->kind != Kind::kFloorDiv ||
-        !inner[1].is_constant() || !(inner[1] * divisor).is_constant()) {
-      continue;
-    }
-    Polynomial others = rest;
-    others.AddTerm(-1, term.monomial);
-    Polynomial merged(inner[0]);
-    merged.Add(others, inner[1].value());
-    return FloorDiv(merged.ToDim(), inner[1] * divisor);
-  }
-  if (!numerator.is_symbolic()) return FloorDiv(numerator, divisor);
-  if (const Interval bounds = BoundsOf(numerator);
-      bounds.lower != Interval::kNoLower &&
-      bounds.upper != Interval::kNoUpper &&
-      FloorDivide(bounds.lower, divisor) ==
-          FloorDivide(bounds.upper, divisor)) {
-    return FloorDivide(bounds.lower, divisor);
-  }
-  const Dim multiple = numerator - rest.constant;
-  return numerator.expr()->table->Intern(
-      Kind::kFloorDiv,
-      {IsKnownMultiple(multiple, divisor) ? multiple : numerator, divisor});
-}
-
-Dim DivideByConstant(Dim a, int64_t divisor) {
-  if (divisor < 0) return FloorDiv(-a, -Dim(divisor));
-  const Polynomial numerator(a);
-  Polynomial whole;
-  Polynomial rest;
-  whole.constant = FloorDivide(numerator.constant, divisor);
-  rest.constant = FloorMod(numerator.constant, divisor).value();
-  for (const Term& term : numerator.terms) {
-    if (term.coefficient % divisor == 0) {
-      whole.terms.push_back({term.coefficient / divisor, term.monomial});
-    } else {
-      rest.terms.push_back(term);
-    }
-  }
-  return whole.ToDim() + DivideRemainder(std::move(rest), divisor);
+  if (divisor.is_unknown()) return divisor;
+  return DivideByPositive(a, divisor.value());
 }
 
 Dim Divide(Dim a, Dim b) {
-  if (b.is_constant()) return DivideByConstant(a, b.value());
+  if (b.is_constant()) return DivideByConstant(a, b);
   if (const std::optional<Dim> exact = DivideExactly(a, b)) return *exact;
   // A factor of a divisor is not 0, so it cancels.
   const Polynomial divisor(b);
@@ -229,9 +113,12 @@ Dim Divide(Dim a, Dim b) {
   for (const Dim factor : factors) {
     const std::optional<Dim> top = DivideExactly(a, factor);
     const std::optional<Dim> bottom = DivideExactly(b, factor);
-    if (top && bottom) return FloorDiv(*top, *bottom);
+    if (!top || !bottom) continue;
+    a = *top;
+    b = *bottom;
   }
-  if (BoundsOf(a).lower >= 0 && Holds(Less(a, b))) return 0;
+  if (b.is_constant()) return b == 0 ? Dim::Unknown() : DivideByConstant(a, b);
+  if (BoundsOf(a).lower >= 0 && IsEvident(Less(a, b))) return 0;
   return b.expr()->table->Intern(Kind::kFloorDiv, {a, b});
 }
 
@@ -316,7 +203,7 @@ Dim Min(Dim a, Dim b) {
   if (a.is_constant() && b.is_constant()) return std::min(a.value(), b.value());
   return Apply(kMin, a, b, [](Dim x, Dim y) {
     return Combine(Kind::kMin, x, y, [](Dim kept, Dim other) {
-      return Holds(LessEqual(kept, other));
+      return IsEvident(LessEqual(kept, other));
     });
   });
 }
@@ -325,7 +212,7 @@ Dim Max(Dim a, Dim b) {
   if (a.is_constant() && b.is_constant()) return std::max(a.value(), b.value());
   return Apply(kMax, a, b, [](Dim x, Dim y) {
     return Combine(Kind::kMax, x, y, [](Dim kept, Dim other) {
-      return Holds(LessEqual(other, kept));
+      return IsEvident(LessEqual(other, kept));
     });
   });
 }
@@ -335,9 +222,10 @@ Dim BroadcastOf(Dim a, Dim b) {
   if (a == 1) return b;
   if (a.is_constant()) return b.is_constant() ? Dim::Unknown() : a;
   if (b.is_constant()) return b;
-  return Apply(kMix, a, b, [](Dim x, Dim y) {
+  return Apply(kBroadcast, a, b, [](Dim x, Dim y) {
     return Combine(Kind::kBroadcast, x, y, [](Dim kept, Dim other) {
-      return Holds(BroadcastsTo(other, kept)) || Holds(NotEqual(kept, 1));
+      return IsEvident(BroadcastsTo(other, kept)) ||
+             IsEvident(NotEqual(kept, 1));
     });
   });
 }

@@ -21,7 +21,8 @@ struct DimExpr;
 //
 // A Dim is one word, and a constant's word is its value, so a kernel that only
 // moves int64 elements can move Dims. The other kinds take a band of words
-// near -6.5e18. An expression lives as long as its graph's DimTable.
+// near -6.5e18. An expression belongs to one graph's DimTable, and lives as
+// long as that does. A type that is given to another graph is imported there.
 class Dim {
  public:
   constexpr Dim() = default;
@@ -34,6 +35,9 @@ class Dim {
   // The result of constant arithmetic that leaves 64 bits. It spreads like
   // Unknown(), and is an error in an output's shape or a requirement.
   static constexpr Dim Overflow() { return FromWord(kOverflow); }
+  // The result of arithmetic on dims of two different graphs. It spreads and is
+  // refused in the same way as Overflow().
+  static constexpr Dim Mixed() { return FromWord(kMixed); }
 
   static constexpr Dim FromWord(int64_t word) {
     Dim dim;
@@ -45,8 +49,8 @@ class Dim {
   }
 
   constexpr bool is_constant() const { return !InBand(word_); }
-  // Overflow() counts as unknown.
-  constexpr bool is_unknown() const { return (word_ | 1) == kOverflow; }
+  // Overflow() and Mixed() count as unknown.
+  constexpr bool is_unknown() const { return (word_ & ~3) == kUnknown; }
   constexpr bool is_symbolic() const { return InBand(word_) && !is_unknown(); }
 
   // Only for a constant.
@@ -64,9 +68,10 @@ class Dim {
   // The same, but a lone symbol too is an identifier: "batch_size".
   std::string ToOperand() const;
 
-  // The same canonical form. `dim == 1` asks for the constant 1. Different
-  // forms may still be equal, and two unknowns need not be: to compare sizes,
-  // use Prove() in graph/dims/condition.h.
+  // Whether both have the same canonical form, so `dim == 1` asks whether `dim`
+  // is the constant 1. Two different forms may still be the same size, and two
+  // unknown dims need not be. To compare sizes, use Prove() in
+  // graph/dims/condition.h.
   friend constexpr bool operator==(Dim a, Dim b) = default;
 
   template <typename Hash>
@@ -78,6 +83,7 @@ class Dim {
   static constexpr int64_t kPayload = (int64_t{1} << 52) - 1;
   static constexpr auto kUnknown = static_cast<int64_t>(0xa5aULL << 52);
   static constexpr int64_t kOverflow = kUnknown | 1;
+  static constexpr int64_t kMixed = kUnknown | 2;
 
   static constexpr bool InBand(int64_t word) {
     return (word & ~kPayload) == kUnknown;

@@ -15,10 +15,22 @@ using Kind = DimExpr::Kind;
 constexpr int64_t kNoLower = Interval::kNoLower;
 constexpr int64_t kNoUpper = Interval::kNoUpper;
 
-// How many atoms one question may eliminate.
-constexpr int kEliminationSteps = 48;
-// Symbols may limit each other in a chain as long as the graph.
-constexpr int kMaxQuestionDepth = 24;
+// What one call of BoundsOf may still do besides looking at operands.
+struct Budget {
+  // How many more times it may rewrite a sum.
+  int rewrites = 48;
+  // How many more symbols' limits it may follow. Symbols may limit each other
+  // in a chain that is as long as the graph.
+  int limits = 48;
+};
+
+Interval BoundsWithin(Dim dim, Budget& budget);
+
+// The bounds of `rest + scale*part`.
+Interval BoundsOfSum(Polynomial rest, int64_t scale, Dim part, Budget& budget) {
+  rest.Add(Polynomial(part), scale);
+  return BoundsWithin(rest.ToDim(), budget);
+}
 
 // Both saturate, and an end that stands for no bound stays one.
 int64_t AddEnds(int64_t a, int64_t b, int64_t unbounded) {
@@ -74,8 +86,8 @@ Interval Quotient(Interval a, Interval divisor) {
   return result;
 }
 
-// Of a min, max or broadcast, plus something: `cases` are the bounds with each
-// operand in its place.
+// The bounds of a sum that has a min, max or broadcast in it. `cases` are the
+// bounds of that sum with each of the operands in its place.
 Interval Choose(Kind kind, absl::Span<const Interval> cases) {
   Interval result = cases[0];
   for (const Interval& next : cases) {
@@ -94,18 +106,21 @@ Interval Choose(Kind kind, absl::Span<const Interval> cases) {
 
 // Bounds `rest + scale*atom` by writing the atom in terms of its operands, so
 // that what the two parts share cancels: min(a, b) - a is at most 0.
-Interval Eliminate(Dim rest, int64_t scale, const DimExpr& atom) {
+Interval Eliminate(const Polynomial& rest, int64_t scale, const DimExpr& atom,
+                   Budget& budget) {
   if (atom.kind == Kind::kSymbol) {
-    const Interval limit = BoundsOf(rest + atom.facts.at_most * scale);
+    const Interval limit = BoundsOfSum(rest, scale, atom.facts.at_most, budget);
     return scale > 0 ? Interval{.upper = limit.upper}
                      : Interval{.lower = limit.lower};
   }
   if (atom.kind == Kind::kFloorDiv) {
     // d*(x//d) is x less a remainder from 0 to d - 1.
     const int64_t divisor = atom.operands[1].value();
+    const int64_t most_left =
+        IsKnownMultiple(atom.operands[0], divisor) ? 0 : divisor - 1;
     const Interval scaled =
-        Sum(BoundsOf(rest * divisor + atom.operands[0] * scale),
-            Times({1 - divisor, 0}, {scale, scale}));
+        Sum(BoundsOfSum(rest.Scaled(divisor), scale, atom.operands[0], budget),
+            Times({-most_left, 0}, {scale, scale}));
     return {
         scaled.lower == kNoLower ? kNoLower : CeilDivide(scaled.lower, divisor),
         scaled.upper == kNoUpper ? kNoUpper
@@ -113,7 +128,7 @@ Interval Eliminate(Dim rest, int64_t scale, const DimExpr& atom) {
   }
   absl::InlinedVector<Interval, 4> cases;
   for (const Dim operand : atom.operands) {
-    cases.push_back(BoundsOf(rest + operand * scale));
+    cases.push_back(BoundsOfSum(rest, scale, operand, budget));
   }
   Kind kind = atom.kind;
   if (scale < 0 && kind != Kind::kBroadcast) {
@@ -135,7 +150,7 @@ bool CanEliminate(const DimExpr& atom) {
 
 // Takes a factor of a negative term out of all terms that have it, which shows
 // that 2*n*n - n, as n*(2*n - 1), is positive where n is.
-Interval FactoredBounds(const Polynomial& sum) {
+Interval FactoredBounds(const Polynomial& sum, Budget& budget) {
   for (const Polynomial::Term& negative : sum.terms) {
     if (negative.coefficient > 0) continue;
     const Dim factor = FactorsOf(negative.monomial)[0];
@@ -146,22 +161,24 @@ Interval FactoredBounds(const Polynomial& sum) {
       auto* const found = std::find(atoms.begin(), atoms.end(), factor);
       if (found == atoms.end()) continue;
       atoms.erase(found);
-      cofactor.Add(Polynomial(Product(atoms)), term.coefficient);
+      cofactor.Add(Polynomial(MonomialOf(atoms)), term.coefficient);
       rest.AddTerm(-term.coefficient, term.monomial);
     }
     if (rest.terms.size() + 1 == sum.terms.size()) continue;
-    return Sum(Times(BoundsOf(factor), BoundsOf(cofactor.ToDim())),
-               BoundsOf(rest.ToDim()));
+    return Sum(Times(BoundsWithin(factor, budget),
+                     BoundsWithin(cofactor.ToDim(), budget)),
+               BoundsWithin(rest.ToDim(), budget));
   }
   return {};
 }
 
-Interval SumBounds(const DimExpr& expr) {
+Interval SumBounds(const DimExpr& expr, Budget& budget) {
   const Polynomial sum(Dim::FromExpr(&expr));
   Interval result = {sum.constant, sum.constant};
   for (const Polynomial::Term& term : sum.terms) {
-    result = Sum(result, Times(BoundsOf(Dim::FromExpr(term.monomial)),
-                               {term.coefficient, term.coefficient}));
+    result =
+        Sum(result, Times(BoundsWithin(Dim::FromExpr(term.monomial), budget),
+                          {term.coefficient, term.coefficient}));
   }
   if (sum.terms.size() == 1) return result;
 
@@ -173,29 +190,38 @@ Interval SumBounds(const DimExpr& expr) {
   const bool has_product = std::any_of(
       sum.terms.begin(), sum.terms.end(),
       [](const auto& term) { return term.monomial->kind == Kind::kProduct; });
-  if (has_product && expr.table->budget().steps-- > 0)
-    result = Both(result, FactoredBounds(sum));
-  // Newest first, as it may be built of the others. A second try makes up for
-  // a first that lost too much.
+  if (has_product && budget.rewrites > 0) {
+    --budget.rewrites;
+    result = Both(result, FactoredBounds(sum, budget));
+  }
+  // The newest atom goes first, as it may be built of the others. A second try
+  // makes up for a first that lost too much.
   int tries = 2;
   for (auto term = sum.terms.rbegin(); term != sum.terms.rend(); ++term) {
     if (!CanEliminate(*term->monomial)) continue;
-    if (tries-- == 0 || expr.table->budget().steps-- <= 0) break;
+    if (tries == 0 || budget.rewrites == 0) break;
+    --tries;
+    --budget.rewrites;
     Polynomial rest = sum;
     rest.AddTerm(-term->coefficient, term->monomial);
     result = Both(result,
-                  Eliminate(rest.ToDim(), term->coefficient, *term->monomial));
+                  Eliminate(rest, term->coefficient, *term->monomial, budget));
   }
   return result;
 }
 
-Interval StructuralBounds(const DimExpr& expr) {
-  if (expr.kind == Kind::kSum) return SumBounds(expr);
+Interval StructuralBounds(const DimExpr& expr, Budget& budget) {
+  if (expr.kind == Kind::kSum) return SumBounds(expr, budget);
   if (expr.kind == Kind::kSymbol) {
-    return Both(expr.nature, {.upper = BoundsOf(expr.facts.at_most).upper});
+    if (expr.facts.at_most.is_unknown() || budget.limits == 0)
+      return expr.nature;
+    --budget.limits;
+    return Both(expr.nature,
+                {.upper = BoundsWithin(expr.facts.at_most, budget).upper});
   }
   absl::InlinedVector<Interval, 4> operands;
-  for (const Dim operand : expr.operands) operands.push_back(BoundsOf(operand));
+  for (const Dim operand : expr.operands)
+    operands.push_back(BoundsWithin(operand, budget));
   switch (expr.kind) {
     case Kind::kFraction:
       return {};
@@ -211,27 +237,22 @@ Interval StructuralBounds(const DimExpr& expr) {
   }
 }
 
-}  // namespace
-
-Interval BoundsOf(Dim dim) {
+Interval BoundsWithin(Dim dim, Budget& budget) {
   if (dim.is_constant()) return {dim.value(), dim.value()};
   if (dim.is_unknown()) return {};
   const DimExpr& expr = *dim.expr();
-  DimTable& table = *expr.table;
-  if (expr.bounds_epoch == table.epoch()) return expr.bounds;
-
-  DimTable::Budget& budget = table.budget();
-  if (budget.depth > kMaxQuestionDepth && expr.kind == Kind::kSymbol)
-    return Both(expr.facts.range, expr.nature);
-
-  // What a question that comes back to this expression gets.
-  expr.bounds_epoch = table.epoch();
+  if (expr.bounds_epoch == expr.table->epoch()) return expr.bounds;
+  // This is the answer for a rewrite that leads back to this expression.
+  expr.bounds_epoch = expr.table->epoch();
   expr.bounds = Both(expr.facts.range, expr.nature);
-  if (budget.depth++ == 0) budget.steps = kEliminationSteps;
-  const Interval structural = StructuralBounds(expr);
-  --budget.depth;
-  expr.bounds_epoch = table.epoch();
-  return expr.bounds = Both(expr.facts.range, structural);
+  return expr.bounds = Both(expr.facts.range, StructuralBounds(expr, budget));
+}
+
+}  // namespace
+
+Interval BoundsOf(Dim dim) {
+  Budget budget;
+  return BoundsWithin(dim, budget);
 }
 
 }  // namespace opforge

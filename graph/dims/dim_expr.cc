@@ -36,45 +36,6 @@ void ForEachSymbol(Dim dim, absl::FunctionRef<void(const DimExpr&)> visit) {
   for (const Dim operand : dim.expr()->operands) ForEachSymbol(operand, visit);
 }
 
-Dim Rebuild(const DimExpr& expr, absl::FunctionRef<Dim(Dim)> map_operand) {
-  Dims operands = expr.operands;
-  for (Dim& operand : operands) operand = map_operand(operand);
-  const auto fold = [&](Dim (*combine)(Dim, Dim)) {
-    return std::accumulate(operands.begin() + 1, operands.end(), operands[0],
-                           combine);
-  };
-  switch (expr.kind) {
-    case Kind::kSymbol:
-      return Dim::FromExpr(&expr);
-    case Kind::kFloorDiv:
-      return fold(FloorDiv);
-    case Kind::kMin:
-      return fold(Min);
-    case Kind::kMax:
-      return fold(Max);
-    case Kind::kBroadcast:
-      return fold(BroadcastOf);
-    case Kind::kProduct:
-      return Product(operands);
-    case Kind::kFraction:
-      return expr.table->Intern(Kind::kFraction, operands);
-    case Kind::kSum:
-      break;
-  }
-  Dim sum = operands[0];
-  for (size_t i = 1; i < operands.size(); i += 2) {
-    sum = sum + operands[i] * operands[i + 1];
-  }
-  return sum;
-}
-
-Dim Substitute(Dim dim, absl::FunctionRef<Dim(const DimExpr&)> value_of) {
-  if (!dim.is_symbolic()) return dim;
-  if (dim.expr()->kind == Kind::kSymbol) return value_of(*dim.expr());
-  return Rebuild(*dim.expr(),
-                 [&](Dim operand) { return Substitute(operand, value_of); });
-}
-
 Polynomial::Polynomial(Dim dim) {
   if (dim.is_constant()) {
     constant = dim.value();
@@ -89,6 +50,12 @@ Polynomial::Polynomial(Dim dim) {
       terms.emplace_back(operands[i].value(), operands[i + 1].expr());
     }
   }
+}
+
+Polynomial Polynomial::Scaled(int64_t scale) const {
+  Polynomial scaled;
+  scaled.Add(*this, scale);
+  return scaled;
 }
 
 void Polynomial::AddTerm(int64_t coefficient, const DimExpr* monomial) {
@@ -155,6 +122,11 @@ std::optional<Affine> Affine::Of(Dim dim) {
 Dims FactorsOf(const DimExpr* monomial) {
   return monomial->kind == Kind::kProduct ? monomial->operands
                                           : Dims{Dim::FromExpr(monomial)};
+}
+
+Dim MonomialOf(const Dims& atoms) {
+  if (atoms.size() < 2) return atoms.empty() ? Dim(1) : atoms[0];
+  return atoms[0].expr()->table->Intern(Kind::kProduct, atoms);
 }
 
 }  // namespace opforge

@@ -1,6 +1,25 @@
 #ifndef OPFORGE_GRAPH_DIMS_DIM_EXPR_H_
 #define OPFORGE_GRAPH_DIMS_DIM_EXPR_H_
 
+// The inside of a symbolic Dim, for the code that rewrites dims.
+//
+// Rewriting always ends, because this folder is built in levels. A level calls
+// only itself and the levels before it, and wherever it calls itself, the
+// measure in this table gets smaller. Keep it so: in particular, nothing before
+// level 6 may apply a learned replacement, as those can form a cycle.
+//
+//   1. Intern and Polynomial (dim_expr.cc) have no recursion.
+//   2. BoundsOf (dim_bounds.cc) uses up a budget of steps, or else goes on to
+//      an operand, which is a smaller expression.
+//   3. Sums, products and division by a constant (polynomial_math.cc) leave
+//      fewer nested divisions, or else a smaller divisor.
+//   4. ProveAsWritten (condition.cc) turns a broadcast into equalities, and an
+//      equality into bounds.
+//   5. Min, Max, BroadcastOf and division by a dim (dim.cc) have no recursion.
+//   6. Resolve and Prove (dim_resolve.cc) stop at a fixed depth, and visit each
+//      expression once while the facts stay the same.
+//   7. Learning from a condition (dim_facts.cc) stops at a fixed depth.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -26,8 +45,10 @@ struct DimExpr {
     kBroadcast,
     kProduct,  // Atoms, oldest first, with repeats.
     kSum,      // The constant, then a coefficient and a monomial for each term.
-    // Numerator, divisor: a float element that need not be whole. It is never a
-    // size, nor part of another expression.
+    // An element of a float tensor, which is never a size nor part of another
+    // expression. It has a numerator and a divisor. A third operand, if there
+    // is one, is the largest whole number that a float had to hold on the way
+    // to this element; see graph/evaluation/narrow_types.h.
     kFraction,
   };
 
@@ -35,9 +56,11 @@ struct DimExpr {
   Kind kind = Kind::kSymbol;
   // Whether it mentions a symbol that inference made up.
   bool invented = false;
-  // Whether it is a symbol that the table named, and may give out again.
+  // Whether it is a symbol that the table named. Such a symbol may be given out
+  // again; see DimTable::ReclaimNames.
   bool generated = false;
-  // The most loops around any of its symbols, which change with the iteration.
+  // A symbol that was made up inside a loop may change with each iteration.
+  // This is the greatest number of loops around any symbol that it mentions.
   int loop_depth = 0;
   // Order of creation, which is the canonical order.
   int id = 0;
@@ -47,23 +70,26 @@ struct DimExpr {
   uint64_t symbol_bits = 0;
   Dims operands;
 
-  // Of a symbol: its name as given, as an identifier, and what it is by nature.
+  // Only a symbol has these three. Its name may be any text, such as "batch
+  // size", and expressions spell it as the identifier, "batch_size".
   std::string name;
   std::string identifier;
+  // The bounds that hold before any fact is learned: a size is at least 0.
   Interval nature;
 
-  // Learned, and undone by DimTable::Rollback.
+  // What inference has learned about it. DimTable::Rollback undoes this.
   struct Facts {
     Interval range;
+    // An equal dim, which DimTable::Resolve puts in its place.
     Dim replacement;
-    // Of a symbol.
+    // Only for a symbol: a dim that it does not exceed.
     Dim at_most;
     // It is a multiple of this.
     int64_t modulus = 1;
   };
   mutable Facts facts;
 
-  // Good while the table is at the same epoch.
+  // Cached answers, which are good while the table stays at the same epoch.
   mutable int64_t bounds_epoch = -1;
   mutable Interval bounds;
   mutable int64_t resolved_epoch = -1;
@@ -78,6 +104,16 @@ inline bool IsKind(Dim dim, DimExpr::Kind kind) {
 // sizes alone do not give it.
 inline bool IsInvented(Dim dim) {
   return dim.is_symbolic() && dim.expr()->invented;
+}
+
+// Whether the facts say that `dim` is a multiple of `divisor`.
+inline bool IsKnownMultiple(Dim dim, int64_t divisor) {
+  return dim.is_symbolic() && dim.expr()->facts.modulus % divisor == 0;
+}
+
+// The canonical order of operands: older ones first, and a constant last.
+inline bool Precedes(Dim a, Dim b) {
+  return a.is_symbolic() && (!b.is_symbolic() || a.expr()->id < b.expr()->id);
 }
 
 // Whether `part` is `whole` or occurs in it.
@@ -106,6 +142,8 @@ struct Polynomial {
   Polynomial() = default;
   explicit Polynomial(Dim dim);
 
+  // `scale` times this.
+  Polynomial Scaled(int64_t scale) const;
   // Adds `scale` times `other`.
   void Add(const Polynomial& other, int64_t scale = 1);
   void AddTerm(int64_t coefficient, const DimExpr* monomial);
@@ -132,6 +170,8 @@ struct Affine {
 
 // The atoms of a monomial.
 Dims FactorsOf(const DimExpr* monomial);
+// The product of `atoms`, which are in canonical order.
+Dim MonomialOf(const Dims& atoms);
 
 // Python's // on constants, where `b` is not 0 and the result fits.
 constexpr int64_t FloorDivide(int64_t a, int64_t b) {

@@ -145,15 +145,29 @@ Dim DimTable::RestoreSymbol(StoredSymbol stored) {
   return Dim::FromExpr(&NewSymbol(std::move(stored)));
 }
 
+Dim DimTable::Import(Dim dim) {
+  if (!IsForeign(dim)) return dim;
+  if (dim.expr()->kind == DimExpr::Kind::kFraction) return Dim::Unknown();
+  return Substitute(dim, [this](const DimExpr& theirs) {
+    const bool is_named_size =
+        theirs.nature.lower >= 0 &&
+        theirs.table->FindSymbol(theirs.name) == Dim::FromExpr(&theirs);
+    if (!is_named_size) return Dim::Unknown();
+    const Dim ours = Symbol(theirs.name);
+    // A name that this table made up already stands for some other size.
+    return ours.expr()->generated ? Dim::Unknown() : ours;
+  });
+}
+
 Dim DimTable::Intern(DimExpr::Kind kind, absl::Span<const Dim> operands) {
   if (const auto found = interned_.find(Key(kind, operands));
       found != interned_.end()) {
-    const Dim dim = Dim::FromExpr(found->second);
-    return found->second->facts.replacement.is_unknown() ? dim : Resolve(dim);
+    return Dim::FromExpr(found->second);
   }
   int size = 1;
   for (const Dim operand : operands) {
     if (operand.is_unknown()) return Dim::Unknown();
+    if (IsForeign(operand)) return Dim::Mixed();
     if (operand.is_symbolic()) size += operand.expr()->size;
   }
   if (size > kMaxExprSize) return Dim::Unknown();
@@ -180,34 +194,6 @@ DimTable::Memo& DimTable::MemoFor(int operation, Dim a, Dim b) {
   constexpr uint64_t kMix = 0x9e3779b97f4a7c15;
   const uint64_t hash = ((key(a) * kMix + key(b)) * kMix + operation) * kMix;
   return memos_[hash >> (64 - kMemoBits)];
-}
-
-Dim DimTable::ResolveAnew(const DimExpr& expr) {
-  // Set first, in case a replacement simplifies back to what it replaced.
-  const Dim self = Dim::FromExpr(&expr);
-  expr.resolved_epoch = epoch_;
-  expr.resolved = self;
-  if (trail_.empty()) return self;
-
-  Dim result = self;
-  if (!expr.facts.replacement.is_unknown()) {
-    // A loop, as symbols may replace each other in a long chain.
-    result = expr.facts.replacement;
-    while (IsKind(result, DimExpr::Kind::kSymbol) &&
-           result.expr()->resolved_epoch != epoch_ &&
-           !result.expr()->facts.replacement.is_unknown()) {
-      result = result.expr()->facts.replacement;
-    }
-    result = Resolve(result);
-  } else if (expr.kind != DimExpr::Kind::kSymbol) {
-    result = Rebuild(expr, [this](Dim operand) { return Resolve(operand); });
-  }
-  if (result.is_unknown()) return self;
-  if (result.is_symbolic() && expr.kind != DimExpr::Kind::kFraction) {
-    const Interval bounds = BoundsOf(result);
-    if (bounds.lower == bounds.upper) result = bounds.lower;
-  }
-  return expr.resolved = result;
 }
 
 void DimTable::Assume(const Condition& condition) {

@@ -45,16 +45,18 @@ class DimTable {
 
   // The same, for a dim that a graph input leaves unnamed.
   Dim NameInputDim(absl::string_view stem);
-  // Lets InventSymbol give out names such as "nonzero_0" again, unless `in_use`
-  // mentions them, so that a model annotated twice reads the same. Symbols that
-  // the table named are given out again too, so that it does not grow with each
-  // inference, and may then stand for other sizes.
+  // Frees numbered names such as "nonzero_0" for InventSymbol to use again, so
+  // that a model reads the same when it is annotated twice. Names that `in_use`
+  // mentions are kept. The symbols themselves are also used again, so that the
+  // table does not grow with each inference. An old Dim may therefore come to
+  // stand for another size.
   void ReclaimNames(absl::Span<const Dim> in_use);
   // Changes whenever names are reclaimed.
   int64_t generation() const { return generation_; }
 
-  // A symbol as a file describes it. FindSymbol does not give a `retired` one,
-  // whose name was reclaimed; any other has a name that is not in use.
+  // A symbol as a file describes it. A `retired` symbol is one whose name was
+  // reclaimed, so FindSymbol does not give it. Any other symbol must have a
+  // name that is not in use yet.
   struct StoredSymbol {
     std::string name;
     Interval nature;
@@ -64,16 +66,23 @@ class DimTable {
   };
   Dim RestoreSymbol(StoredSymbol stored);
 
+  // --- Dims of other graphs.
+
+  // Whether `dim` is an expression that another table owns.
+  bool IsForeign(Dim dim) const {
+    return dim.is_symbolic() && dim.expr()->table != this;
+  }
+  // The same expression over this table's symbols of the same names. It only
+  // reads the other table, and brings along none of its facts. The result is
+  // unknown where a name cannot stand for the same size here.
+  Dim Import(Dim dim);
+
   // --- Facts.
 
   // Takes `condition` to hold from now on. Prove() must not refute it.
   void Assume(const Condition& condition);
-  // The simplest form of `dim` under the facts.
-  Dim Resolve(Dim dim) {
-    if (!dim.is_symbolic()) return dim;
-    const DimExpr& expr = *dim.expr();
-    return expr.resolved_epoch == epoch_ ? expr.resolved : ResolveAnew(expr);
-  }
+  // The simplest form of `dim` under the facts. A foreign dim is imported.
+  Dim Resolve(Dim dim) { return Resolve(dim, 0); }
   // Changes whenever the facts do.
   int64_t epoch() const { return epoch_; }
 
@@ -85,8 +94,8 @@ class DimTable {
 
   // `operands` are canonical already.
   Dim Intern(DimExpr::Kind kind, absl::Span<const Dim> operands);
-  // The facts of `expr`, to be changed. A change that follows from what is
-  // known already is not `news`, and keeps the caches.
+  // The facts of `expr`, to be changed. Pass false for `news` if the change
+  // follows from what is known already; the caches then stay valid.
   DimExpr::Facts& EditFacts(const DimExpr& expr, bool news = true);
   bool WasAssumed(const Condition& condition) const {
     return assumed_.contains(condition);
@@ -110,13 +119,6 @@ class DimTable {
     return memo.result;
   }
 
-  // Limits the work that one question about bounds may start.
-  struct Budget {
-    int depth = 0;
-    int steps = 0;
-  };
-  Budget& budget() { return budget_; }
-
  private:
   struct Change {
     // Null for a condition.
@@ -133,7 +135,16 @@ class DimTable {
   void List(const DimExpr& symbol);
   Dim GenerateSymbol(absl::string_view stem, StoredSymbol described);
   Memo& MemoFor(int operation, Dim a, Dim b);
-  Dim ResolveAnew(const DimExpr& expr);
+  Dim Resolve(Dim dim, int depth) {
+    if (!dim.is_symbolic()) return dim;
+    const DimExpr& expr = *dim.expr();
+    return expr.resolved_epoch == epoch_ && expr.table == this
+               ? expr.resolved
+               : ResolveAnew(expr, depth);
+  }
+  Dim ResolveAnew(const DimExpr& expr, int depth);
+  // Resolves those terms of `dim` that have a replacement of their own.
+  Dim ReplaceTerms(Dim dim, int depth);
 
   std::vector<std::unique_ptr<DimExpr>> exprs_;
   HashMap<Key, const DimExpr*> interned_;
@@ -147,7 +158,6 @@ class DimTable {
   std::vector<Change> trail_;
   std::vector<Memo> memos_;
   int64_t epoch_ = 0;
-  Budget budget_;
 };
 
 // Whether Python would take `text` as the name of a size.

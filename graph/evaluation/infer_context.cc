@@ -5,7 +5,10 @@
 
 #include "graph/base/mistake.h"
 #include "graph/dims/dim_expr.h"
+#include "graph/dims/dim_table.h"
+#include "graph/evaluation/narrow_types.h"
 #include "graph/evaluation/reasoner.h"
+#include "graph/ir.h"
 #include "graph/registry.h"
 
 namespace opforge {
@@ -93,6 +96,15 @@ absl::Status WrongRank(absl::string_view input, int rank, const Shape& shape) {
                  shape.rank());
 }
 
+// Such a dim would tie two graphs' tables together.
+absl::Status RefuseForeign(const Node& node, Dim dim) {
+  const bool is_foreign =
+      dim.is_symbolic() && node.graph().dim_table().IsForeign(dim);
+  if (!is_foreign && dim != Dim::Mixed()) return absl::OkStatus();
+  return Invalid("the rule of ", node.op().name, " uses a dim of another graph",
+                 is_foreign ? ", " + dim.ToString() : "");
+}
+
 absl::Status CheckSizes(InferContext& context, const Shape& shape) {
   if (shape.rank() > kMaxRank) {
     return absl::ResourceExhaustedError(
@@ -116,10 +128,9 @@ std::optional<Dims> InferContext::values(int index) const {
     if (reasoner_ == nullptr) return std::nullopt;
     std::optional<Dims> elements = reasoner_->Elements(index, true);
     if (elements && IsFloating(input(index).dtype)) {
-      std::replace_if(
-          elements->begin(), elements->end(),
-          [](Dim dim) { return IsKind(dim, DimExpr::Kind::kFraction); },
-          Dim::Unknown());
+      for (Dim& element : *elements) {
+        element = WholeNumberOf(element, *reasoner_);
+      }
     }
     return elements;
   }
@@ -164,12 +175,18 @@ Dim InferContext::scalar(PortName name) {
 
 Dim InferContext::NewSize(Dim at_most) {
   if (reasoner_ == nullptr || !status_.ok()) return Dim::Unknown();
+  Fail(RefuseForeign(node_, at_most));
+  if (!status_.ok()) return Dim::Unknown();
   return at_most == 0 ? at_most : reasoner_->NewSize(at_most);
 }
 
 void InferContext::Require(const Condition& condition, const char* rule) {
+  for (const Dim side : {condition.left, condition.right}) {
+    if (!side.is_constant()) Fail(RefuseForeign(node_, side));
+  }
+  if (!status_.ok()) return;
   const Truth truth = Prove(condition);
-  if (truth == Truth::kYes || !status_.ok()) return;
+  if (truth == Truth::kYes) return;
   if (condition.left == Dim::Overflow() || condition.right == Dim::Overflow()) {
     Fail(Invalid(rule, ", but a size overflows"));
   } else if (truth == Truth::kNo) {
@@ -275,7 +292,11 @@ absl::Status ApplyShapeRules(InferContext& context) {
     if (!status.ok()) return status;
   }
   for (int i = 0; i < context.num_outputs(); ++i) {
-    OPFORGE_RETURN_IF_ERROR(CheckSizes(context, context.output(i).shape));
+    ValueType& output = context.output(i);
+    OPFORGE_RETURN_IF_ERROR(CheckSizes(context, output.shape));
+    if (!output.is_tensor()) {
+      ImportDims(context.node().graph().dim_table(), output);
+    }
   }
   return absl::OkStatus();
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -32,6 +33,9 @@ struct Knowledge {
   // greatest of them, should it have any.
   Dim least;
   Dim greatest;
+  // The same two for each position of its last axis, or nothing. The index
+  // tuples of a GatherND need this, as each position indexes another dim.
+  std::vector<std::pair<Dim, Dim>> column_extremes;
 };
 
 // The inference engine as a rule sees it, for the node at hand.
@@ -73,6 +77,14 @@ class Reasoner {
   virtual std::optional<std::vector<Knowledge>> InferSubgraph(
       Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
       absl::Span<const Condition> given) = 0;
+  // What a node of a subgraph requires of the sizes, should it run.
+  struct Need {
+    Condition condition;
+    const char* rule;
+  };
+  // The needs that the latest InferSubgraph found and kept from the graph
+  // around it. There are none after a certain visit, which keeps nothing back.
+  virtual std::vector<Need> TakeSubgraphNeeds() = 0;
   // Turns the faults that this node's subgraphs have shown so far into
   // warnings.
   virtual void ExcuseFaults() = 0;

@@ -263,6 +263,7 @@ Node* Graph::AddNode(absl::string_view domain, absl::string_view op_name,
   absl::InlinedVector<Value*, 2> outputs(num_outputs);
   for (Value*& output : outputs) output = AddValue("");
   Node* node = AddNode(FindOp(domain, op_name), inputs, outputs, "", location);
+  for (Attribute& attr : attrs) ImportDims(dim_table(), attr.value);
   node->attrs_ = std::move(attrs);
   node->UpdateAttrInputs();
   return node;

@@ -250,6 +250,7 @@ const AttrValue& Node::attr_or_empty(absl::string_view name) const {
 
 void Node::SetAttr(absl::string_view name, AttrValue value) {
   Touch();
+  ImportDims(graph_->dim_table(), value);
   const auto found =
       std::find_if(attrs_.begin(), attrs_.end(),
                    [name](const Attribute& attr) { return attr.name == name; });

@@ -15,7 +15,13 @@ Value::Value(Graph* graph, int id, std::string name)
 
 Value::~Value() = default;
 
+void Value::set_type(ValueType type) {
+  ImportDims(graph_->dim_table(), type);
+  type_ = std::move(type);
+}
+
 void Value::DeclareType(ValueType type) {
+  ImportDims(graph_->dim_table(), type);
   if (is_input_) type_ = type;
   declared_type_ = std::make_unique<ValueType>(std::move(type));
   Touch();
@@ -39,6 +45,7 @@ void Value::SetConstant(Tensor tensor) {
 }
 
 void Value::SetConstant(ValueType type, TensorLoader load) {
+  ImportDims(graph_->dim_table(), type);
   if (!is_input_ || declared_type_ == nullptr) type_ = type;
   constant_ = std::make_unique<Constant>(
       Constant{std::move(type), Tensor(), std::move(load)});

@@ -60,7 +60,8 @@ class Value {
   // What inference found. Before that, an input or a constant has its own type
   // and other values have none.
   const ValueType& type() const { return type_; }
-  void set_type(ValueType type) { type_ = std::move(type); }
+  // Like every setter of a type, this imports the dims of another graph.
+  void set_type(ValueType type);
 
   // What the model's author wrote, or null. Inference trusts it for graph
   // inputs and the outputs of unknown ops, and checks it elsewhere.

@@ -63,6 +63,10 @@ absl::Status VerifyInputsDefined(const Node& node) {
                      "' is not defined: it must be a graph input, a constant "
                      "or a node's output");
     }
+    if (input != nullptr &&
+        &input->graph().dim_table() != &node.graph().dim_table()) {
+      return Invalid("input '", input->name(), "' belongs to another graph");
+    }
   }
   return absl::OkStatus();
 }
@@ -192,6 +196,9 @@ absl::Status VerifyOutputsDefined(const Graph& graph) {
     if (!output->is_defined()) {
       return Invalid("output '", output->name(), "' of graph '", graph.name(),
                      "' is not defined by any node, input or constant");
+    }
+    if (&output->graph().dim_table() != &graph.dim_table()) {
+      return Invalid("output '", output->name(), "' belongs to another graph");
     }
   }
   return absl::OkStatus();

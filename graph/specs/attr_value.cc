@@ -243,4 +243,11 @@ bool operator==(const AttrValue& a, const AttrValue& b) {
          });
 }
 
+void ImportDims(DimTable& table, AttrValue& value) {
+  if (value.kind() != AttrKind::kValueType) return;
+  ValueType type = value.AsValueType();
+  ImportDims(table, type);
+  value = AttrValue::OfValueType(type);
+}
+
 }  // namespace opforge

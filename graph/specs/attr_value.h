@@ -15,6 +15,7 @@
 namespace opforge {
 
 class Tensor;
+class DimTable;
 struct ValueType;
 struct NamedAttrs;
 
@@ -118,6 +119,9 @@ class AttrValue {
   int64_t integer_ = 0;
   std::shared_ptr<const void> box_;
 };
+
+// Makes every dim in `value` one of `table`'s; see DimTable::Import.
+void ImportDims(DimTable& table, AttrValue& value);
 
 struct Attribute {
   friend bool operator==(const Attribute&, const Attribute&) = default;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
+#include "graph/dims/dim_table.h"
 
 namespace opforge {
 namespace {
@@ -25,6 +26,22 @@ std::string Wrap(Form form, absl::string_view inner) {
 }
 
 }  // namespace
+
+void ImportDims(DimTable& table, ValueType& type) {
+  const auto import_shape = [&](Shape& shape) {
+    for (Dim& dim : shape.dims()) {
+      if (table.IsForeign(dim)) dim = table.Import(dim);
+    }
+  };
+  import_shape(type.shape);
+  if (table.IsForeign(type.length)) type.length = table.Import(type.length);
+  if (type.items == nullptr) return;
+  std::vector<Shape> items = *type.items;
+  for (Shape& item : items) import_shape(item);
+  if (items != *type.items) {
+    type.items = std::make_shared<std::vector<Shape>>(std::move(items));
+  }
+}
 
 std::string TypeName(Form form, DataType dtype) {
   return Wrap(form, DataTypeName(dtype));

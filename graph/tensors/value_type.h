@@ -15,6 +15,8 @@
 
 namespace opforge {
 
+class DimTable;
+
 // How tensors are wrapped in a value: the nestings that some op accepts.
 enum class Form : uint8_t {
   kTensor,
@@ -52,6 +54,9 @@ struct ValueType {
   Dim length;
   std::shared_ptr<const std::vector<Shape>> items;
 };
+
+// Makes every dim of `type` one of `table`'s; see DimTable::Import.
+void ImportDims(DimTable& table, ValueType& type);
 
 // "float32", "sequence<int64>", "map<string, float32>".
 std::string TypeName(Form form, DataType dtype);

@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "graph/base/hash_table.h"
 #include "graph/dims/dim_table.h"
+#include "graph/evaluation/narrow_types.h"
+#include "shape_infer/conditions/alternatives.h"
 #include "shape_infer/conditions/size_pattern.h"
 
 namespace opforge {
@@ -30,15 +34,29 @@ void AssumeIfOpen(const Condition& condition, DimTable& table) {
   if (Prove(condition) == Truth::kUnknown) table.Assume(condition);
 }
 
+// Whether the requirement at `index` follows from the others.
+bool IsImplied(absl::Span<const Requirement> requirements, size_t index,
+               DimTable& table) {
+  table.Rollback(0);
+  const Condition& tested = requirements[index].condition;
+  // No one alternative need follow. So suppose that all fail, and see whether
+  // that refutes another requirement.
+  const bool by_refuting = HasAlternatives(tested);
+  if (by_refuting) AssumeIfOpen(LessEqual(1, tested.left), table);
+  // Backwards, so that the plainer conditions of later nodes lead.
+  for (size_t other = requirements.size(); other-- > 0;) {
+    if (other == index) continue;
+    const Condition& condition = requirements[other].condition;
+    if (by_refuting && Prove(condition) == Truth::kNo) return true;
+    AssumeIfOpen(condition, table);
+  }
+  return Holds(tested);
+}
+
 void DropImplied(std::vector<Requirement>& requirements, DimTable& table) {
   if (requirements.size() > kMaxCompared) return;
   for (size_t i = 0; i < requirements.size();) {
-    table.Rollback(0);
-    // Backwards, so that the plainer conditions of later nodes lead.
-    for (size_t other = requirements.size(); other-- > 0;) {
-      if (other != i) AssumeIfOpen(requirements[other].condition, table);
-    }
-    if (Holds(requirements[i].condition)) {
+    if (IsImplied(requirements, i, table)) {
       requirements.erase(requirements.begin() + static_cast<ptrdiff_t>(i));
     } else {
       ++i;
@@ -46,24 +64,49 @@ void DropImplied(std::vector<Requirement>& requirements, DimTable& table) {
   }
 }
 
-// "0 <= n - k" reads better as "k <= n".
-Condition Balanced(const Condition& condition) {
-  if (condition.relation > Condition::Relation::kLessEqual) return condition;
-  const Polynomial difference(condition.right - condition.left);
-  Polynomial left;
-  Polynomial right;
-  for (const Polynomial::Term& term : difference.terms) {
-    // It may be part of a remainder.
-    if (term.monomial->kind == DimExpr::Kind::kFloorDiv) return condition;
-    (term.coefficient < 0 ? left : right)
-        .AddTerm(std::abs(term.coefficient), term.monomial);
+// The conditions under which narrow types are exact come in great numbers and
+// rarely matter, so each type gets one line: "max(h, w) <= 16777216".
+void SummarizeRange(const ExactRange& range,
+                    absl::Span<const Requirement> requirements,
+                    std::vector<RunCondition>& summary) {
+  std::vector<std::string> numbers;
+  const Node* node = nullptr;
+  for (const Requirement& each : requirements) {
+    if (absl::string_view(each.rule) != range.rule) continue;
+    if (node == nullptr) node = each.node;
+    const Dim left = each.condition.left;
+    for (const Dim number : IsKind(left, DimExpr::Kind::kMax)
+                                ? left.expr()->operands
+                                : Dims{left}) {
+      std::string text = number.ToOperand();
+      if (std::count(numbers.begin(), numbers.end(), text) == 0) {
+        numbers.push_back(std::move(text));
+      }
+    }
   }
-  if (difference.overflowed || difference.terms.empty()) return condition;
-  const bool on_left =
-      left.terms.empty() || (difference.constant < 0 && !right.terms.empty());
-  return {condition.relation,
-          left.ToDim() - (on_left ? difference.constant : 0),
-          right.ToDim() + (on_left ? 0 : difference.constant)};
+  if (numbers.empty()) return;
+  const std::string largest =
+      numbers.size() == 1
+          ? numbers[0]
+          : absl::StrCat("max(", absl::StrJoin(numbers, ", "), ")");
+  summary.push_back(
+      {absl::StrCat(largest, " <= ", range.greatest), node, range.rule});
+}
+
+// Restates requirements on one symbol as bounds and a remainder, if it can.
+bool SummarizeSize(Dim symbol, absl::Span<const Requirement> requirements,
+                   std::vector<RunCondition>& summary) {
+  std::vector<Condition> conditions;
+  for (const Requirement& each : requirements) {
+    conditions.push_back(each.condition);
+  }
+  const auto clauses = DescribeSizes(symbol, conditions);
+  if (!clauses) return false;
+  for (const auto& [text, source] : *clauses) {
+    summary.push_back(
+        {text, requirements[source].node, requirements[source].rule});
+  }
+  return true;
 }
 
 }  // namespace
@@ -85,6 +128,7 @@ std::vector<RunCondition> SummarizeRequirements(
   std::map<int, std::pair<Dim, std::vector<Requirement>>> by_symbol;
   std::vector<Requirement> others;
   for (const Requirement& requirement : kept) {
+    if (IsRangeRule(requirement.rule)) continue;
     const std::map<int, Dim> symbols = InputSymbolsOf(requirement.condition);
     if (symbols.size() == 1) {
       auto& [symbol, group] = by_symbol[symbols.begin()->first];
@@ -95,22 +139,24 @@ std::vector<RunCondition> SummarizeRequirements(
     }
   }
   std::vector<RunCondition> summary;
-  for (const auto& [id, entry] : by_symbol) {
-    const auto& [symbol, group] = entry;
-    std::vector<Condition> conditions;
-    for (const Requirement& each : group) conditions.push_back(each.condition);
-    const auto clauses = DescribeSizes(symbol, conditions);
-    if (!clauses) {
-      others.insert(others.end(), group.begin(), group.end());
-      continue;
+  for (auto& [id, entry] : by_symbol) {
+    auto& [symbol, group] = entry;
+    if (SummarizeSize(symbol, group, summary)) continue;
+    // Alternatives often fit no pattern where the other requirements do.
+    auto rest = std::stable_partition(
+        group.begin(), group.end(),
+        [](const auto& each) { return !HasAlternatives(each.condition); });
+    const std::vector<Requirement> plain(group.begin(), rest);
+    if (rest == group.end() || !SummarizeSize(symbol, plain, summary)) {
+      rest = group.begin();
     }
-    for (const auto& [text, source] : *clauses) {
-      summary.push_back({text, group[source].node, group[source].rule});
-    }
+    others.insert(others.end(), rest, group.end());
   }
   for (const auto& [condition, node, rule] : others) {
-    summary.push_back({Balanced(condition).ToString(), node, rule});
+    summary.push_back({ReadableText(condition), node, rule});
   }
+  SummarizeRange(kFloatRange, kept, summary);
+  SummarizeRange(kInt32Range, kept, summary);
   for (const Requirement& requirement : requirements) {
     AssumeIfOpen(requirement.condition, table);
   }

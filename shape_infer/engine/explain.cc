@@ -111,6 +111,7 @@ class Experiment final : public Reasoner {
       absl::Span<const Condition>) override {
     return std::nullopt;
   }
+  std::vector<Need> TakeSubgraphNeeds() override { return {}; }
   void ExcuseFaults() override {}
   Dim NewLoopSize() override { return {}; }
   bool VariesInLoop(Dim) override { return true; }

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "graph/dims/dim_expr.h"
+#include "graph/evaluation/narrow_types.h"
 
 namespace opforge {
 namespace {
@@ -32,7 +33,10 @@ std::optional<double> DimAsFloat(Dim dim) {
   const bool is_fraction = IsKind(dim, DimExpr::Kind::kFraction);
   const Dim top = is_fraction ? dim.expr()->operands[0] : dim;
   const Dim bottom = is_fraction ? dim.expr()->operands[1] : 1;
-  if (!top.is_constant() || !bottom.is_constant()) return std::nullopt;
+  if (!top.is_constant() || !bottom.is_constant() ||
+      !Holds(LessEqual(FloatPeakOf(dim), kFloatRange.greatest))) {
+    return std::nullopt;
+  }
   return static_cast<double>(top.value()) / static_cast<double>(bottom.value());
 }
 
@@ -89,6 +93,10 @@ void ForEachDim(const Knowledge& knowledge,
   for (const Dim dim : {type.length, knowledge.least, knowledge.greatest}) {
     visit(dim);
   }
+  for (const auto& [least, greatest] : knowledge.column_extremes) {
+    visit(least);
+    visit(greatest);
+  }
   if (type.items == nullptr) return;
   for (const Shape& item : *type.items) {
     for (const Dim dim : item.dims()) visit(dim);
@@ -113,6 +121,9 @@ Knowledge MapDims(const Knowledge& knowledge, absl::FunctionRef<Dim(Dim)> map) {
   Knowledge result = {.type = MapDims(knowledge.type, map),
                       .least = map(knowledge.least),
                       .greatest = map(knowledge.greatest)};
+  for (const auto& [least, greatest] : knowledge.column_extremes) {
+    result.column_extremes.emplace_back(map(least), map(greatest));
+  }
   if (!knowledge.symbolic) {
     result.elements = knowledge.elements;
     return result;
@@ -144,7 +155,7 @@ Knowledge Resolved(const Knowledge& knowledge, DimTable& table) {
 bool SameKnowledge(const Knowledge& a, const Knowledge& b) {
   return a.type == b.type && a.symbolic == b.symbolic &&
          a.elements == b.elements && a.least == b.least &&
-         a.greatest == b.greatest;
+         a.greatest == b.greatest && a.column_extremes == b.column_extremes;
 }
 
 std::optional<int64_t> TrackedCount(const ValueType& type) {

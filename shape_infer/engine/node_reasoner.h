@@ -37,6 +37,9 @@ class NodeReasoner final : public Reasoner {
   std::optional<std::vector<Knowledge>> InferSubgraph(
       Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
       absl::Span<const Condition> given) override;
+  std::vector<Need> TakeSubgraphNeeds() override {
+    return std::exchange(walker_.subgraph_needs_, {});
+  }
   void ExcuseFaults() override;
   Dim NewLoopSize() override;
   bool VariesInLoop(Dim dim) override;

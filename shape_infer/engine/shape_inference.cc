@@ -117,7 +117,6 @@ class ShapeInference::Engine {
     earlier_ = {};
     run_ = 0;
     revision_ = -1;
-    table_.budget() = {};
   }
 
   Knowledge KnowledgeOf(const Value& value) {

@@ -274,7 +274,14 @@ std::optional<std::vector<Knowledge>> Walker::InferGraph(
   } else if (calls_.empty()) {
     PublishTypes(graph, states_, table_);
   }
+  subgraph_needs_.clear();
   if (visit != Visit::kCertain) {
+    for (const Requirement& fact :
+         absl::MakeConstSpan(findings_.facts).subspan(num_facts)) {
+      if (fact.rule != nullptr) {
+        subgraph_needs_.push_back({fact.condition, fact.rule});
+      }
+    }
     table_.Rollback(checkpoint);
     findings_.facts.resize(num_facts);
   }

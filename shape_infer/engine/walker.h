@@ -107,6 +107,8 @@ class Walker {
   size_t num_repeats_ = 0;
   // The calls being expanded, outermost first.
   std::vector<const Node*> calls_;
+  // See Reasoner::TakeSubgraphNeeds.
+  std::vector<Reasoner::Need> subgraph_needs_;
   HashSet<const Op*> warned_ops_;
   // The symbols of the graph's inputs, once asked for.
   std::optional<HashSet<const DimExpr*>> input_sizes_;

@@ -7,10 +7,13 @@
 #include <vector>
 
 #include "graph/dims/dim_expr.h"
+#include "graph/dims/dim_table.h"
+#include "graph/evaluation/narrow_types.h"
 #include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
 #include "graph/ir.h"
 #include "ops_proto/domains.h"
+#include "shape_infer/conditions/alternatives.h"
 #include "shape_infer/engine/knowledge.h"
 #include "shape_infer/engine/stored_types.h"
 #include "shape_infer/rules/join.h"
@@ -19,10 +22,11 @@ namespace opforge::onnx {
 namespace {
 
 using Visit = Reasoner::Visit;
+using Needs = std::vector<Reasoner::Need>;
 using Results = std::optional<std::vector<Knowledge>>;
 
-// Rules that need the engine. A Session has none, and a host's kernel for one
-// of these ops sizes its outputs itself.
+// These rules need the inference engine. A Session has none, so there they do
+// nothing, and a host's kernel for one of these ops sizes its outputs itself.
 Rule WithReasoner(absl::Status (*rule)(InferContext&, Reasoner&)) {
   return [rule](InferContext& context) {
     return context.reasoner() != nullptr ? rule(context, *context.reasoner())
@@ -38,7 +42,7 @@ absl::Status CheckOutputCount(const Graph& graph, int expected) {
                  expected);
 }
 
-// Whether a bool of one element is known, or at least follows from the sizes.
+// The value of a bool tensor with one element: 0, 1, a dim, or unknown.
 Dim FlagOf(const Knowledge& knowledge, Reasoner& reasoner) {
   const std::optional<Dims> elements =
       ElementsAsDims(knowledge, reasoner.dim_table());
@@ -49,6 +53,31 @@ Knowledge ScalarOf(DataType dtype, Dim value, Shape shape = Shape::Scalar()) {
   Knowledge scalar = {.type = {dtype, std::move(shape)}};
   if (!value.is_unknown()) StoreElements({value}, scalar);
   return scalar;
+}
+
+// Makes what a subgraph needs into conditions of the graph around it. The
+// subgraph runs where `chance` is positive.
+void RequireWhereRun(InferContext& context, Dim chance, const Needs& needs) {
+  const auto is_hidden = [](Dim dim) {
+    return dim.is_unknown() || IsInvented(dim);
+  };
+  DimTable& table = context.reasoner()->dim_table();
+  const Condition runs = LessEqual(1, chance);
+  for (const auto& [condition, rule] : needs) {
+    if (is_hidden(condition.left) || is_hidden(condition.right)) continue;
+    if (IsRangeRule(rule)) {
+      // The subgraph's shapes rest on this, even if only the data selects it.
+      if (Prove(condition) != Truth::kNo) context.Require(condition, rule);
+      continue;
+    }
+    if (is_hidden(chance) || Prove(runs) == Truth::kNo) continue;
+    // A branch often needs just what selects it: it squeezes a dim if it is 1.
+    const size_t checkpoint = table.Checkpoint();
+    if (!Holds(runs)) table.Assume(runs);
+    const bool follows = Holds(condition);
+    table.Rollback(checkpoint);
+    if (!follows) context.Require(WherePositive(chance, condition), rule);
+  }
 }
 
 absl::Status JoinBranches(const std::vector<Knowledge>& a,
@@ -67,7 +96,7 @@ absl::Status JoinBranches(const std::vector<Knowledge>& a,
 }
 
 absl::Status InferIf(InferContext& context, Reasoner& reasoner) {
-  // By the value of the condition.
+  // The value of the condition is the index into these arrays.
   const std::array<Graph*, 2> branches = {
       context.node().subgraph("else_branch"),
       context.node().subgraph("then_branch")};
@@ -76,14 +105,19 @@ absl::Status InferIf(InferContext& context, Reasoner& reasoner) {
   }
   const Dim condition = context.scalar(0);
   std::array<Results, 2> results;
+  std::array<Needs, 2> needs;
   for (const int taken : {1, 0}) {
     if (condition.is_constant() && condition != taken) continue;
     results[taken] = reasoner.InferSubgraph(
         *branches[taken], {},
         condition.is_constant() ? Visit::kCertain : Visit::kBranch, {});
+    needs[taken] = reasoner.TakeSubgraphNeeds();
   }
-  if (results[0] && results[1])
+  if (results[0] && results[1]) {
+    RequireWhereRun(context, condition, needs[1]);
+    RequireWhereRun(context, 1 - condition, needs[0]);
     return JoinBranches(*results[1], *results[0], reasoner);
+  }
   if (!results[0] && !results[1]) return absl::OkStatus();
 
   const int taken = results[1] ? 1 : 0;
@@ -93,6 +127,7 @@ absl::Status InferIf(InferContext& context, Reasoner& reasoner) {
       return absl::OkStatus();
     reasoner.ExcuseFaults();
     context.Require(Equal(condition, taken), "only one branch can run");
+    RequireWhereRun(context, 1, needs[taken]);
   }
   for (int i = 0; i < context.num_outputs(); ++i) {
     reasoner.SetOutput(i, (*results[taken])[i]);
@@ -131,9 +166,41 @@ class LoopBody {
     return Run(Visit::kLoop, given);
   }
 
+  // What the iteration with this `number` needs. `counter` is the symbol by
+  // which the body knew that number.
+  Needs NeedsOfIteration(Dim number, Dim counter = Dim::Unknown()) const {
+    HashMap<Dim, Dim> known;
+    known[counter] = number;
+    for (int i = 0; i < carried_.count; ++i) {
+      const int input = carried_.first_input + i;
+      const ValueType& named = named_[input];
+      const ValueType then =
+          number == 0 ? initial_[input].type : Final(i, number).type;
+      if (general_[input].type.length.is_unknown()) {
+        known[named.length] = then.length;
+      }
+      for (int axis = 0; axis < named.shape.rank(); ++axis) {
+        if (general_[input].type.shape[axis].is_unknown() &&
+            named.is_tensor()) {
+          known[named.shape[axis]] = then.shape[axis];
+        }
+      }
+    }
+    const auto value_of = [&](const DimExpr& symbol) {
+      const auto found = known.find(Dim::FromExpr(&symbol));
+      return found != known.end() ? found->second : Dim::FromExpr(&symbol);
+    };
+    Needs needs = needs_;
+    for (Reasoner::Need& need : needs) {
+      need.condition.left = Substitute(need.condition.left, value_of);
+      need.condition.right = Substitute(need.condition.right, value_of);
+    }
+    return needs;
+  }
+
   const Knowledge& result(int index) const { return (*results_)[index]; }
 
-  // Of an output, what is the same in every iteration.
+  // The type of an output, without the dims that change between iterations.
   ValueType Invariant(int index) const {
     return MapDims(result(index).type, [this](Dim dim) {
       return reasoner_.VariesInLoop(dim) ? Dim::Unknown() : dim;
@@ -147,10 +214,13 @@ class LoopBody {
     const ValueType& before = seen_[input].type;
     const ValueType& after = result(carried_.first_output + index).type;
     const auto settle = [&](Dim start, Dim from, Dim to) {
-      if (!reasoner_.VariesInLoop(to - from))
-        return start + trips * (to - from);
-      return !reasoner_.VariesInLoop(to) && Holds(LessEqual(1, trips)) ? to
-                                                                       : Dim();
+      // The size either grows by the same step in each iteration, or is set to
+      // the same value in each.
+      const Dim step = to - from;
+      if (!reasoner_.VariesInLoop(step)) return start + trips * step;
+      const bool is_set =
+          !reasoner_.VariesInLoop(to) && Holds(LessEqual(1, trips));
+      return is_set ? to : Dim::Unknown();
     };
     Knowledge last = general_[input];
     ValueType& type = last.type;
@@ -170,9 +240,24 @@ class LoopBody {
  private:
   bool Run(Visit visit, absl::Span<const Condition> given) {
     seen_ = general_;
+    named_.clear();
+    for (Knowledge& input : seen_) {
+      NameUnknownSizes(input.type);
+      named_.push_back(input.type);
+    }
     results_ =
         reasoner_.InferSubgraph(graph_, absl::MakeSpan(seen_), visit, given);
+    needs_ = reasoner_.TakeSubgraphNeeds();
     return results_.has_value();
+  }
+
+  void NameUnknownSizes(ValueType& type) {
+    if (type.form == Form::kSequence && type.length.is_unknown()) {
+      type.length = reasoner_.NewLoopSize();
+    }
+    for (Dim& dim : type.shape.dims()) {
+      if (type.is_tensor() && dim.is_unknown()) dim = reasoner_.NewLoopSize();
+    }
   }
 
   absl::StatusOr<bool> Widen(int index) {
@@ -208,8 +293,11 @@ class LoopBody {
   const std::vector<Knowledge> initial_;
   // True at the start of every iteration.
   std::vector<Knowledge> general_;
-  // The same as the body last saw it, with a symbol for each unknown dim.
+  // The same types, with a symbol for each unknown size.
+  std::vector<ValueType> named_;
+  // The inputs as the body last saw them: named, and refined by its facts.
   std::vector<Knowledge> seen_;
+  Needs needs_;
   Results results_;
   Carried carried_;
 };
@@ -281,12 +369,19 @@ absl::Status InferLoop(InferContext& context, Reasoner& reasoner) {
         goes_on.ToString());
   }
 
+  Dim chance = starts;
+  if (context.has_input(0)) chance = starts == 1 ? limit : Min(limit, starts);
+  RequireWhereRun(context, chance, body.NeedsOfIteration(0, iteration));
   Dim trips = Max(limit, 0);
   if (never_runs) {
     trips = 0;
   } else if (starts != 1 || FlagOf(body.result(0), reasoner) != 1 ||
              trips.is_unknown()) {
     trips = context.NewSize(trips);
+  } else {
+    // An index or a size that grows is at its greatest in the last iteration.
+    RequireWhereRun(context, limit,
+                    body.NeedsOfIteration(limit - 1, iteration));
   }
   for (int i = 0; i < context.num_outputs(); ++i) {
     if (i < num_carried) {
@@ -343,6 +438,11 @@ absl::Status InferScan(InferContext& context, Reasoner& reasoner) {
   // Unlike a Loop's, the state keeps its shape, so there is nothing to widen.
   LoopBody body(reasoner, graph, inputs, {0, 0, 0});
   OPFORGE_ASSIGN_OR_RETURN(const bool sound, body.Infer({}));
+  // With a batch, the lengths that the data gives say whether the body runs.
+  if (sound) {
+    RequireWhereRun(context, batched ? Dim::Unknown() : trips,
+                    body.NeedsOfIteration(0));
+  }
   for (int i = 0; sound && i < context.num_outputs(); ++i) {
     ValueType& output = context.output(i);
     output = body.Invariant(i);
@@ -377,6 +477,7 @@ absl::Status InferSequenceMap(InferContext& context, Reasoner& reasoner) {
   }
   LoopBody body(reasoner, graph, std::move(inputs), {0, 0, 0});
   OPFORGE_ASSIGN_OR_RETURN(const bool sound, body.Infer({}));
+  if (sound) RequireWhereRun(context, length, body.NeedsOfIteration(0));
   for (int i = 0; sound && i < context.num_outputs(); ++i) {
     ValueType& output = context.output(i) = body.Invariant(i);
     output.form = Form::kSequence;

@@ -7,6 +7,7 @@
 #include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
 #include "ops_proto/domains.h"
+#include "shape_infer/conditions/alternatives.h"
 #include "shape_infer/rules/list_argument.h"
 
 namespace opforge::onnx {
@@ -63,6 +64,32 @@ Dim UnlessCopied(InferContext& context, const Dims& target, int axis) {
   return element;
 }
 
+// Whether a min or a max takes part in `dim`, as when a Where chooses it.
+bool IsChosen(Dim dim) {
+  if (!dim.is_symbolic()) return false;
+  const Dims& operands = dim.expr()->operands;
+  return IsKind(dim, DimExpr::Kind::kMin) || IsKind(dim, DimExpr::Kind::kMax) ||
+         std::any_of(operands.begin(), operands.end(), IsChosen);
+}
+
+// Limits an element that the sizes give and that may be negative, as n - 3 may.
+void LimitNegative(InferContext& context, const Dims& target, Dim element) {
+  // If it is the only element in doubt, the others tell its dim either way.
+  const bool is_only_doubt =
+      std::count_if(target.begin(), target.end(), IsPositive) + 1 ==
+      std::ssize(target);
+  // An author may choose a -1, but does not mean a size to shrink to it.
+  const bool is_size = !is_only_doubt && MayRuleOutZero(context) &&
+                       !IsChosen(element) && BoundsOf(element).upper > 0;
+  if (is_size || std::count(target.begin(), target.end(), Dim(-1)) > 0) {
+    context.Require(LessEqual(0, element),
+                    "a size in the new shape must not be negative");
+  } else {
+    context.Require(LessEqual(-1, element),
+                    "a size in the new shape must be at least -1");
+  }
+}
+
 // The output's dim at `axis`; unknown if its element is -1, or may be.
 absl::StatusOr<Dim> TargetDim(InferContext& context, const Dims& target,
                               int axis, bool allow_zero) {
@@ -80,7 +107,11 @@ absl::StatusOr<Dim> TargetDim(InferContext& context, const Dims& target,
     return Invalid("a size in the new shape must be at least -1, but is ",
                    element.value());
   }
-  if (!Holds(LessEqual(0, element))) return Dim::Unknown();
+  if (!Holds(LessEqual(0, element))) {
+    if (element.is_unknown() || IsInvented(element)) return Dim::Unknown();
+    LimitNegative(context, target, element);
+    if (!Holds(LessEqual(0, element))) return Dim::Unknown();
+  }
   return allow_zero ? element : UnlessCopied(context, target, axis);
 }
 
@@ -156,8 +187,25 @@ absl::Status RequireSameCount(InferContext& context, Dims input,
   return absl::OkStatus();
 }
 
-// The one dim that follows from the others, or -1: that of a -1, or the only
-// unknown one where no other can be 0.
+// An element that may be -1 stands for the size that is `left_over`. At sizes
+// where it is not -1, it must give that size too.
+void RequireLeftOver(InferContext& context, Dim element, int axis,
+                     Dim left_over, bool allow_zero) {
+  constexpr char kRule[] = "the number of elements must stay the same";
+  if (!element.is_symbolic() || IsInvented(element)) return;
+  const Condition is_same = Equal(element, left_over);
+  context.Require(WherePositive(allow_zero ? element + 1 : element, is_same),
+                  kRule);
+  if (allow_zero) return;
+  const Shape& input = context.shape(0);
+  const Condition copy_fits = axis < input.rank()
+                                  ? Equal(input[axis], left_over)
+                                  : NotEqual(element, 0);
+  context.Require(WherePositive(1 - Max(element, -element), copy_fits), kRule);
+}
+
+// The axis whose dim follows from the others, or -1 if there is none. It is the
+// axis of a -1, or else the only unknown one, provided that no other can be 0.
 int OpenAxis(const Dims& target, const Dims& output) {
   const auto marked = std::find(target.begin(), target.end(), Dim(-1));
   if (marked != target.end()) return static_cast<int>(marked - target.begin());
@@ -192,6 +240,7 @@ absl::Status InferReshape(InferContext& context) {
   if (const Shape& input = context.shape(0); input.has_rank()) {
     if (const int open = OpenAxis(target, output); open >= 0) {
       output[open] = LeftOver(context, input.dims(), output, open, allow_zero);
+      RequireLeftOver(context, target[open], open, output[open], allow_zero);
     } else {
       OPFORGE_RETURN_IF_ERROR(RequireSameCount(context, input.dims(), output));
     }

@@ -8,9 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include "graph/evaluation/narrow_types.h"
 #include "graph/infer_context.h"
 #include "ops_proto/domains.h"
 #include "ops_proto/onnx/axes.h"
+#include "shape_infer/conditions/alternatives.h"
 #include "shape_infer/rules/operands.h"
 
 namespace opforge::onnx {
@@ -26,8 +28,18 @@ Dim TruncatedSize(float size) {
                                      : Dim::Overflow();
 }
 
+// Whether float32 holds `size * factor` exactly, which may become a condition.
+bool MultipliesExactly(InferContext& context, Dim size, Dim factor) {
+  // A power of two only changes the float's exponent.
+  if (factor.is_constant() && factor.value() > 0) {
+    factor = factor.value() / (factor.value() & -factor.value());
+  }
+  return context.reasoner() != nullptr &&
+         PresumeWithin(kFloatRange, size * factor, *context.reasoner());
+}
+
 // floor(size * scale), in float32 as ONNX Runtime has it. `scale` is positive.
-Dim ScaledSize(Dim size, float scale) {
+Dim ScaledSize(InferContext& context, Dim size, float scale) {
   if (scale == 1) return size;
   if (size.is_constant())
     return TruncatedSize(static_cast<float>(size.value()) * scale);
@@ -37,7 +49,9 @@ Dim ScaledSize(Dim size, float scale) {
         static_cast<double>(scale) * static_cast<double>(denominator);
     if (numerator > kMaxScaleNumerator) break;
     if (numerator == std::floor(numerator)) {
-      return FloorDiv(size * static_cast<int64_t>(numerator), denominator);
+      const auto factor = static_cast<int64_t>(numerator);
+      if (!MultipliesExactly(context, size, factor)) break;
+      return FloorDiv(size * factor, denominator);
     }
   }
   return Dim::Unknown();
@@ -83,7 +97,10 @@ absl::Status ApplyScales(InferContext& context, int index, const AxisList& axes,
     const Dims scales = EntryForEachAxis(context, index, axes, kRule);
     for (size_t i = 0; i < axes.size(); ++i) {
       context.Require(LessEqual(1, scales[i]), "a scale must be positive");
-      shape[axes[i]] = shape[axes[i]] * scales[i];
+      Dim& size = shape[axes[i]];
+      const bool is_exact =
+          scales[i] == 1 || MultipliesExactly(context, size, scales[i]);
+      size = is_exact ? size * scales[i] : Dim::Unknown();
     }
     return absl::OkStatus();
   }
@@ -101,7 +118,7 @@ absl::Status ApplyScales(InferContext& context, int index, const AxisList& axes,
                      only_enlarges ? "at least 1" : "positive", ", but is ",
                      scales[i]);
     }
-    shape[axes[i]] = ScaledSize(shape[axes[i]], scales[i]);
+    shape[axes[i]] = ScaledSize(context, shape[axes[i]], scales[i]);
   }
   return absl::OkStatus();
 }
@@ -146,8 +163,8 @@ void ApplySizes(InferContext& context, int index, const AxisList& axes,
                                 "there must be a size for each axis");
   for (size_t i = 0; i < axes.size(); ++i) {
     context.Require(LessEqual(0, sizes[i]), "a size must not be negative");
-    if (shape[axes[i]] == 0)
-      context.Require(Equal(sizes[i], 0), "an empty dim cannot be resized");
+    context.Require(WherePositive(sizes[i], LessEqual(1, shape[axes[i]])),
+                    "an empty dim cannot be resized");
   }
   const std::string& policy =
       context.attr("keep_aspect_ratio_policy").AsString();

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <numeric>
 
 #include "graph/dims/condition.h"
 #include "graph/dims/dim_expr.h"
+#include "graph/evaluation/narrow_types.h"
 #include "shape_infer/engine/knowledge.h"
 
 namespace opforge {
@@ -14,8 +16,7 @@ namespace {
 // A choice that takes more nodes than this to write helps no reader.
 constexpr int kMaxChoiceSize = 40;
 
-// float32 holds whole numbers up to here.
-constexpr int64_t kMaxExactFloat = int64_t{1} << 24;
+constexpr int64_t kMaxExactFloat = kFloatRange.greatest;
 constexpr int64_t kMaxFloatCoefficient = 1 << 10;
 
 Dim IfShort(Dim dim) {
@@ -79,7 +80,7 @@ CommonRatios::CommonRatios(Dim first, Dim second) {
   b = y.top * FloorDiv(bottom, y.bottom);
 }
 
-Dim FloatElement(Dim top, Dim bottom, DimTable& table) {
+Dim FloatElement(Dim top, Dim bottom, DimTable& table, Dim& peak) {
   const Dim element = MakeFraction(top, bottom, table);
   const Polynomial numerator(Ratio(element).top);
   const bool fits =
@@ -90,7 +91,39 @@ Dim FloatElement(Dim top, Dim bottom, DimTable& table) {
                   [](const Polynomial::Term& term) {
                     return std::abs(term.coefficient) <= kMaxFloatCoefficient;
                   });
-  return fits ? element : Dim::Unknown();
+  if (!fits || element.is_unknown()) return Dim::Unknown();
+  Dim digits = Ratio(element).top;
+  if (digits.is_constant()) return element;
+  if (IsPowerOfTwo(Ratio(element).bottom)) {
+    // A factor that is a power of two only changes the float's exponent.
+    const int64_t common = std::gcd(numerator.Content(), numerator.constant);
+    digits = FloorDiv(digits, common & -common);
+  }
+  for (const Dim magnitude : {digits, -digits}) {
+    if (!Holds(LessEqual(magnitude, kMaxExactFloat))) {
+      peak = peak == 0 ? magnitude : Max(peak, magnitude);
+    }
+  }
+  return element;
+}
+
+Dim WithoutPeak(Dim element) {
+  if (!IsKind(element, DimExpr::Kind::kFraction)) return element;
+  const Ratio ratio(element);
+  return MakeFraction(ratio.top, ratio.bottom, *element.expr()->table);
+}
+
+Dim WithPeak(Dim element, Dim peak, DimTable& table) {
+  if (Holds(LessEqual(peak, kMaxExactFloat))) return element;
+  const Ratio ratio(element);
+  return table.Intern(DimExpr::Kind::kFraction,
+                      {ratio.top, ratio.bottom, peak});
+}
+
+Dim UnlessWrapped(Dim element, DataType type, Reasoner& reasoner) {
+  return type != DT_INT32 || PresumeWithin(kInt32Range, element, reasoner)
+             ? element
+             : Dim::Unknown();
 }
 
 }  // namespace opforge

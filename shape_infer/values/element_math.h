@@ -5,6 +5,7 @@
 
 #include "graph/dims/dim.h"
 #include "graph/dims/dim_table.h"
+#include "graph/evaluation/reasoner.h"
 #include "graph/tensors/data_type.h"
 
 namespace opforge {
@@ -43,8 +44,18 @@ struct CommonRatios {
 };
 
 // `top / bottom` as a float element; unknown where float32 would round the
-// numerator at ordinary sizes.
-Dim FloatElement(Dim top, Dim bottom, DimTable& table);
+// numerator at ordinary sizes. Raises `peak` to what the float must hold for
+// the element to be exact; see FloatPeakOf.
+Dim FloatElement(Dim top, Dim bottom, DimTable& table, Dim& peak);
+
+// Arithmetic works on float elements without their peak. These take it off an
+// element, and put it back on a result.
+Dim WithoutPeak(Dim element);
+Dim WithPeak(Dim element, Dim peak, DimTable& table);
+
+// `element`, or unknown if it is of type int32 and may wrap. That it does not
+// wrap may become a condition.
+Dim UnlessWrapped(Dim element, DataType type, Reasoner& reasoner);
 
 }  // namespace opforge
 

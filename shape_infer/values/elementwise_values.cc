@@ -6,28 +6,33 @@
 
 #include "absl/container/inlined_vector.h"
 #include "graph/dims/dim_expr.h"
+#include "graph/evaluation/narrow_types.h"
 #include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
 #include "ops_proto/domains.h"
 #include "shape_infer/engine/knowledge.h"
 #include "shape_infer/values/element_math.h"
+#include "shape_infer/values/extremes.h"
 
 namespace opforge::onnx {
 namespace {
 
-// One position of every input that is given.
+// The elements of all inputs at one position of the output.
 struct Operands {
   Dim operator[](int index) const { return elements[index]; }
   bool is_float() const { return IsFloating(context.input(0).dtype); }
-  // In the type of the output.
+  // `top / bottom` as an element of the output.
   Dim Number(Dim top, Dim bottom = 1) const {
     return IsFloating(context.output(0).dtype)
-               ? FloatElement(top, bottom, context.reasoner()->dim_table())
+               ? FloatElement(top, bottom, context.reasoner()->dim_table(),
+                              peak)
                : top;
   }
 
   InferContext& context;
   Dims elements;
+  // See FloatPeakOf. It covers the operands and every Number() made of them.
+  mutable Dim peak = 0;
 };
 
 using ElementFunction = Dim (*)(const Operands&);
@@ -55,8 +60,8 @@ bool FitsInto(const Shape& shape, const Shape& result) {
                     [](Dim a, Dim b) { return a == 1 || a == b; });
 }
 
-// Whether it follows from the data, which may be large enough to wrap. A size
-// has a lower bound by nature.
+// Whether the element depends on a tensor's data, which may be large enough to
+// wrap. A symbol for data differs from a size in that it has no lower bound.
 bool MayWrap(Dim element) {
   bool is_data = false;
   ForEachSymbol(element, [&](const DimExpr& symbol) {
@@ -65,7 +70,23 @@ bool MayWrap(Dim element) {
   return is_data;
 }
 
-// Of the first `arity` inputs; an absent one is unknown. Says whether it could.
+// What the output holds for an exact `result`: unknown unless its type holds
+// that result, and the floats that led to it were exact.
+Dim AsStored(const Operands& x, Dim result) {
+  Reasoner& reasoner = *x.context.reasoner();
+  const DataType type = x.context.output(0).dtype;
+  if (result.is_unknown()) return Dim::Unknown();
+  if (IsFloating(type)) {
+    if (reasoner.is_exact() && result.is_symbolic()) return Dim::Unknown();
+    return WithPeak(result, x.peak, reasoner.dim_table());
+  }
+  if (!PresumeWithin(kFloatRange, x.peak, reasoner)) return Dim::Unknown();
+  const bool is_unchanged = x.context.input(0).dtype == type && result == x[0];
+  return is_unchanged ? result : UnlessWrapped(result, type, reasoner);
+}
+
+// Sets the output's elements to `function` of those of the first `arity`
+// inputs, where an absent input is unknown. Says whether it could.
 bool MapElements(InferContext& context, ElementFunction function, int arity) {
   const ValueType& result = context.output(0);
   const std::optional<int64_t> count = TrackedCount(result);
@@ -80,21 +101,22 @@ bool MapElements(InferContext& context, ElementFunction function, int arity) {
   }
   Operands operands = {context, Dims(inputs.size())};
   const bool exact = context.reasoner()->is_exact();
-  const bool may_round = exact && IsFloating(result.dtype);
   Dims elements(*count);
   for (int64_t position = 0; position < *count; ++position) {
+    operands.peak = 0;
     for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {
       if (inputs[i].empty()) continue;
-      operands.elements[i] =
+      const Dim element =
           inputs[i][BroadcastSource(position, context.shape(i), result.shape)];
+      operands.elements[i] = WithoutPeak(element);
+      if (const Dim peak = FloatPeakOf(element); peak != 0) {
+        operands.peak = operands.peak == 0 ? peak : Max(operands.peak, peak);
+      }
     }
     if (exact && std::any_of(operands.elements.begin(), operands.elements.end(),
                              MayWrap))
       continue;
-    const Dim element = function(operands);
-    const bool is_lost =
-        element.is_unknown() || (may_round && element.is_symbolic());
-    elements[position] = is_lost ? Dim::Unknown() : element;
+    elements[position] = AsStored(operands, function(operands));
   }
   context.reasoner()->SetElements(0, elements);
   return true;
@@ -190,77 +212,36 @@ Dim Converted(const Operands& x) {
   if (IsFloating(to)) {
     return to == x.context.input(0).dtype ? x[0] : Combined(x, x[0], 0, Plus);
   }
-  const Dim whole = TruncatedDiv(ratio.top, ratio.bottom);
-  const Interval bounds = BoundsOf(whole);
-  const bool wraps =
-      to == DT_INT32 && (bounds.lower > std::numeric_limits<int32_t>::max() ||
-                         bounds.upper < std::numeric_limits<int32_t>::min());
-  return wraps ? Dim::Unknown() : whole;
+  return TruncatedDiv(ratio.top, ratio.bottom);
 }
 
-absl::Status CastValues(InferContext& context) {
-  if (MapElements(context, Converted, 1)) return absl::OkStatus();
-  const DataType to = context.output(0).dtype;
-  if (to == DT_INT64 || to == DT_INT32) {
-    const auto [least, greatest] = ExtremesOf(context.reasoner()->Input(0));
-    if (to == DT_INT64 || !greatest.is_constant()) {
-      context.reasoner()->SetExtremes(0, least, greatest);
-    }
-  }
-  return absl::OkStatus();
-}
-
-// Whether every element of one input meets every element of the other.
-bool MeetInAllPairs(const InferContext& context) {
-  const Shape& a = context.shape(0);
-  const Shape& b = context.shape(1);
-  const DataType dtype = context.input(0).dtype;
-  if (!a.has_rank() || !b.has_rank() ||
-      (dtype != DT_INT64 && dtype != DT_INT32))
-    return false;
-  for (int back = 1; back <= std::min(a.rank(), b.rank()); ++back) {
-    if (a[a.rank() - back] != 1 && b[b.rank() - back] != 1) return false;
-  }
-  return true;
-}
-
-enum class Arithmetic : uint8_t { kAdd, kSubtract, kMultiply };
-
-Rule WithExtremes(Arithmetic arithmetic, ElementFunction function) {
-  return [arithmetic, function](InferContext& context) {
-    if (MapElements(context, function, 2) || !MeetInAllPairs(context))
-      return absl::OkStatus();
-    Reasoner& reasoner = *context.reasoner();
-    const auto [a_least, a_greatest] = ExtremesOf(reasoner.Input(0));
-    const auto [b_least, b_greatest] = ExtremesOf(reasoner.Input(1));
-    if (arithmetic == Arithmetic::kAdd) {
-      reasoner.SetExtremes(0, a_least + b_least, a_greatest + b_greatest);
-    } else if (arithmetic == Arithmetic::kSubtract) {
-      reasoner.SetExtremes(0, a_least - b_greatest, a_greatest - b_least);
-    } else if (BoundsOf(a_least).lower >= 0 && BoundsOf(b_least).lower >= 0) {
-      reasoner.SetExtremes(0, a_least * b_least, a_greatest * b_greatest);
-    }
+// Follows the elements where they are listed, and otherwise their extremes.
+Rule WithExtremes(void (*follow_extremes)(InferContext&),
+                  ElementFunction function,
+                  int arity = std::numeric_limits<int>::max()) {
+  return [=](InferContext& context) {
+    if (!MapElements(context, function, arity)) follow_extremes(context);
     return absl::OkStatus();
   };
 }
 
-REG_VALUE_RULE(Add, WithExtremes(Arithmetic::kAdd, Folded<Plus>));
-REG_VALUE_RULE(Sub, WithExtremes(Arithmetic::kSubtract, Folded<Minus>));
+REG_VALUE_RULE(Add, WithExtremes(AddExtremes, Folded<Plus>));
+REG_VALUE_RULE(Sub, WithExtremes(SubtractExtremes, Folded<Minus>));
 REG_VALUE_RULE(Sum, Elementwise(Folded<Plus>));
-REG_VALUE_RULE(Min, Elementwise(Folded<Min>));
-REG_VALUE_RULE(Max, Elementwise(Folded<Max>));
-REG_VALUE_RULE(Mul, WithExtremes(Arithmetic::kMultiply, [](const Operands& x) {
+REG_VALUE_RULE(Min, WithExtremes(MinExtremes, Folded<Min>));
+REG_VALUE_RULE(Max, WithExtremes(MaxExtremes, Folded<Max>));
+REG_VALUE_RULE(Mul, WithExtremes(MultiplyExtremes, [](const Operands& x) {
                  return Multiplied(x, x[0], x[1]);
                }));
-REG_VALUE_RULE(Div, Elementwise(Divided));
+REG_VALUE_RULE(Div, WithExtremes(DivideExtremes, Divided));
 REG_VALUE_RULE(Mod, Elementwise(Remainder));
 REG_VALUE_RULE(Pow, Elementwise(Power));
 REG_VALUE_RULE(Sqrt, Elementwise(SquareRoot));
-REG_VALUE_RULE(Clip, Elementwise(Clipped));
-REG_VALUE_RULE(Cast, CastValues);
-REG_VALUE_RULE(CastLike, CastValues);
+REG_VALUE_RULE(Clip, WithExtremes(ClipExtremes, Clipped));
+REG_VALUE_RULE(Cast, WithExtremes(CastExtremes, Converted, 1));
+REG_VALUE_RULE(CastLike, WithExtremes(CastExtremes, Converted, 1));
 
-REG_VALUE_RULE(Neg, Elementwise([](const Operands& x) {
+REG_VALUE_RULE(Neg, WithExtremes(NegateExtremes, [](const Operands& x) {
                  return Combined(x, 0, x[0], Minus);
                }));
 REG_VALUE_RULE(Relu, Elementwise([](const Operands& x) {

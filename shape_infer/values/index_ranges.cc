@@ -1,64 +1,75 @@
 // Checks indices that inference knows, where the data is too large to follow.
 // This is how a table of 512 positions gives the condition seq <= 512.
 
-#include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "graph/dims/dim_expr.h"
 #include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
 #include "ops_proto/domains.h"
+#include "shape_infer/conditions/alternatives.h"
 #include "shape_infer/engine/knowledge.h"
-#include "shape_infer/rules/list_argument.h"
+#include "shape_infer/values/extremes.h"
 
 namespace opforge::onnx {
 namespace {
 
 constexpr char kIndexRule[] = "every index must be within its dim";
 
-void RequireWithin(InferContext& context, Dim least, Dim greatest, Dim size) {
-  if (!IsInvented(greatest)) context.Require(Less(greatest, size), kIndexRule);
-  if (!IsInvented(least)) context.Require(LessEqual(-size, least), kIndexRule);
+// Whether a condition on `index` can come to bear on the inputs' sizes. Besides
+// those, it may mention a loop's counter, which the loop's rule replaces.
+bool IsWorthChecking(Dim index) {
+  bool is_worth = !index.is_unknown();
+  ForEachSymbol(index, [&](const DimExpr& symbol) {
+    is_worth &=
+        !symbol.invented || (symbol.loop_depth > 0 && symbol.nature.lower == 0);
+  });
+  return is_worth;
 }
 
-// Where the indices may well be empty, their extremes say nothing.
-bool MayBeEmpty(const InferContext& context, const Shape& shape) {
-  const bool exact = !MayRuleOutZero(context);
-  return !shape.has_rank() ||
-         std::any_of(shape.dims().begin(), shape.dims().end(), [&](Dim dim) {
-           return dim == 0 || IsInvented(dim) ||
-                  (exact && !Holds(LessEqual(1, dim)));
-         });
+// The extremes of input 1, the indices, say nothing where it is empty.
+void RequireWithin(InferContext& context, std::pair<Dim, Dim> extremes,
+                   Dim size) {
+  const auto [least, greatest] = extremes;
+  if (least.is_unknown() && greatest.is_unknown()) return;
+  const Dim chance = ChanceOfElements(context, context.shape(1));
+  if (IsWorthChecking(greatest)) {
+    context.Require(WherePositive(chance, Less(greatest, size)), kIndexRule);
+  }
+  if (IsWorthChecking(least)) {
+    context.Require(WherePositive(chance, LessEqual(-size, least)), kIndexRule);
+  }
 }
 
 absl::Status CheckAxisIndices(InferContext& context) {
   const Shape& data = context.shape(0);
-  if (!data.has_rank() || MayBeEmpty(context, context.shape(1)))
-    return absl::OkStatus();
+  if (!data.has_rank()) return absl::OkStatus();
   OPFORGE_ASSIGN_OR_RETURN(
       const int axis, NormalizeAxis(context.attr("axis").AsInt(), data.rank()));
-  const auto [least, greatest] = ExtremesOf(context.reasoner()->Input(1));
-  RequireWithin(context, least, greatest, data[axis]);
+  RequireWithin(context, ExtremesOf(context.reasoner()->Input(1)), data[axis]);
   return absl::OkStatus();
 }
 
 absl::Status CheckTupleIndices(InferContext& context) {
-  const Shape& data = context.shape(0);
-  const Shape& indices = context.shape(1);
-  if (!data.has_rank() || MayBeEmpty(context, indices) ||
+  const Shape& data = context.shape("data");
+  const Shape& indices = context.shape("indices");
+  if (!data.has_rank() || !indices.has_rank() ||
       !indices.dims().back().is_constant()) {
     return absl::OkStatus();
   }
-  const auto first = static_cast<int>(context.attr("batch_dims").AsInt());
+  // Listed elements are checked one by one, as some may be unknown.
+  std::vector<std::pair<Dim, Dim>> coordinates;
+  if (const auto elements = context.reasoner()->Elements(1, false)) {
+    for (const Dim index : *elements) coordinates.emplace_back(index, index);
+  } else {
+    coordinates = ColumnExtremesOf(context.reasoner()->Input(1));
+  }
+  const int64_t first = context.attr("batch_dims").AsInt();
   const int64_t depth = indices.dims().back().value();
-  if (const std::optional<Dims> elements =
-          context.reasoner()->Elements(1, false)) {
-    for (size_t i = 0; i < elements->size(); ++i) {
-      RequireWithin(context, (*elements)[i], (*elements)[i],
-                    data[first + static_cast<int>(i % depth)]);
-    }
-  } else if (depth == 1) {
-    const auto [least, greatest] = ExtremesOf(context.reasoner()->Input(1));
-    RequireWithin(context, least, greatest, data[first]);
+  for (int64_t i = 0; i < std::ssize(coordinates); ++i) {
+    RequireWithin(context, coordinates[i],
+                  data[static_cast<int>(first + i % depth)]);
   }
   return absl::OkStatus();
 }

@@ -53,7 +53,7 @@ absl::Status RangeValues(InferContext& context) {
   return absl::OkStatus();
 }
 
-// Where all elements become one.
+// Only a reduction of all elements to one is followed.
 template <Dim (*Function)(Dim, Dim)>
 absl::Status ReduceValues(InferContext& context) {
   if (!HoldsSizes(context.output(0)) || TrackedCount(context.output(0)) != 1) {
@@ -65,7 +65,9 @@ absl::Status ReduceValues(InferContext& context) {
   for (size_t i = 1; i < elements->size(); ++i) {
     result = Function(result, (*elements)[i]);
   }
-  context.reasoner()->SetElements(0, {result});
+  Reasoner& reasoner = *context.reasoner();
+  reasoner.SetElements(
+      0, {UnlessWrapped(result, context.output(0).dtype, reasoner)});
   return absl::OkStatus();
 }
 
@@ -82,16 +84,10 @@ absl::Status CumulativeValues(InferContext& context) {
   for (size_t i = 0; i < elements->size(); ++i) {
     Dim& element = (*elements)[reverse ? elements->size() - 1 - i : i];
     const Dim before = std::exchange(total, Function(total, element));
-    element = exclusive ? before : total;
+    element = UnlessWrapped(exclusive ? before : total, context.output(0).dtype,
+                            *context.reasoner());
   }
   context.reasoner()->SetElements(0, *elements);
-  return absl::OkStatus();
-}
-
-// For ops whose output has every element of the input and no other.
-absl::Status KeepExtremes(InferContext& context) {
-  const auto [least, greatest] = ExtremesOf(context.reasoner()->Input(0));
-  context.reasoner()->SetExtremes(0, least, greatest);
   return absl::OkStatus();
 }
 
@@ -104,14 +100,6 @@ REG_VALUE_RULE(ReduceMin, ReduceValues<Min>);
 REG_VALUE_RULE(ReduceMax, ReduceValues<Max>);
 REG_VALUE_RULE(CumSum, CumulativeValues<Plus, 0>);
 REG_VALUE_RULE(CumProd, CumulativeValues<Times, 1>);
-REG_VALUE_RULE(Identity, KeepExtremes);
-REG_VALUE_RULE(Reshape, KeepExtremes);
-REG_VALUE_RULE(Flatten, KeepExtremes);
-REG_VALUE_RULE(Squeeze, KeepExtremes);
-REG_VALUE_RULE(Unsqueeze, KeepExtremes);
-REG_VALUE_RULE(Transpose, KeepExtremes);
-REG_VALUE_RULE(Expand, KeepExtremes);
-REG_VALUE_RULE(Tile, KeepExtremes);
 
 }  // namespace
 }  // namespace opforge::onnx

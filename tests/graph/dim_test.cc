@@ -83,6 +83,54 @@ TEST_F(DimTest, FactsRefineAndRollBack) {
   EXPECT_EQ(table_.Resolve(c_ - a_), b_);
 }
 
+TEST_F(DimTest, AReplacementThatSimplifiesBackToItselfEnds) {
+  const Dim half = FloorDiv(a_, 2);
+  table_.Assume(Divisible(a_, 2));
+  table_.Assume(Divisible(half, 2));
+  table_.Assume(Equal(FloorDiv(a_, 8) * 4, half));
+  table_.Assume(Divisible(a_, 8));
+  for (const Dim dim : {half, FloorDiv(a_, 8) * 4, FloorDiv(a_, 4) * 2}) {
+    const Dim resolved = table_.Resolve(dim);
+    EXPECT_EQ(Substitute(resolved, [](const DimExpr&) { return Dim(40); }), 20);
+  }
+}
+
+TEST_F(DimTest, AChainOfReplacementsNeedsLittleStack) {
+  Dims chain;
+  for (int i = 0; i < 100'000; ++i) chain.push_back(table_.InventSymbol("x"));
+  for (size_t i = chain.size() - 1; i > 0; --i) {
+    table_.Assume(Equal(chain[i], chain[i - 1] + 1));
+  }
+  // The symbols were made in order, so their ids count up along the chain.
+  const Dim last = table_.Resolve(chain.back());
+  EXPECT_EQ(Substitute(last, [](const DimExpr& x) { return Dim(x.id); }),
+            chain.back().expr()->id);
+}
+
+TEST_F(DimTest, DimsOfTwoTablesDoNotMix) {
+  DimTable other;
+  const Dim theirs = other.Symbol("a");
+  for (const auto function :
+       {Plus, Minus, Times, FloorDiv, FloorMod, Min, Max, BroadcastOf}) {
+    EXPECT_EQ(function(a_, theirs), Dim::Mixed());
+    EXPECT_EQ(function(theirs + 1, b_) + 1, Dim::Mixed());
+  }
+  EXPECT_EQ(Prove(Equal(a_, theirs)), Truth::kUnknown);
+}
+
+TEST_F(DimTest, AForeignDimIsImportedByItsNames) {
+  DimTable other;
+  const Dim theirs = FloorDiv(other.Symbol("b") + other.Symbol("d"), 2);
+  const Dim imported = table_.Import(theirs);
+  EXPECT_EQ(imported, Read("(b + d)//2"));
+  table_.Assume(Equal(other.Symbol("b"), 4));
+  EXPECT_EQ(table_.Resolve(theirs), Read("d//2 + 2"));
+  EXPECT_EQ(other.Resolve(theirs), theirs);
+  // Both are called count_0, and have nothing to do with each other.
+  table_.InventSymbol("count");
+  EXPECT_TRUE(table_.Import(other.InventSymbol("count")).is_unknown());
+}
+
 TEST_F(DimTest, AnyTextNamesASymbol) {
   const Dim spaced = table_.Symbol("batch size");
   EXPECT_EQ(spaced.ToString(), "batch size");

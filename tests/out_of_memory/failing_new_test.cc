@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "graph/base/hash_table.h"
+#include "graph/base/out_of_memory.h"
 #include "graph/dims/dim_table.h"
 #include "graph/status.h"
 #include "gtest/gtest.h"
@@ -65,6 +67,22 @@ void FailEachAllocation(
         << "allocation " << failures << ": " << status;
   }
   EXPECT_GT(failures, 0);
+}
+
+TEST(OutOfMemoryTest, AHashTableThatGrowsAndLosesEntries) {
+  FailEachAllocation([] {
+    return CatchOutOfMemory([] {
+      HashMap<int, std::unique_ptr<int>> table;
+      for (int key = 0; key < 600; ++key) {
+        table.try_emplace(key, std::make_unique<int>(key));
+        if (key % 3 > 0) table.erase(key - 1);
+        if (key == 400) table.clear();
+      }
+      EXPECT_EQ(table.size(), 67);
+      EXPECT_EQ(*table[599], 599);
+      return absl::OkStatus();
+    });
+  });
 }
 
 // With enough names, symbols and conditions that every table has to grow.

@@ -61,7 +61,7 @@ TEST(ReshapeRule, WorksOutWhatIsLeftOver) {
               Infers("float32[n//4, 4]"));
   EXPECT_THAT(Onnx("Reshape", {"float32[n]", "int64[2] = [-1, 4]"}),
               Requires("n % 4 == 0"));
-  EXPECT_THAT(Onnx("Reshape", {"float32[4*n]", "int64[2] = [n - 1, 2]"}),
+  EXPECT_THAT(Onnx("Reshape", {"float32[4*n]", "int64[2] = [m - 1, 2]"}),
               Infers("float32[2*n, 2]"));
 }
 
