@@ -72,6 +72,7 @@ Json AttrsToJson(const Op& op) {
          {"required", attr.required},
          {"default", has_default ? Json(fallback.ToString()) : Json()},
          {"allowed", allowed},
+         {"becomes_input", attr.input.empty() ? Json() : Json(attr.input)},
          {"since", AddedIn(op, op.spec->attrs, attr.name)}});
   }
   return list;
@@ -157,12 +158,14 @@ Rows AttrRows(const Json& attrs) {
   Rows rows;
   for (const Json& attr : attrs) {
     const char* need = attr["required"] ? "required" : "optional";
-    rows.push_back({attr["name"], attr["kind"],
-                    Remarks({attr["default"].is_null()
-                                 ? need
-                                 : IfAny("default ", attr["default"]),
-                             IfAny("one of ", attr["allowed"]),
-                             IfAny("since version ", attr["since"])})});
+    rows.push_back(
+        {attr["name"], attr["kind"],
+         Remarks({attr["default"].is_null()
+                      ? need
+                      : IfAny("default ", attr["default"]),
+                  IfAny("one of ", attr["allowed"]),
+                  IfAny("in later versions, the input ", attr["becomes_input"]),
+                  IfAny("since version ", attr["since"])})});
   }
   return rows;
 }
@@ -200,6 +203,7 @@ Json OpToJson(const Op& op) {
           {"version", has_last ? Json(op.version) : Json()},
           {"doc", op.spec->doc},
           {"deprecated", DeprecationToJson(op)},
+          {"traits", op.traits.Names()},
           {"inputs", PortsToJson(op, op.inputs, op.spec->inputs)},
           {"outputs", PortsToJson(op, op.outputs, op.spec->outputs)},
           {"attributes", AttrsToJson(op)},
@@ -225,6 +229,8 @@ void PrintOpEntry(const Json& entry) {
   for (const auto paragraph : absl::StrSplit(doc, '\n', absl::SkipEmpty())) {
     PrintWrapped(paragraph, "  ", "  ");
   }
+  if (!entry["traits"].empty())
+    PrintSection("Traits", {{TextOf(entry["traits"])}});
   Json variables = Json::object();
   PrintSection("Inputs", PortRows(entry["inputs"], variables));
   PrintSection("Outputs", PortRows(entry["outputs"], variables));

@@ -66,6 +66,9 @@ class OpCheckCommand : public Command {
   ExitStatus Run() override {
     if (const absl::Status status = ReadOptions(); !status.ok())
       return Fail(status);
+    if (const absl::Status status = Registry::Global().CheckForStrays();
+        !status.ok())
+      return Fail(status);
     auto ops = MatchOps(name_);
     if (!ops.ok()) return Fail(ops.status());
     // At a given version, some ops do not exist yet.

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -6,6 +7,7 @@
 #include "cli/op_entry.h"
 #include "cli/op_reference.h"
 #include "cli/output.h"
+#include "graph/evaluation/mistakes.h"
 #include "graph/registry.h"
 #include "graph/specs/lint.h"
 #include "graph/status.h"
@@ -43,13 +45,17 @@ class OpsCommand : public Command {
     arguments.Flag("--json", json_, "Print the entries as JSON");
     arguments.Option("-o,--output", "FILE", output_,
                      "Write the specs here, as text if it ends in .txt");
-    arguments.Flag("--lint", lint_,
-                   "Report what is wrong with the declarations");
+    arguments.Flag(
+        "--lint", lint_,
+        "Report what is wrong with the declarations, rules and kernels");
     arguments.Flag("--markdown", markdown_, "Print them as a reference manual");
   }
 
   ExitStatus Run() override {
     const Registry& registry = Registry::Global();
+    if (const absl::Status status = registry.CheckForStrays();
+        !status.ok() && !lint_)
+      return Fail(status);
     const auto names = MatchOps(name_);
     if (!names.ok()) return Fail(names.status());
     if (lint_) return Lint(registry, *names);
@@ -82,15 +88,28 @@ class OpsCommand : public Command {
   ExitStatus Lint(const Registry& registry,
                   const std::vector<Registry::OpName>& names) const {
     Json findings = Json::array();
+    const auto add = [&](const Registry::OpName& op,
+                         const std::string& message) {
+      findings.push_back(
+          {{"domain", op.domain}, {"name", op.name}, {"message", message}});
+      if (json_) return;
+      PrintLine(stdout, Printable(absl::StrCat(op.domain, "::", op.name, ": ",
+                                               message)));
+    };
+    // Whatever ops were asked for, a stray may have been meant for one of them.
+    for (const Registry::Stray& stray : registry.FindStrays())
+      add(stray.op, stray.message);
+    const std::vector<Registry::OpName> implemented =
+        registry.ListImplementedHere();
     for (const Registry::OpName& name : names) {
-      for (const std::string& message : LintOp(registry, name)) {
-        findings.push_back({{"domain", name.domain},
-                            {"name", name.name},
-                            {"message", message}});
-        if (json_) continue;
-        PrintLine(stdout, Printable(absl::StrCat(name.domain, "::", name.name,
-                                                 ": ", message)));
-      }
+      for (const std::string& message : LintOp(registry, name))
+        add(name, message);
+      if (!std::binary_search(implemented.begin(), implemented.end(), name))
+        continue;
+      // Only running a plugin's code shows the names and types that it asks
+      // for.
+      const OpCheckResult result = CheckOp(name.domain, name.name);
+      if (TellsOfMistake(result.message)) add(name, result.message);
     }
     if (json_) {
       PrintJson(findings);

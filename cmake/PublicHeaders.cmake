@@ -33,6 +33,7 @@ set(OPFORGE_PUBLIC_HEADERS
   graph/base/allocator.h
   graph/base/diagnostic.h
   graph/base/hash_table.h
+  graph/base/mistake.h
   graph/base/out_of_memory.h
   graph/base/plugin_stamp.h
   graph/base/require_cxx20.h
@@ -46,6 +47,8 @@ set(OPFORGE_PUBLIC_HEADERS
   graph/dims/dim_table.h
   graph/evaluate.h
   graph/evaluation/input_set.h
+  graph/evaluation/mistakes.h
+  graph/evaluation/named_ports.h
   graph/evaluation/reasoner.h
   graph/infer_context.h
   graph/ir.h
@@ -61,10 +64,13 @@ set(OPFORGE_PUBLIC_HEADERS
   graph/specs/lint.h
   graph/specs/op.h
   graph/specs/op_domain.h
+  graph/specs/port_name.h
+  graph/specs/traits.h
   graph/status.h
   graph/tensors/data_type.h
   graph/tensors/dense_tensor.h
   graph/tensors/half.h
+  graph/tensors/readable_as.h
   graph/tensors/shape.h
   graph/tensors/type_set.h
   graph/tensors/value_type.h

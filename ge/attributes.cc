@@ -119,8 +119,8 @@ absl::StatusOr<AttrValue> ToAttrValue(const T& value) {
 absl::StatusOr<AttrValue> AsKind(const AttrValue& value, AttrKind kind) {
   const AttrKind given = value.kind();
   if (given == kind) return value;
-  const int64_t number = value.AsInt();
   if (given == AttrKind::kInt) {
+    const int64_t number = value.AsInt();
     if (kind == AttrKind::kFloat) {
       return AttrValue::OfFloat(static_cast<float>(number));
     }
@@ -133,7 +133,7 @@ absl::StatusOr<AttrValue> AsKind(const AttrValue& value, AttrKind kind) {
   }
   if (kind == AttrKind::kInt &&
       (given == AttrKind::kBool || given == AttrKind::kType)) {
-    return AttrValue::OfInt(number);
+    return AttrValue::OfInt(value.AsInt());
   }
   if (kind == AttrKind::kListFloat && given == AttrKind::kListInt) {
     const std::vector<int64_t>& numbers = value.AsListInt();

@@ -41,6 +41,12 @@ absl::Status EvaluateNode(const Node& node, const Kernel& kernel,
                           absl::Span<Tensor> outputs,
                           const KernelResources& resources = {});
 
+// Runs a kernel that was written for `rules`, which the op no longer has. It
+// fails unless they accept the inputs, and agree with the op's present rule.
+absl::Status RunAfterOwnRules(const Kernel& kernel,
+                              absl::Span<const Rule> rules,
+                              KernelContext& context);
+
 // "data is float32[2, 3], indices is int64[4, 3]".
 std::string DescribeInputs(const Node& node,
                            absl::Span<const ValueType* const> inputs);

@@ -63,7 +63,7 @@ class InferContext {
   bool has_input(int index) const {
     return index < num_inputs() && inputs_[index] != nullptr;
   }
-  // Only where has_input().
+  // Call these only if has_input().
   const ValueType& input(int index) const { return *inputs_[index]; }
   const Shape& shape(int index) const { return inputs_[index]->shape; }
 
@@ -72,6 +72,7 @@ class InferContext {
     read_.Add(index);
     return index < num_inputs() ? constants_[index] : nullptr;
   }
+  absl::Span<const Tensor* const> constants() const { return constants_; }
   // The elements of a small input, flattened: constants, expressions, or
   // symbols that stand for what only a run can tell. A bool is 0 or 1, and a
   // float that is not a whole number is unknown. Nothing if the input is left
@@ -79,7 +80,8 @@ class InferContext {
   std::optional<Dims> values(int index) const;
   // The same, if all are constants.
   std::optional<Sizes> constant_values(int index) const;
-  // Of a scalar or one-element input. Fails the node if it has another size.
+  // The element of an input that has just one. Fails the node if the input has
+  // another size.
   Dim scalar(int index);
 
   // The same, by name.
@@ -101,7 +103,7 @@ class InferContext {
 
   int num_outputs() const { return static_cast<int>(outputs_.size()); }
   bool has_output(int index) const { return node_.output(index) != nullptr; }
-  // Only below num_outputs().
+  // `index` must be below num_outputs().
   ValueType& output(int index) { return outputs_[index]; }
   // Does nothing past num_outputs(), where optional outputs are left out.
   void SetShape(int index, Shape shape) {
@@ -121,10 +123,13 @@ class InferContext {
   // sizes the output.
   Dim NewSize(Dim at_most = Dim::Unknown());
 
-  // --- Facts. One that is refuted fails the node, with `rule` as the reason,
-  // though the calls go on returning. One that cannot be decided becomes a
-  // condition of the graph. `rule` is a string that outlives the graph, worded
-  // like "the inner dims must agree".
+  // --- Conditions.
+  //
+  // A condition that is known to be false fails the node, with `rule` as the
+  // reason. The call still returns, so the rule need not test for that. A
+  // condition that cannot be decided is recorded, and checked once the sizes
+  // are known. `rule` must outlive the graph, and is worded like "the inner
+  // dims must agree".
 
   void Require(const Condition& condition, const char* rule);
   void RequireDivisible(Dim dim, Dim divisor, const char* rule);
@@ -138,11 +143,12 @@ class InferContext {
   void RequireBroadcastsTo(const Shape& from, const Shape& to,
                            const char* rule);
 
-  // The shape of an input that must have `rank`; unknown dims if it has none.
+  // The shape of an input that must have `rank`. If the input's rank is
+  // unknown, it gives that many unknown dims.
   absl::StatusOr<Shape> ShapeOfRank(int index, int rank) const;
   absl::StatusOr<Shape> ShapeOfRank(PortName name, int rank) const;
 
-  // The first refuted fact.
+  // The error of the first condition that was found to be false.
   const absl::Status& status() const { return status_; }
   // For value rules and control flow; see graph/evaluation/reasoner.h.
   Reasoner* reasoner() const { return reasoner_; }
@@ -162,8 +168,17 @@ class InferContext {
   mutable InputSet read_;
 };
 
-// Runs the op's shape rules, and checks that the sizes they give are valid.
-absl::Status ApplyShapeRules(InferContext& context);
+// Runs one shape rule or value rule. It fails if the rule does, if one of its
+// conditions is refuted, or if it makes a mistake.
+absl::Status ApplyRule(const Rule& rule, InferContext& context);
+
+// Runs shape rules, and checks that the sizes they give are valid.
+absl::Status ApplyShapeRules(absl::Span<const Rule> rules,
+                             InferContext& context);
+// The same, with the rules of the node's op.
+inline absl::Status ApplyShapeRules(InferContext& context) {
+  return ApplyShapeRules(context.node().op().shape_rules, context);
+}
 
 // From [-rank, rank) to [0, rank), or an error that names `what`.
 absl::StatusOr<int> NormalizeAxis(int64_t axis, int rank,

@@ -17,6 +17,7 @@
 #include "graph/base/allocator.h"
 #include "graph/base/thread_pool.h"
 #include "graph/evaluation/input_set.h"
+#include "graph/evaluation/mistakes.h"
 #include "graph/evaluation/named_ports.h"
 #include "graph/ir/node.h"
 #include "graph/specs/attr_value.h"
@@ -67,7 +68,13 @@ class KernelContext {
         inputs_(inputs),
         output_types_(output_types),
         outputs_(outputs),
-        resources_(resources) {}
+        resources_(resources),
+        threads_(*resources.threads) {}
+
+  // The same call, for a kernel whose own shape rule gave other output types.
+  KernelContext WithOutputTypes(absl::Span<const ValueType> types) const {
+    return {node_, inputs_, types, outputs_, resources_};
+  }
 
   const Node& node() const { return node_; }
   int version() const { return node_.op().version; }
@@ -75,7 +82,7 @@ class KernelContext {
     return node_.attr(name);
   }
   Allocator& allocator() const { return *resources_.allocator; }
-  ThreadPool& threads() const { return *resources_.threads; }
+  ThreadPool& threads() const { return threads_; }
 
   absl::Span<const Tensor* const> inputs() const { return inputs_; }
   int num_inputs() const { return static_cast<int>(inputs_.size()); }
@@ -150,6 +157,7 @@ class KernelContext {
   absl::Span<const ValueType> output_types_;
   absl::Span<Tensor> outputs_;
   const KernelResources& resources_;
+  mutable MistakeCarryingPool threads_;
 };
 
 // What a kernel's prepare step sees: the node, and the types and shapes of its

@@ -17,7 +17,7 @@ namespace opforge {
 
 enum class Arity : uint8_t { kSingle, kOptional, kDynamic };
 
-// How a clause read before `version`.
+// The value that a clause had before `version`, such as an earlier name.
 template <typename T>
 struct Before {
   friend bool operator==(const Before&, const Before&) = default;
@@ -41,10 +41,10 @@ struct PortSpec : ClauseSpec {
   friend bool operator==(const PortSpec&, const PortSpec&) = default;
 
   Arity arity = Arity::kSingle;
-  // Source text, for ParsePortTypes.
+  // The types as the declaration spells them. ParsePortTypes reads this text.
   std::string types;
   std::vector<Before<std::string>> earlier_types;
-  // Of a dynamic port.
+  // These two matter only for a dynamic port.
   int min_count = 0;
   bool mixed_types = false;
 };
@@ -62,7 +62,7 @@ struct AttrSpec : ClauseSpec {
   AttrKind kind = AttrKind::kNone;
   AttrValue default_value;
   std::vector<Before<AttrValue>> earlier_defaults;
-  // Empty where any value will do.
+  // The values that it may have. If this is empty, any value will do.
   std::vector<Choice> allowed;
   // The input that replaced it in version `versions.end`, if one did.
   std::string became_input;
@@ -82,8 +82,8 @@ struct TypeVariableSpec : ClauseSpec {
                          const TypeVariableSpec&) = default;
 
   TensorType types = TypeSet::Any();
-  // Where no input has the variable, its type comes from the first of these
-  // that gives one.
+  // If no input has the variable, its type comes from the first of these three
+  // that gives one: an attribute, other variables, or a fixed type.
   std::string attr;
   std::vector<std::string> promoted_from;
   DataType fallback = DT_UNDEFINED;
@@ -138,28 +138,28 @@ struct OpSpec {
 class OpSpecBuilder {
  public:
   OpSpecBuilder(absl::string_view domain, absl::string_view name);
-  // It points into its own spec.
+  // It cannot be copied, because it holds pointers into its own spec.
   OpSpecBuilder(const OpSpecBuilder&) = delete;
   OpSpecBuilder& operator=(const OpSpecBuilder&) = delete;
 
-  // About the whole op.
+  // These describe the op as a whole.
   OpSpecBuilder& Since(int version);
   OpSpecBuilder& Doc(const char* text);
-  // Python keyword arguments on both sides of an arrow:
+  // An example is written as Python keyword arguments around an arrow:
   //   "data=[[0, 1], [2, 3]], indices=[[1, 0]], batch_dims=0 -> output=[2]"
   OpSpecBuilder& Example(const char* text);
   OpSpecBuilder& Deprecated(int since, const char* replacement,
                             int restored_in = VersionRange::kOpen);
 
-  // Clauses. `types` is a type set's source text, or a variable's name in
-  // double quotes.
+  // Each of these adds a clause. `types` is a type set's source text, or a
+  // variable's name in double quotes.
   OpSpecBuilder& Input(const char* name, const char* types,
                        Arity arity = Arity::kSingle);
   OpSpecBuilder& Output(const char* name, const char* types,
                         Arity arity = Arity::kSingle);
   OpSpecBuilder& Attr(const char* name, const AttrValue& default_value);
   OpSpecBuilder& RequiredAttr(const char* name, AttrKind kind);
-  // May be left out, and has no default.
+  // Adds an attribute that may be left out, and has no default.
   OpSpecBuilder& OptionalAttr(const char* name, AttrKind kind);
   OpSpecBuilder& TypeVariable(const char* name, const TensorType& types);
   OpSpecBuilder& TypeVariable(const char* name, const Promote& promote);
@@ -174,12 +174,12 @@ class OpSpecBuilder {
   OpSpecBuilder& RequiredBefore(int version);
   OpSpecBuilder& RequiredSince(int version);
   OpSpecBuilder& NamedBefore(int version, const char* name);
-  // After a port.
+  // These follow a port.
   OpSpecBuilder& TypesBefore(int version, const char* types);
   OpSpecBuilder& AtLeast(int count);
   // The instances of this dynamic port need not share one type.
   OpSpecBuilder& MixedTypes();
-  // After an attribute. An empty AttrValue means that it had no default.
+  // These follow an attribute. An empty AttrValue means that it had no default.
   OpSpecBuilder& DefaultBefore(int version, const AttrValue& value);
   OpSpecBuilder& Allowed(std::initializer_list<const char*> values,
                          int since = 0);
@@ -188,9 +188,9 @@ class OpSpecBuilder {
   // declared above it, was added in its place. In earlier versions, rules,
   // kernels and passes can read the attribute as that input.
   OpSpecBuilder& BecameInput(const char* port, int version);
-  // After a type variable: where its type comes from when no input has it. The
-  // attribute is a Type or a Tensor; without FromAttr, it is the one that has
-  // the variable's name.
+  // These follow a type variable, and say where its type comes from when no
+  // input has it. The attribute is a Type or a Tensor. Without FromAttr, the
+  // attribute that has the variable's name is used.
   OpSpecBuilder& FromAttr(const char* attr);
   OpSpecBuilder& OrLike(const char* variable);
   OpSpecBuilder& OrType(DataType type);
@@ -209,7 +209,8 @@ class OpSpecBuilder {
 
   OpSpec spec_;
   std::string error_;
-  // The newest clause, under each type that it has.
+  // All of these point at the newest clause, or are null if it is of another
+  // sort. A modifier uses the one that it needs.
   ClauseSpec* clause_ = nullptr;
   PortSpec* port_ = nullptr;
   AttrSpec* attr_ = nullptr;

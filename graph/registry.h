@@ -17,10 +17,15 @@
 
 namespace opforge {
 
-// Op declarations, rules and kernels. Registries stack: a lookup takes the
-// highest declaration, with the rules and kernels of every layer from there up,
-// and of lower declarations that have the same ports. All methods are
-// thread-safe. A graph keeps the ops that it has looked up, so register first.
+// Op declarations, rules and kernels.
+//
+// Registries form a stack, in which each is a layer. A lookup takes the highest
+// declaration of an op, and adds the rules and kernels of that layer and those
+// above it. If a lower layer declares the op with the same ports, its rules and
+// kernels are inherited too.
+//
+// All methods are thread-safe. A graph keeps the ops that it has looked up, so
+// register everything before you build or load one.
 class Registry {
  public:
   // opforge's own ops.
@@ -31,7 +36,7 @@ class Registry {
     return layer == Layer::kBuiltin ? Builtin() : Global();
   }
 
-  // `parent` outlives this, and this outlives the graphs that use it.
+  // `parent` must outlive this, and this must outlive the graphs that use it.
   explicit Registry(const Registry* parent = nullptr);
   ~Registry();
 
@@ -52,14 +57,15 @@ class Registry {
   void AddKernel(absl::string_view domain, absl::string_view name,
                  Kernel kernel);
 
-  // How `op.equation` becomes a rule, here and in the layers above. The
+  // Sets how `op.equation` becomes a rule, here and in the layers above. The
   // notation belongs to shape_infer/, which sets this on Builtin().
   using EquationCompiler = absl::StatusOr<Rule> (*)(const Op& op);
   void SetEquationCompiler(EquationCompiler compiler);
 
-  // The op at `version` of its domain, or at the newest. Unimplemented where
-  // there is no such op or the version is newer than we know; InvalidArgument
-  // where the op came later or its declaration is at fault.
+  // Gives the op at `version` of its domain, or at the newest. The error is
+  // Unimplemented if there is no such op, or if the version is newer than we
+  // know. It is InvalidArgument if the op came in a later version, or if its
+  // declaration or one of its kernels has a mistake.
   absl::StatusOr<const Op*> Find(absl::string_view domain,
                                  absl::string_view name,
                                  std::optional<int> version = {}) const;
@@ -69,13 +75,28 @@ class Registry {
   std::optional<int> NewestVersion(absl::string_view domain) const;
 
   struct OpName {
-    friend bool operator==(const OpName&, const OpName&) = default;
+    friend auto operator<=>(const OpName&, const OpName&) = default;
 
     std::string domain;
     std::string name;
   };
-  // Of all layers, sorted.
+  // The ops that any layer declares, sorted.
   std::vector<OpName> ListOps() const;
+  // The ops for which this layer itself has a rule or a kernel, sorted.
+  std::vector<OpName> ListImplementedHere() const;
+
+  // A rule or a kernel that was registered for an op that no layer declares.
+  // Registration may come in any order, so only a later look can find one.
+  struct Stray {
+    OpName op;
+    std::string message;
+  };
+  std::vector<Stray> FindStrays() const;
+  // Fails with the message of the first. It is quick where nothing has been
+  // registered since the last call.
+  absl::Status CheckForStrays() const;
+  // Ends a message such as "a kernel is registered for ".
+  std::string DescribeMissingOp(const OpName& missing) const;
 
  private:
   struct State;

@@ -8,16 +8,17 @@
 
 namespace opforge {
 
-// Checks what needs no types: that inputs are defined, and that arity,
-// attributes and subgraphs are as the op declares. The message leaves naming
-// the node to the caller.
+// Makes the checks that need no types: that the inputs are defined, and that
+// the node has the ports, attributes and subgraphs that its op declares. The
+// error does not name the node; the caller adds that.
 absl::Status VerifyStructure(const Node& node);
 
-// The same for every node of `graph` and its subgraphs, and that outputs are
-// defined and there is no cycle. Gives the first fault, with its node.
+// Does the same for every node of `graph` and its subgraphs. It also checks
+// that the outputs are defined and that there is no cycle. The error is the
+// first fault, and names its node.
 absl::Status VerifyStructure(const Graph& graph);
 
-// That the declared `op` has the attribute, and takes its value.
+// Checks that the declared `op` has the attribute, and takes its value.
 absl::Status VerifyAttribute(const Op& op, const Attribute& given);
 
 absl::Status VerifyOutputsDefined(const Graph& graph);

@@ -74,7 +74,8 @@ absl::Status DeclareIfSound(OpSpec spec) {
 
 void DeclareOp(nb::handle domain, nb::handle name, nb::handle inputs,
                nb::handle outputs, nb::handle variables, nb::handle attrs,
-               nb::handle equation, nb::handle doc, nb::handle examples) {
+               nb::handle equation, nb::handle doc, nb::handle examples,
+               nb::handle traits) {
   OpSpecBuilder builder(CopyText(domain), CopyText(name));
   builder.Doc(CopyText(doc).c_str());
   AddPortClauses(inputs, &OpSpecBuilder::Input, builder);
@@ -91,11 +92,14 @@ void DeclareOp(nb::handle domain, nb::handle name, nb::handle inputs,
   for (const nb::handle example : examples) {
     builder.Example(CopyText(example).c_str());
   }
+  for (const nb::handle trait : traits)
+    builder.HasTraits(CopyText(trait).c_str());
   Check(DeclareIfSound(Unwrap(builder.Build())));
 }
 
 nb::list CheckOps(nb::handle pattern, uint64_t seed, int cases,
                   std::optional<int> version, double tolerance) {
+  Check(Registry::Global().CheckForStrays());
   const auto ops = MatchOps(CopyText(pattern));
   if (!ops.ok()) RaiseUsage(ops.status().message());
   return ListOf(*ops, [&](const Registry::OpName& op) {

@@ -54,13 +54,15 @@ nb::object DescribeOp(const OpFunction& function) {
       ToStr(op.equation), nb::tuple(ListOf(spec.examples, ToStr)),
       nb::tuple(ListOf(op.kernels, kernel_name)),
       op.is_deprecated() ? nb::object(ToStr(spec.deprecation->replacement))
-                         : nb::none());
+                         : nb::none(),
+      nb::tuple(ListOf(op.traits.Names(), ToStr)));
 }
 
 void FindOpFunction(OpFunction* self, nb::handle domain, nb::handle name,
                     std::optional<int> version) {
   nb::object domain_spill;
   nb::object name_spill;
+  Check(Registry::Global().CheckForStrays());
   new (self) OpFunction(*Unwrap(Registry::Global().Find(
       ViewText(domain, domain_spill), ViewText(name, name_spill), version)));
 }

@@ -1,6 +1,5 @@
 #include "graph/base/mistake.h"
 
-#include <stdexcept>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -8,28 +7,34 @@
 namespace opforge {
 namespace {
 
-struct Mistake : std::logic_error {
-  using std::logic_error::logic_error;
-};
-
 thread_local bool is_catching_mistakes = false;
 
 }  // namespace
 
-absl::Status CatchMistakes(absl::FunctionRef<absl::Status()> work) {
+absl::Status CatchMistakes(
+    absl::FunctionRef<absl::Status()> work,
+    absl::FunctionRef<absl::Status(const Mistake&)> to_error) {
   bool& is_catching = is_catching_mistakes;
-  const absl::Cleanup restore = [&, before = std::exchange(is_catching, true)] {
-    is_catching = before;
-  };
+  const bool was_catching = std::exchange(is_catching, true);
+  const absl::Cleanup restore = [&] { is_catching = was_catching; };
   try {
     return work();
   } catch (const Mistake& mistake) {
-    return absl::InternalError(mistake.what());
+    return to_error(mistake);
   }
 }
 
-void ReportMistake(const std::string& message) {
-  if (is_catching_mistakes) throw Mistake(message);
+absl::Status CatchMistakes(absl::FunctionRef<absl::Status()> work) {
+  return CatchMistakes(work, [](const Mistake& mistake) {
+    return absl::InternalError(mistake.message);
+  });
+}
+
+bool IsCatchingMistakes() noexcept { return is_catching_mistakes; }
+
+// It is no std::exception, so that an author's own handlers let it pass.
+void ReportMistake(std::string message, const void* subject) {
+  if (is_catching_mistakes) throw Mistake{std::move(message), subject};
 }
 
 }  // namespace opforge

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/base/mistake.h"
 #include "graph/dims/dim_expr.h"
 #include "graph/dims/dim_table.h"
+#include "graph/evaluation/mistakes.h"
 #include "graph/evaluation/narrow_types.h"
 #include "graph/evaluation/reasoner.h"
 #include "graph/ir.h"
@@ -284,12 +284,20 @@ absl::StatusOr<Shape> InferContext::ShapeOfRank(PortName name, int rank) const {
   return shape(name);
 }
 
-absl::Status ApplyShapeRules(InferContext& context) {
-  for (const Rule& rule : context.node().op().shape_rules) {
-    absl::Status status = CatchMistakes([&] { return rule(context); });
-    // A refuted fact came first, and may be why the rule gave up.
-    if (!context.status().ok()) return context.status();
-    if (!status.ok()) return status;
+absl::Status ApplyRule(const Rule& rule, InferContext& context) {
+  const auto to_error = [&](const Mistake& mistake) {
+    return MistakeError("its rule", mistake, context.node(),
+                        context.constants());
+  };
+  absl::Status status = CatchMistakes([&] { return rule(context); }, to_error);
+  // A refuted condition came first, and may be why the rule gave up.
+  return context.status().ok() ? status : context.status();
+}
+
+absl::Status ApplyShapeRules(absl::Span<const Rule> rules,
+                             InferContext& context) {
+  for (const Rule& rule : rules) {
+    OPFORGE_RETURN_IF_ERROR(ApplyRule(rule, context));
   }
   for (int i = 0; i < context.num_outputs(); ++i) {
     ValueType& output = context.output(i);

@@ -7,6 +7,8 @@
 #include "graph/ir/node.h"
 #include "graph/specs/port_name.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // For an input that the node has no value for: the attribute in its place.
@@ -23,5 +25,7 @@ inline int RequireOutput(const Node& node, PortName name) {
 }
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_EVALUATION_NAMED_PORTS_H_

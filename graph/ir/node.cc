@@ -31,12 +31,15 @@ PortRange RangeOf(const std::vector<Op::Port>& ports, int port, int total,
   return range;
 }
 
+const AttrValue& NoAttrValue() {
+  static const auto* const none = new AttrValue;
+  return *none;
+}
+
 // Returns -1 if this version of the op lacks the port.
 int FindPort(const Op& op, const std::vector<Op::PortKey>& keys,
              PortName name) {
-  for (const Op::PortKey& key : keys) {
-    if (key.hash == name.hash()) return key.port;
-  }
+  if (const Op::PortKey* key = Op::FindKey(keys, name)) return key->port;
   if (!op.is_declared()) return -1;
   const bool is_input = &keys == &op.input_keys;
   const char* noun = is_input ? "input" : "output";
@@ -233,19 +236,24 @@ absl::Span<const int> Node::dynamic_output_counts() const {
   return extras_ ? extras_->dynamic_output_counts : absl::Span<const int>();
 }
 
+const AttrValue* Node::FindAttr(absl::string_view name) const {
+  for (const Attribute& attr : attrs_) {
+    if (attr.name == name) return &attr.value;
+  }
+  for (const Op* op = op_; op != nullptr; op = op->base) {
+    if (const Op::Attr* attr = op->FindAttr(name)) return &attr->default_value;
+  }
+  return nullptr;
+}
+
 const AttrValue& Node::attr(absl::string_view name) const {
-  return attr_or_empty(name);
+  if (const AttrValue* value = FindAttr(name)) return *value;
+  return NoAttrValue();
 }
 
 const AttrValue& Node::attr_or_empty(absl::string_view name) const {
-  for (const Attribute& attr : attrs_) {
-    if (attr.name == name) return attr.value;
-  }
-  for (const Op* op = op_; op != nullptr; op = op->base) {
-    if (const Op::Attr* attr = op->FindAttr(name)) return attr->default_value;
-  }
-  static const AttrValue* const none = new AttrValue;
-  return *none;
+  const AttrValue* value = FindAttr(name);
+  return value != nullptr ? *value : NoAttrValue();
 }
 
 void Node::SetAttr(absl::string_view name, AttrValue value) {

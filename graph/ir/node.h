@@ -56,7 +56,7 @@ class Node {
   Node& operator=(const Node&) = delete;
   ~Node();
 
-  // Small, and unique among a graph, its subgraphs and its functions.
+  // The id is small, and unique among a graph, its subgraphs and its functions.
   int id() const { return id_; }
   const Op& op() const { return *op_; }
   Graph& graph() const { return *graph_; }
@@ -66,15 +66,17 @@ class Node {
   std::string name() const;
   const std::string& given_name() const { return name_; }
   void set_name(std::string name) { name_ = std::move(name); }
-  // For messages: node 'lookup' (GatherND).
+  // Names it in a message, as in: node 'lookup' (GatherND).
   std::string Describe() const;
 
-  // Flat, as in Graph::AddNode; null where an optional one is left out.
+  // These list the values of all ports in order, with those of a dynamic port
+  // side by side. An index into such a list is a flat position. An entry is
+  // null where an optional port is left out.
   absl::Span<Value* const> inputs() const { return inputs_; }
   absl::Span<Value* const> outputs() const { return outputs_; }
   int num_inputs() const { return static_cast<int>(inputs_.size()); }
   int num_outputs() const { return static_cast<int>(outputs_.size()); }
-  // Also null past the end.
+  // These also give null for a position past the end.
   Value* input(int index) const {
     return index < num_inputs() ? inputs_[index] : nullptr;
   }
@@ -111,22 +113,25 @@ class Node {
   // graph that nothing defines yet.
   void SetOutput(int index, Value* value);
 
-  // Where a port of the op lies. A lone dynamic port takes all that the other
-  // ports leave; several need SetDynamicCounts.
+  // The flat positions that a port of the op takes. If the op has one dynamic
+  // port, it takes all the values that the other ports leave. If it has
+  // several, SetDynamicCounts must say how many each takes.
   PortRange InputRange(int port) const;
   PortRange OutputRange(int port) const;
   PortRange InputRange(PortName name) const;
   PortRange OutputRange(PortName name) const;
-  // "data", or "inputs[2]" in a dynamic port.
+  // Gives a name such as "data", or "inputs[2]" in a dynamic port.
   std::string InputName(int index) const;
   // The count of each dynamic port, in declared order.
   void SetDynamicCounts(std::vector<int> inputs, std::vector<int> outputs);
   absl::Span<const int> dynamic_input_counts() const;
   absl::Span<const int> dynamic_output_counts() const;
 
-  // Those that were set.
+  // The attributes that were set on the node, without the op's defaults.
   absl::Span<const Attribute> attrs() const { return attrs_; }
-  // As set, or else the op's default, or else an empty value.
+  // Gives the value that was set, or else the op's default, or else an empty
+  // value. A name that no version of the op declares is a mistake; see
+  // graph/base/mistake.h.
   const AttrValue& attr(absl::string_view name) const;
   // The same, for code that serves several ops of which only some declare it.
   const AttrValue& attr_or_empty(absl::string_view name) const;
@@ -134,7 +139,7 @@ class Node {
   void RemoveAttr(absl::string_view name);
 
   absl::Span<const Subgraph> subgraphs() const;
-  // The first of that name, or null.
+  // Gives the first subgraph of that name, or null.
   Graph* subgraph(absl::string_view name) const;
   Graph& AddSubgraph(std::string name);
 
@@ -152,22 +157,21 @@ class Node {
 
  private:
   friend class Graph;
-  // What most nodes lack.
+  // Holds what most nodes lack, to keep them small.
   struct Extras;
 
   Node(Graph* graph, int id, const Op* op, std::string name,
        SourceLocation location);
   // Returns -1 unless the port has one position on every node.
   static int FixedIndex(const std::vector<Op::PortKey>& keys, PortName name) {
-    for (const Op::PortKey& key : keys) {
-      if (key.hash == name.hash()) return key.is_fixed ? key.port : -1;
-    }
-    return -1;
+    const Op::PortKey* key = Op::FindKey(keys, name);
+    return key != nullptr && key->is_fixed ? key->port : -1;
   }
   static int FirstIndex(PortRange range) {
     return range.count > 0 ? range.begin : kAbsent;
   }
 
+  const AttrValue* FindAttr(absl::string_view name) const;
   Extras& extras();
   void UpdateAttrInputs();
   void Touch();

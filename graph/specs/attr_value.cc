@@ -5,6 +5,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "graph/base/mistake.h"
 #include "graph/tensors/dense_tensor.h"
 #include "graph/tensors/value_type.h"
 
@@ -114,8 +115,17 @@ template <typename T>
 const T& AttrValue::Unboxed(AttrKind kind) const {
   if (kind_ == kind && box_ != nullptr)
     return *static_cast<const T*>(box_.get());
+  if (kind_ != kind) ReportMisread(kind);
   static const T* const empty = new T;
   return *empty;
+}
+
+void AttrValue::ReportMisread(AttrKind wanted) const {
+  if (!has_value() || kind_ == AttrKind::kReference) return;
+  if (kind_ != AttrKind::kFloat) return;
+  ReportMistake(absl::StrCat("a value of kind ", AttrKindName(kind_),
+                             " is read as ", AttrKindName(wanted)),
+                this);
 }
 
 AttrValue AttrValue::OfInt(int64_t value) {
@@ -186,6 +196,7 @@ AttrValue AttrValue::OfReference(absl::string_view attr_name) {
 
 DataType AttrValue::AsType() const {
   const bool is_number = kind_ == AttrKind::kType || kind_ == AttrKind::kInt;
+  if (!is_number) ReportMisread(AttrKind::kType);
   return is_number && integer_ >= 0 && integer_ < kDataTypeLimit
              ? static_cast<DataType>(integer_)
              : DT_UNDEFINED;

@@ -48,8 +48,11 @@ enum class AttrKind : uint8_t {
 // As ATTR spells it: "Int", "ListFloat".
 absl::string_view AttrKindName(AttrKind kind);
 
-// An attribute's value. Immutable and cheap to copy. An accessor of the wrong
-// kind gives zero or empty; verification keeps that from rules and kernels.
+// An attribute's value. Immutable and cheap to copy.
+//
+// Every accessor gives zero or an empty value where there is no value. In a
+// rule, a kernel or a pass, an accessor of another kind than the value's is a
+// mistake; see graph/base/mistake.h. Elsewhere it too gives zero or empty.
 class AttrValue {
  public:
   AttrValue() = default;
@@ -83,10 +86,19 @@ class AttrValue {
   bool has_value() const { return kind_ != AttrKind::kNone; }
 
   // Also reads a Bool or a Type.
-  int64_t AsInt() const { return integer_; }
+  int64_t AsInt() const {
+    if (!IsInteger()) ReportMisread(AttrKind::kInt);
+    return integer_;
+  }
   // Also reads an Int, which is what ONNX has for flags.
-  bool AsBool() const { return integer_ != 0; }
-  float AsFloat() const { return real_; }
+  bool AsBool() const {
+    if (!IsInteger()) ReportMisread(AttrKind::kBool);
+    return integer_ != 0;
+  }
+  float AsFloat() const {
+    if (kind_ != AttrKind::kFloat) ReportMisread(AttrKind::kFloat);
+    return real_;
+  }
   // Also reads an Int that holds a DataType. Otherwise DT_UNDEFINED.
   DataType AsType() const;
   const std::string& AsString() const;
@@ -113,6 +125,12 @@ class AttrValue {
   static AttrValue Boxed(AttrKind kind, T value);
   template <typename T>
   const T& Unboxed(AttrKind kind) const;
+  bool IsInteger() const {
+    return kind_ == AttrKind::kInt || kind_ == AttrKind::kBool ||
+           kind_ == AttrKind::kType;
+  }
+  // Does nothing where there is no value yet.
+  void ReportMisread(AttrKind wanted) const;
 
   AttrKind kind_ = AttrKind::kNone;
   float real_ = 0;

@@ -166,6 +166,16 @@ const Op::Attr* Op::FindAttr(absl::string_view attr_name) const {
   return index < 0 ? nullptr : &attrs[index];
 }
 
+bool Op::HasAttrInAnyVersion(absl::string_view attr_name) const {
+  for (const AttrSpec& clause : spec->attrs) {
+    if (clause.name == attr_name) return true;
+    for (const auto& earlier : clause.earlier_names) {
+      if (earlier.value == attr_name) return true;
+    }
+  }
+  return base != nullptr && base->HasAttrInAnyVersion(attr_name);
+}
+
 absl::StatusOr<Op> SpecAtVersion(const OpSpec& spec, int version) {
   Op op;
   op.domain = spec.domain;

@@ -33,7 +33,8 @@ struct Op {
     std::string name;
     Arity arity = Arity::kSingle;
     TypeSet types;
-    // Ports with one index into `type_variables` have one type. -1 for none.
+    // An index into `type_variables`, or -1. Ports with the same index must
+    // have the same type.
     int variable = -1;
     int min_count = 0;
   };
@@ -67,22 +68,33 @@ struct Op {
     DataType fallback = DT_UNDEFINED;
   };
 
-  // False for a stand-in that a graph keeps for a function or an unknown op.
+  // False for a stand-in, which is an Op that a graph makes for a function or
+  // for an op that the registry lacks.
   bool is_declared() const { return spec != nullptr; }
   bool is_deprecated() const;
   // "GatherND" in ai.onnx, and "ge::GatherNd" in other domains.
   std::string QualifiedName() const;
 
-  // -1 or null where there is none.
+  // These look in this version, and give -1 or null where there is none.
   int FindInput(absl::string_view port_name) const;
   int FindOutput(absl::string_view port_name) const;
   const Attr* FindAttr(absl::string_view attr_name) const;
+
+  // These know the names of all versions.
+  static const PortKey* FindKey(const std::vector<PortKey>& keys,
+                                PortName name) {
+    for (const PortKey& key : keys) {
+      if (key.hash == name.hash()) return &key;
+    }
+    return nullptr;
+  }
+  bool HasAttrInAnyVersion(absl::string_view attr_name) const;
 
   std::string domain;
   std::string name;
   int version = 0;
   const OpSpec* spec = nullptr;
-  // Of a stand-in: why the registry has no such op.
+  // For a stand-in, this says why the registry has no such op.
   absl::Status lookup_status;
 
   std::vector<Port> inputs;
@@ -99,13 +111,14 @@ struct Op {
   const Op* base = nullptr;
 
   std::string equation;
-  // The equation's rule, and then the C++ rule; either may be missing.
+  // The equation's rule comes first, and then the C++ rule. Either may be
+  // missing.
   std::vector<Rule> shape_rules;
   // Works out symbolic elements of the outputs. May be empty.
   Rule value_rule;
   // May be empty.
   RowRule row_rule;
-  // Best first.
+  // They are sorted so that the first that applies to a node is the one to run.
   std::vector<const Kernel*> kernels;
 };
 

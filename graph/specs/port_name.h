@@ -6,6 +6,9 @@
 #include <cstdint>
 
 #include "absl/strings/string_view.h"
+#include "graph/base/require_cxx20.h"
+
+#pragma GCC visibility push(default)
 
 namespace opforge {
 
@@ -41,5 +44,7 @@ class PortName {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_SPECS_PORT_NAME_H_

@@ -4,12 +4,14 @@
 #include <atomic>
 #include <deque>
 #include <list>
+#include <map>
 #include <mutex>
-#include <tuple>
 
 #include "absl/container/node_hash_map.h"
 #include "graph/base/hash_table.h"
 #include "graph/kernel.h"
+#include "graph/specs/inherit.h"
+#include "graph/specs/list_names.h"
 #include "graph/status.h"
 
 namespace opforge {
@@ -94,100 +96,62 @@ absl::Status CheckVersion(const Contribution& layer, int version) {
   return absl::OkStatus();
 }
 
-bool PortsAgree(const std::vector<Op::Port>& a,
-                const std::vector<Op::Port>& b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [](const Op::Port& x, const Op::Port& y) {
-                      return x.name == y.name && x.arity == y.arity;
-                    });
-}
-
-bool CanInherit(const Op& op, const Op& base) {
-  return PortsAgree(op.inputs, base.inputs) &&
-         PortsAgree(op.outputs, base.outputs) &&
-         std::all_of(op.attrs.begin(), op.attrs.end(),
-                     [&](const Op::Attr& own) {
-                       const Op::Attr* other = base.FindAttr(own.name);
-                       return other == nullptr || other->kind == own.kind;
-                     });
-}
-
-// A declaration that states no traits takes those of the base. It is not taken
-// to be elementwise or commutative if it adds an attribute or has an equation
-// of its own, because either may pair up the elements in another way.
-void InheritTraits(const Op& base, Op& op) {
-  if (!op.spec->traits.empty()) return;
-  op.traits = base.traits;
-  const bool adds_attr = std::any_of(
-      op.attrs.begin(), op.attrs.end(),
-      [&](const Op::Attr& own) { return base.FindAttr(own.name) == nullptr; });
-  if (adds_attr || (!op.equation.empty() && op.equation != base.equation)) {
-    op.traits.elementwise = false;
-    op.traits.commutative = false;
-  }
-}
-
-// Takes on all that the base's rules and kernels rely on, and then those.
-void Inherit(const Op& base, Op& op, std::deque<Kernel>& kernel_store) {
-  op.base = &base;
-  InheritTraits(base, op);
-  // The base's code may ask for ports that only its other versions have.
-  for (const auto keys : {&Op::input_keys, &Op::output_keys}) {
-    (op.*keys).insert((op.*keys).end(), (base.*keys).begin(),
-                      (base.*keys).end());
-  }
-  const int shift = static_cast<int>(op.type_variables.size());
-  for (Op::TypeVariable variable : base.type_variables) {
-    for (int& source : variable.promoted_from) source += shift;
-    op.type_variables.push_back(std::move(variable));
-  }
-  for (const auto ports : {&Op::inputs, &Op::outputs}) {
-    for (size_t i = 0; i < (op.*ports).size(); ++i) {
-      Op::Port& own = (op.*ports)[i];
-      const Op::Port& other = (base.*ports)[i];
-      own.min_count = std::max(own.min_count, other.min_count);
-      if (other.variable >= 0) own.variable = other.variable + shift;
+// A limit on a port that does not exist would rule nothing out.
+absl::Status CheckKernelPorts(const Kernel& kernel, const Op& op) {
+  const auto no_such = [&](const char* method, const std::string& port,
+                           const char* noun, const std::string& known) {
+    return Invalid("kernel '", kernel.name, "' of ", op.QualifiedName(),
+                   " names '", port, "' in ", method,
+                   ", but the op has no such ", noun, "; ", known);
+  };
+  const auto inputs = [&] {
+    return absl::StrCat("its inputs are: ", ListNames(op.spec->inputs));
+  };
+  for (const auto& [port, types] : kernel.port_types) {
+    if (Op::FindKey(op.input_keys, port) == nullptr &&
+        Op::FindKey(op.output_keys, port) == nullptr) {
+      return no_such("Types", port, "port",
+                     absl::StrCat(inputs(), "; its outputs are: ",
+                                  ListNames(op.spec->outputs)));
     }
   }
-  for (Op::Attr& own : op.attrs) {
-    const Op::Attr* other = base.FindAttr(own.name);
-    if (other != nullptr && own.allowed.empty()) own.allowed = other->allowed;
-  }
-  if (op.equation.empty()) {
-    op.equation = base.equation;
-    op.shape_rules = base.shape_rules;
-  }
-  op.value_rule = base.value_rule;
-  if (op.equation == base.equation) op.row_rule = base.row_rule;
-  // Worst first, as AddImplementation expects.
-  for (auto kernel = base.kernels.rbegin(); kernel != base.kernels.rend();
-       ++kernel) {
-    Kernel& narrowed = kernel_store.emplace_back(**kernel);
-    for (const Op::Port& port : base.inputs) {
-      narrowed.Types(port.name.c_str(), port.types);
+  for (const std::string& port : kernel.moved_ports) {
+    if (Op::FindKey(op.input_keys, port) == nullptr) {
+      return no_such("Moves", port, "input", inputs());
     }
-    op.kernels.insert(op.kernels.begin(), &narrowed);
   }
+  return absl::OkStatus();
 }
 
-// `keeps_equation`: the rule was written beside the equation, not in its place.
-void AddImplementation(const Contribution& layer, bool keeps_equation, Op& op) {
+absl::Status AddImplementation(const Contribution& layer, Op& op,
+                               std::deque<Kernel>& kernel_store) {
   if (layer.shape_rule) {
-    if (!keeps_equation) {
-      op.equation.clear();
-      op.shape_rules.clear();
-    }
+    // A rule runs after an equation of its own layer, and replaces all else.
+    const bool has_own_equation =
+        layer.spec != nullptr && !layer.spec->equations.empty();
+    if (!has_own_equation) RetireRules(op, kernel_store);
     op.shape_rules.push_back(layer.shape_rule);
   }
   if (layer.value_rule) op.value_rule = layer.value_rule;
   if (layer.row_rule) op.row_rule = layer.row_rule;
   for (const Kernel* kernel : layer.kernels) {
+    OPFORGE_RETURN_IF_ERROR(CheckKernelPorts(*kernel, op));
     op.kernels.insert(std::find_if(op.kernels.begin(), op.kernels.end(),
                                    [&](const Kernel* other) {
                                      return other->priority <= kernel->priority;
                                    }),
                       kernel);
   }
+  return absl::OkStatus();
+}
+
+// For a message about an op that is declared nowhere.
+std::string DescribeImplementation(const Entry& entry) {
+  if (!entry.kernels.empty()) {
+    return absl::StrCat("kernel '", entry.kernels.front().name, "'");
+  }
+  if (entry.shape_rule) return "a shape rule";
+  return entry.value_rule ? "a value rule" : "a row rule";
 }
 
 }  // namespace
@@ -209,6 +173,11 @@ struct Registry::State {
     return layers;
   }
 
+  // Changes whenever anything is registered in this layer or below.
+  int64_t StackGeneration() const {
+    return generation + (parent != nullptr ? parent->StackGeneration() : 0);
+  }
+
   absl::StatusOr<std::vector<Contribution>> Collect(const Key& key);
   absl::StatusOr<Op*> Declared(const Contribution& layer, int version,
                                const Op* below);
@@ -216,6 +185,8 @@ struct Registry::State {
 
   State* parent = nullptr;
   std::atomic<int64_t> generation = 0;
+  // The StackGeneration() at which FindStrays() last found none.
+  std::atomic<int64_t> generation_without_strays = 0;
   std::atomic<EquationCompiler> compiler = nullptr;
 
   // Guards what was registered. No other is taken while it is held.
@@ -284,8 +255,8 @@ absl::StatusOr<const Op*> Registry::State::Resolve(const Key& key,
       op = Declared(layer, version, op.value_or(nullptr));
     }
     if (op.ok()) {
-      AddImplementation(
-          layer, layer.spec != nullptr && !layer.spec->equations.empty(), **op);
+      OPFORGE_RETURN_IF_ERROR(
+          AddImplementation(layer, **op, inherited_kernels));
     }
   }
   return op;
@@ -364,10 +335,7 @@ absl::StatusOr<const Op*> Registry::Find(absl::string_view domain,
                       version.value_or(VersionRange::kOpen - 1));
 
   const std::scoped_lock lock(state_->lookup_mutex);
-  int64_t generation = 0;
-  for (State* layer = state_.get(); layer != nullptr; layer = layer->parent) {
-    generation += layer->generation;
-  }
+  const int64_t generation = state_->StackGeneration();
   if (std::exchange(state_->found_generation, generation) != generation) {
     state_->found.clear();
   }
@@ -396,11 +364,67 @@ std::vector<Registry::OpName> Registry::ListOps() const {
       if (!entry.declarations.empty()) names.push_back({key.first, key.second});
     }
   }
-  std::sort(names.begin(), names.end(), [](const OpName& a, const OpName& b) {
-    return std::tie(a.domain, a.name) < std::tie(b.domain, b.name);
-  });
+  std::sort(names.begin(), names.end());
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
+}
+
+std::vector<Registry::OpName> Registry::ListImplementedHere() const {
+  std::vector<OpName> names;
+  const std::scoped_lock lock(state_->mutex);
+  for (const auto& [key, entry] : state_->entries) {
+    if (entry.shape_rule || entry.value_rule || entry.row_rule ||
+        !entry.kernels.empty()) {
+      names.push_back({key.first, key.second});
+    }
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+std::vector<Registry::Stray> Registry::FindStrays() const {
+  const int64_t generation = state_->StackGeneration();
+  if (generation == state_->generation_without_strays) return {};
+  const std::vector<State*> layers = state_->Layers();
+  std::map<Key, std::string> undeclared;
+  for (State* layer : layers) {
+    const std::scoped_lock lock(layer->mutex);
+    for (const auto& [key, entry] : layer->entries) {
+      if (entry.declarations.empty())
+        undeclared[key] = DescribeImplementation(entry);
+    }
+  }
+  for (State* layer : layers) {
+    const std::scoped_lock lock(layer->mutex);
+    std::erase_if(undeclared, [&](const auto& item) {
+      const auto entry = layer->entries.find(item.first);
+      return entry != layer->entries.end() &&
+             !entry->second.declarations.empty();
+    });
+  }
+  std::vector<Stray> strays;
+  for (const auto& [key, what] : undeclared) {
+    const OpName op = {key.first, key.second};
+    strays.push_back(
+        {op, absl::StrCat(what, " is registered for ", DescribeMissingOp(op))});
+  }
+  if (strays.empty()) state_->generation_without_strays = generation;
+  return strays;
+}
+
+absl::Status Registry::CheckForStrays() const {
+  const std::vector<Stray> strays = FindStrays();
+  return strays.empty() ? absl::OkStatus() : Invalid(strays.front().message);
+}
+
+std::string Registry::DescribeMissingOp(const OpName& missing) const {
+  std::string text = absl::StrCat("'", missing.name, "', but domain '",
+                                  missing.domain, "' has no such op");
+  for (const OpName& op : ListOps()) {
+    if (op.name != missing.name) continue;
+    return absl::StrCat(text, "; domain '", op.domain, "' has one");
+  }
+  return text;
 }
 
 }  // namespace opforge

@@ -97,6 +97,6 @@ std::optional<DataType> DataTypeFromEnumerator(absl::string_view enumerator) {
   return FindType(&TypeFacts::enumerator, enumerator);
 }
 
-int ElementBits(DataType type) { return FactsOf(type).bits; }
+int ElementBits(DataType type) noexcept { return FactsOf(type).bits; }
 
 }  // namespace opforge

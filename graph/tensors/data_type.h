@@ -77,7 +77,7 @@ std::optional<DataType> DataTypeFromEnumerator(absl::string_view enumerator);
 
 // Bits that one element takes in a Tensor; 0 for a type that has no storage.
 // Types below 8 bits are packed, and a string is a std::string.
-int ElementBits(DataType type);
+[[gnu::const]] int ElementBits(DataType type) noexcept;
 
 // Whole bytes that one element takes; 0 for packed types.
 inline int ElementBytes(DataType type) { return ElementBits(type) / 8; }

@@ -174,6 +174,15 @@ absl::StatusOr<Tensor> Tensor::Clone(Allocator& allocator) const {
   return copy;
 }
 
+void Tensor::ReportMisread(DataType wanted, size_t bytes) const {
+  const std::string read_as =
+      wanted == DT_UNDEFINED ? absl::StrCat("elements of ", bytes, " bytes")
+                             : std::string(DataTypeName(wanted));
+  throw Mistake{absl::StrCat("a tensor of ", DataTypeName(dtype_),
+                             " is read as ", read_as),
+                this};
+}
+
 size_t Tensor::num_bytes() const {
   return (num_elements_ * ElementBits(dtype_) + 7) / 8;
 }

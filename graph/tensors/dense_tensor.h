@@ -10,7 +10,9 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "graph/base/allocator.h"
+#include "graph/base/mistake.h"
 #include "graph/tensors/data_type.h"
+#include "graph/tensors/readable_as.h"
 #include "graph/tensors/shape.h"
 #include "graph/tensors/value_type.h"
 
@@ -95,15 +97,26 @@ class Tensor {
   // Keeps the elements alive.
   const std::shared_ptr<const void>& owner() const { return owner_; }
 
-  // `T` is the caller's choice: any type of the element's size, or std::byte.
+  // `T` is the element type, such as float, Float16 or std::string. To copy
+  // elements it may also be a byte, or an unsigned integer or a struct of their
+  // size. In a rule, a kernel or a pass, another type is a mistake; see
+  // graph/base/mistake.h.
   template <typename T = std::byte>
   const T* data() const {
+    // Kernels call this in their inner loops. No path through the test both has
+    // an effect and returns, so a compiler can move it out of the loop.
+    using Element =
+        std::conditional_t<std::is_void_v<T>, std::byte, std::remove_cv_t<T>>;
+    if (!IsReadableAs<Element>(dtype_) && has_value() && IsCatchingMistakes())
+        [[unlikely]] {
+      ReportMisread(ElementTypeOf<Element>(), sizeof(Element));
+    }
     return static_cast<const T*>(data_);
   }
   // Only while is_exclusive(), or for an output that KernelContext gave.
   template <typename T = std::byte>
   T* mutable_data() {
-    return static_cast<T*>(const_cast<void*>(data_));
+    return const_cast<T*>(data<T>());
   }
   template <typename T>
   absl::Span<const T> elements() const {
@@ -129,6 +142,8 @@ class Tensor {
   // Does what Allocate does, in this tensor.
   absl::Status Renew(DataType dtype, absl::Span<const int64_t> dims,
                      Allocator& allocator);
+  // Only where IsCatchingMistakes().
+  [[noreturn]] void ReportMisread(DataType wanted, size_t bytes) const;
 
   DataType dtype_ = DT_UNDEFINED;
   Form form_ = Form::kTensor;

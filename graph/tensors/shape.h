@@ -23,7 +23,7 @@ using Sizes = absl::InlinedVector<int64_t, 6>;
 // What is known of a tensor's dims, which may be nothing, not even the rank.
 class Shape {
  public:
-  // Of unknown rank.
+  // A shape whose rank is unknown.
   Shape() = default;
   // NOLINTNEXTLINE(google-explicit-constructor): rules build Dims.
   Shape(Dims dims) : dims_(std::move(dims)), has_rank_(true) {}
@@ -45,7 +45,7 @@ class Shape {
 
   // Whether the rank is known and every dim is a constant.
   bool is_static() const;
-  // Only for a static shape.
+  // Call it only if is_static().
   Sizes ToSizes() const;
   Dim NumElements() const {
     return has_rank_ ? Product(dims_) : Dim::Unknown();

@@ -67,9 +67,10 @@ class TypeSet {
   }
   friend bool operator==(const TypeSet&, const TypeSet&) = default;
 
-  // If it has exactly one member.
+  // Gives nothing unless the set has exactly one member.
   std::optional<std::pair<Form, DataType>> OnlyMember() const;
-  // With shapes unknown, by form and then by type number.
+  // The members have no shapes. They are sorted by form and then by type
+  // number.
   std::vector<ValueType> Members() const;
   // "int32, int64", or "any type".
   std::string ToString() const;

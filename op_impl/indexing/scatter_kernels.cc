@@ -30,11 +30,11 @@ struct ScatterOp {
 using enum ScatterOp::Kind;
 
 bool Averages(const Node& node) {
-  return node.attr("reduction").AsString() == "mean";
+  return node.attr_or_empty("reduction").AsString() == "mean";
 }
 
 Reduction ReductionOf(const Node& node) {
-  const absl::string_view name = node.attr("reduction").AsString();
+  const absl::string_view name = node.attr_or_empty("reduction").AsString();
   if (name == "add") return Reduction::kAdd;
   if (name == "mul") return Reduction::kMul;
   if (name == "min") return Reduction::kMin;

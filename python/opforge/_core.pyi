@@ -72,6 +72,7 @@ def declare_op(
     equation: str,
     doc: str,
     examples: list[str],
+    traits: list[str],
     /,
 ) -> None: ...
 def opcheck(

@@ -52,13 +52,15 @@ def declare_op(
     attrs: Mapping[str, object] | None = None,
     doc: str = "",
     examples: Iterable[str] = (),
+    traits: Iterable[str] = (),
 ) -> None:
     """Declares an op, so that models that use it are checked and inferred.
 
     A port's name ends in "?" if it is optional and in "*" if it is dynamic. Its
     value is a key of `types`, an element type, or a list of those. An attribute's
     value is its default, or a class such as `int` or `list[int]` if it is required.
-    `shape` is the op's shape equation.
+    `shape` is the op's shape equation. `traits` are promises that passes may rely
+    on: any of "pure", "random", "elementwise" and "commutative".
     """
     if not name or not domain:
         raise UsageError("an op needs a name and a domain; ONNX's own is 'ai.onnx'")
@@ -74,7 +76,8 @@ def declare_op(
         [_attr(*item) for item in (attrs or {}).items()],
         shape,
         doc,
-        [examples] if isinstance(examples, str) else list(examples),
+        _as_texts(examples),
+        _as_texts(traits),
     )
     forget_functions()
 
@@ -93,6 +96,10 @@ def opcheck(
             "`seed` and `tolerance` must be 0 or more, and `cases` 1 or more"
         )
     return _core.opcheck(name, seed, cases, version, tolerance)
+
+
+def _as_texts(texts: Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
 
 
 def _as_list(types: Types) -> list[Any]:

@@ -113,6 +113,7 @@ class OpInfo:
     examples: tuple[str, ...]
     kernels: tuple[str, ...]
     replaced_by: str | None
+    traits: tuple[str, ...]
 
 
 @dataclass(frozen=True)

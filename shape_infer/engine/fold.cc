@@ -213,13 +213,13 @@ absl::Status InferElements(const FoldRequest& request,
   OPFORGE_ASSIGN_OR_RETURN(const bool folded, FoldElements(request, outputs));
   const Rule& value_rule = context.node().op().value_rule;
   if (folded || !value_rule) return absl::OkStatus();
-  const absl::Status status = value_rule(context);
+  absl::Status status = ApplyRule(value_rule, context);
   for (Knowledge* output : outputs) {
     if (exact && output != nullptr) {
       KeepExactElements(*output, context.reasoner()->dim_table());
     }
   }
-  return context.status().ok() ? status : context.status();
+  return status;
 }
 
 }  // namespace opforge

@@ -13,7 +13,8 @@ namespace opforge::opcheck {
 // An EXAMPLE clause, with element types chosen for its literals.
 struct Example {
   OpCase given;
-  // By port; empty for one that it does not mention.
+  // The values of each output port. A port that the example does not mention
+  // has none.
   std::vector<std::vector<Operand>> expected;
 };
 

@@ -31,7 +31,8 @@ class Generator {
   int64_t DrawSize();
   int64_t DrawInteger();
   Sizes DrawDims(OpCase& target);
-  // As long as a list of axes, pads or strides for `target` might be.
+  // Draws a length that a list of axes, pads or strides for `target` might
+  // have.
   int DrawListLength(OpCase& target);
   std::vector<int64_t> DrawIntegers(size_t count, OpCase& target);
   AttrValue DrawAttr(const Op::Attr& attr, OpCase& target);
@@ -50,7 +51,7 @@ class Generator {
   const Op& op_;
   Random& random_;
   std::optional<Equation> equation_;
-  // By input port.
+  // The types that the checker can make, for each input port.
   std::vector<std::vector<ValueType>> types_;
   // A size that recurs in the case at hand, so that dims agree by chance.
   int64_t common_size_ = 2;

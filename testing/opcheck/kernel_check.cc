@@ -157,6 +157,7 @@ std::optional<Fault> CheckOneKernel(const Trial& trial, const Kernel& kernel,
         Conditions{0x41, false, true, "goes wrong when it reuses an input"}}) {
     const KernelRun run = RunUnder(trial, kernel, conditions);
     if (run.trespass != nullptr) return fault(run.trespass);
+    if (MayVary(trial.node->op(), kernel)) continue;
     if (const auto found = CompareRuns(*trial.node, first, run, tolerance)) {
       return fault(conditions.meaning, ": ", *found);
     }
@@ -249,13 +250,15 @@ std::optional<Fault> RunKernels(Trial& trial, double tolerance) {
   KernelRun leading;
   for (const Kernel* kernel : trial.given.op->kernels) {
     const auto only = [&](const Kernel& other) { return &other == kernel; };
-    if (SelectKernel(*trial.node, trial.types, types, only) == nullptr)
-      continue;
+    // Where the predicate has a mistake, this is a stand-in that reports it.
+    const Kernel* chosen = SelectKernel(*trial.node, trial.types, types, only);
+    if (chosen == nullptr) continue;
     KernelRun run;
-    if (auto fault = CheckOneKernel(trial, *kernel, tolerance, run))
+    if (auto fault = CheckOneKernel(trial, *chosen, tolerance, run))
       return fault;
     if (Declines(run.status)) continue;
     if (run.status.ok()) trial.kernels.push_back(kernel);
+    if (run.status.ok() && MayVary(trial.node->op(), *kernel)) continue;
     if (leader == nullptr) {
       leader = kernel;
       leading = std::move(run);

@@ -27,7 +27,7 @@ std::string ShortOpName(const Registry::OpName& op) {
 }
 
 // The newest version, and before it the first of each stretch in which the
-// op's ports, attributes and equation stay as they are.
+// op's ports, attributes, equation and traits stay as they are.
 std::vector<int> VersionsToCheck(const Op& newest) {
   const OpSpec& spec = *newest.spec;
   const int first = std::max(1, spec.versions.first);
@@ -43,6 +43,7 @@ std::vector<int> VersionsToCheck(const Op& newest) {
   add(spec.outputs);
   add(spec.attrs);
   add(spec.equations);
+  add(spec.traits);
   std::erase_if(changes, [&](int version) {
     return version < first || version >= newest.version;
   });

@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "graph/evaluation/mistakes.h"
 #include "testing/opcheck/example.h"
 #include "testing/opcheck/shrink.h"
 
@@ -103,6 +104,9 @@ Search::Verdict Search::Judge(const OpCase& given, const Effort& effort) const {
   verdict.fault = Guarded([&]() -> std::optional<Fault> {
     Trial trial(given);
     verdict.refusal = trial.refusal;
+    if (TellsOfMistake(trial.refusal.message())) {
+      return Fault{Fault::Kind::kMistake, std::string(trial.refusal.message())};
+    }
     if (trial.refusal.ok()) {
       if (auto fault = RunKernels(trial, options_.tolerance)) return fault;
       verdict.refusal = trial.kernel_refusal;
@@ -110,6 +114,10 @@ Search::Verdict Search::Judge(const OpCase& given, const Effort& effort) const {
     }
     if (!verdict.refusal.ok() && !effort.infers_refused) return std::nullopt;
     Random random(effort.seed);
+    if (verdict.refusal.ok()) {
+      if (auto fault = CheckTraits(trial, options_.tolerance, random))
+        return fault;
+    }
     return CheckInference(trial, effort.views, random);
   });
   return verdict;

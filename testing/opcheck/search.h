@@ -36,7 +36,7 @@ class Search {
     std::vector<const Kernel*> kernels;
   };
   struct Effort {
-    // Otherwise, a case that the rule refuses goes no further.
+    // Whether a case that the rule refuses goes through inference too.
     bool infers_refused = true;
     int views = 0;
     uint64_t seed = 0;
@@ -44,7 +44,8 @@ class Search {
   struct NearMiss {
     OpCase given;
     std::string reason;
-    // Without its numbers, which tells one check from another.
+    // The reason without its numbers. It tells one of the rule's checks from
+    // another.
     std::string words;
     int64_t count = 0;
   };
@@ -68,7 +69,7 @@ class Search {
   std::set<const Kernel*> kernels_run_;
   bool started_ = false;
 
-  // Of the version at hand.
+  // These belong to the version that is being checked.
   std::vector<OpCase> valid_;
   std::vector<NearMiss> near_misses_;
   int64_t num_valid_ = 0;

@@ -25,6 +25,8 @@ struct Fault {
     kKernelMemory,
     kKernelsDiffer,
     kSymbolic,
+    kMistake,
+    kTrait,
   };
 
   Kind kind;
@@ -58,6 +60,15 @@ struct Trial {
 // Runs each kernel that applies to an accepted case, and compares them with the
 // rule and with each other. `tolerance` is as in OpCheckOptions.
 std::optional<Fault> RunKernels(Trial& trial, double tolerance);
+
+// Checks that a case that was accepted bears out the op's traits.
+std::optional<Fault> CheckTraits(const Trial& trial, double tolerance,
+                                 Random& random);
+
+// Whether two runs of the kernel on the same inputs may differ.
+inline bool MayVary(const Op& op, const Kernel& kernel) {
+  return op.traits.random && !kernel.pure;
+}
 
 // Describes the first element in which tensors of one type and shape differ.
 std::optional<std::string> FindDifference(const Tensor& a, const Tensor& b,

@@ -66,6 +66,17 @@ def test_python_loads_a_plugin(tmp_path, plugin):
     in_new_python(code, plugin, save(head_model(), tmp_path / "head.onnx"))
 
 
+def test_lint_finds_the_mistakes_in_a_plugins_code():
+    plugin = built_for_tests("libmistaken_plugin.so")
+    findings = opforge_json("ops", "--lint", "--plugin", plugin, status=1)
+    messages = {finding["name"]: finding["message"] for finding in findings}
+    assert set(messages) == {"Rleu", "Abs", "Sqrt"}
+    assert "has no such op" in messages["Rleu"]
+    assert "names 'x' in Types" in messages["Abs"]
+    assert "a tensor of float64 is read as float32" in messages["Sqrt"]
+    assert "'Rleu'" in command("opcheck", "Neg", "--plugin", plugin, status=1)
+
+
 def test_a_plugin_for_another_version_registers_nothing(tmp_path, plugin):
     stamp = b"opforge\0" + VERSION.encode()
     other = "9" * len(VERSION)
@@ -131,6 +142,25 @@ def test_an_op_declared_from_python_is_inferred_and_checked():
     in_new_python(code, os.path.dirname(__file__))
 
 
+def test_traits_travel_with_a_stored_model(tmp_path):
+    path = tmp_path / "stack.opforge"
+    save_it = """
+        sys.path.insert(0, sys.argv[1])
+        from test_plugins import declare, stack_model
+        declare("Stack", traits=["pure"])
+        assert opforge.ops.find("Stack", domain="com.python").info.traits == ("pure",)
+        opforge.save(opforge.load(stack_model(3)), sys.argv[2])
+    """
+    in_new_python(save_it, os.path.dirname(__file__), path)
+    command("convert", path, "-o", tmp_path / "again.opforge.txt")
+    assert 'names: "pure"' in (tmp_path / "again.opforge.txt").read_text()
+
+
+def test_the_command_shows_traits():
+    assert "pure, elementwise, commutative" in command("ops", "ai.onnx::Add")
+    assert opforge_json("ops", "Dropout")[0]["traits"] == ["random"]
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
@@ -138,6 +168,8 @@ def test_an_op_declared_from_python_is_inferred_and_checked():
         ({"types": {"T": ["flaot"]}}, "flaot"),
         ({"attrs": {"times": object()}}, "times"),
         ({"inputs": {"a b": "T"}}, "identifier"),
+        ({"traits": ["pur"]}, "no trait 'pur'"),
+        ({"traits": "commutative"}, "exactly two required inputs"),
     ],
 )
 def test_a_bad_declaration_leaves_nothing_behind(changes, cause):

@@ -231,6 +231,39 @@ TEST(OpCheckSeedTest, DecidesTheCases) {
   EXPECT_NE(cases_of(1), cases_of(2));
 }
 
+TEST_F(OpCheckTest, FindsAnElementwiseOpThatMixesElements) {
+  spec_.HasTraits("elementwise");
+  Add(Copying("reverse", [](auto&, float* y, int64_t count) {
+    std::reverse(y, y + count);
+  }));
+  EXPECT_THAT(Failure(), HasSubstr("declared elementwise, but element"));
+}
+
+TEST_F(OpCheckTest, FindsAnElementwiseOpThatDoesNotBroadcast) {
+  spec_.HasTraits("elementwise");
+  EXPECT_THAT(Failure("x[m, n] -> y[n, m]"),
+              HasSubstr("where the inputs broadcast to"));
+}
+
+TEST_F(OpCheckTest, FindsACommutativeOpThatPrefersOneInput) {
+  spec_.Input("other", "DT_FLOAT").HasTraits("commutative");
+  Add(Correct());
+  EXPECT_THAT(Failure("x[*s], other[*s] -> y[*s]"),
+              HasSubstr("with its inputs swapped, output 'y'"));
+}
+
+TEST_F(OpCheckTest, LetsARandomOpVaryUnlessItsKernelIsPure) {
+  spec_.HasTraits("random");
+  float draw = 0;
+  Kernel drawing = Copying("drawing", [&](auto&, float* y, int64_t count) {
+    std::fill_n(y, count, draw += 1000);
+  });
+  Add(drawing);
+  EXPECT_TRUE(Check().passed());
+  Add(drawing.Pure());
+  EXPECT_THAT(Failure(""), HasSubstr("is not repeatable"));
+}
+
 TEST(BuiltinOpsTest, PassTheOpCheck) {
   const Registry& registry = Registry::Builtin();
   for (const auto& [domain, name] : registry.ListOps()) {

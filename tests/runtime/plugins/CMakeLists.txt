@@ -1,5 +1,5 @@
 # Libraries for the tests of plugin loading.
-foreach(name sample_plugin no_plugin)
+foreach(name sample_plugin mistaken_plugin no_plugin)
   add_library(${name} MODULE ${name}.cc)
   opforge_set_options(${name})
   target_compile_options(${name} PRIVATE -O0)
