@@ -8,7 +8,7 @@
 namespace opforge {
 namespace {
 
-// False if one is out of range.
+// Makes negative axes count from the front. False if one is out of range.
 bool WrapAxes(Sizes& axes, int rank) {
   for (int64_t& axis : axes) {
     if (axis < -rank || axis >= rank) return false;
@@ -17,7 +17,7 @@ bool WrapAxes(Sizes& axes, int rank) {
   return true;
 }
 
-// Else the size of a -1 at `open_axis` would not follow from them.
+// A -1 at `open_axis` can be worked out only if none of the other sizes is 0.
 bool OthersArePositive(const Shape& shape, int open_axis) {
   for (int axis = 0; axis < shape.rank(); ++axis) {
     if (axis != open_axis && !Holds(LessEqual(1, shape[axis]))) return false;

@@ -26,7 +26,7 @@ struct SliceAxes {
   // Nothing if they, or the data's rank, are not known.
   static std::optional<SliceAxes> Of(const Node& slice);
 
-  // From 0 up.
+  // None is negative.
   Sizes axes;
   Sizes steps;
 };

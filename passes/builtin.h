@@ -23,7 +23,7 @@ struct FoldPolicy {
 };
 
 // Runs pure kernels on constants. All its folds together add at most
-// `max_bytes` to the model, or by default 4 KiB and 1% of the weights. The pass
+// `max_bytes` to the model, or by default 1 KiB and 1% of the weights. The pass
 // keeps that count, so make a new one for each graph.
 Pass FoldConstantsPass(std::optional<int64_t> max_bytes = std::nullopt,
                        FoldPolicy policy = {});

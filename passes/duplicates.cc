@@ -1,4 +1,4 @@
-// Keeps one of equal constants, and one of nodes that compute the same.
+// Merges constants that are equal, and nodes that compute the same.
 
 #include <algorithm>
 #include <functional>
@@ -20,7 +20,7 @@ size_t HashOfTensor(const Tensor& tensor) {
       absl::string_view(tensor.data<char>(), tensor.num_bytes()));
 }
 
-// Constants that are not in memory stay unread, and so apart.
+// Constants that are not in memory are not read, and so are never merged.
 class ConstantMerger {
  public:
   void operator()(Node& node, Rewriter& rewriter) {
@@ -44,7 +44,8 @@ class ConstantMerger {
     return first;
   }
 
-  // By Value::id(). It lasts from round to round, so weights are read once.
+  // The hash of each constant, by Value::id(). It lasts from round to round, so
+  // that weights are read once.
   std::shared_ptr<HashMap<int, size_t>> hashes_ =
       std::make_shared<HashMap<int, size_t>>();
   HashMap<size_t, Value*> first_;
@@ -97,7 +98,7 @@ size_t HashOfNode(const Node& node) {
   return absl::HashOf(&node.op(), OperandsOf(node), node.num_outputs(), attrs);
 }
 
-// For nodes of one hash.
+// The nodes have one hash, which tells apart attributes of -0.0 and 0.0.
 bool ComputeTheSame(const Node& a, const Node& b) {
   return &a.op() == &b.op() && OperandsOf(a) == OperandsOf(b) &&
          a.dynamic_input_counts() == b.dynamic_input_counts() &&

@@ -24,7 +24,7 @@ constexpr int64_t kEndlessBytes = int64_t{1} << 48;
 // A node takes about this much in a file, so folding it saves as much.
 constexpr int64_t kNodeBytes = 64;
 // By default, all folds together may add this and a share of the weights.
-constexpr int64_t kBaseGrowthBytes = 4096;
+constexpr int64_t kBaseGrowthBytes = 1024;
 constexpr int64_t kWeightBytesPerByteOfGrowth = 100;
 // A fold also works on tensors that it neither keeps nor frees. Up to this size
 // they cost nothing. Larger ones may add up to a few times the weights.

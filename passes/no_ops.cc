@@ -19,8 +19,8 @@ Value* IfSameShape(const Node& node, Value* input) {
                                                                      : nullptr;
 }
 
-// Whether it is a small constant of `number` alone. For floats, the sign of a
-// zero counts.
+// Whether it is a small constant whose elements are all `number`. For floats,
+// the sign of a zero counts.
 bool IsFilledWith(const Value* value, double number) {
   const Tensor* tensor = MatchConstant(value);
   if (tensor == nullptr || tensor->num_elements() > kMaxTrackedElements)
@@ -37,14 +37,22 @@ bool IsFilledWith(const Value* value, double number) {
   return true;
 }
 
+// Several floats are a layer's weights, even if each is 1. Runtimes need them
+// to recognize the layer and fuse it, as with a normalization's scale.
+bool IsUnit(const Value* operand, double unit) {
+  const ValueType& type = operand->type();
+  return IsFilledWith(operand, unit) &&
+         (!IsFloating(type.dtype) || type.shape.NumElements() == 1);
+}
+
 // The operand that a binary op leaves as it is, because the other is `unit`.
 Value* WithUnit(const Node& node, double unit) {
   Value* left = node.input("A");
   Value* right = node.input("B");
-  if (IsFilledWith(right, unit) && IfSameShape(node, left) != nullptr) {
+  if (IsUnit(right, unit) && IfSameShape(node, left) != nullptr) {
     return left;
   }
-  return node.op().traits.commutative && IsFilledWith(left, unit)
+  return node.op().traits.commutative && IsUnit(left, unit)
              ? IfSameShape(node, right)
              : nullptr;
 }
@@ -114,7 +122,7 @@ Value* PadsNothing(const Node& pad) {
              : nullptr;
 }
 
-// One input has the whole shape, so the others are empty.
+// If one input has the shape of the result, the others are empty.
 Value* JoinsNothing(const Node& concat) {
   for (Value* input : concat.inputs()) {
     if (IfSameShape(concat, input) != nullptr) return input;

@@ -23,8 +23,9 @@ struct Pass {
   // The ops that it is tried on, named as in passes/match.h. An empty list
   // stands for every op.
   std::vector<std::string> ops;
-  // Returns without an edit where its pattern does not match. Each round works
-  // on a fresh copy, so a function object may remember the nodes it has seen.
+  // It returns without an edit where its pattern does not match. Each round
+  // works on a fresh copy of it, so a function object may remember the nodes
+  // that it has seen in that round.
   std::function<void(Node&, Rewriter&)> rewrite;
 };
 

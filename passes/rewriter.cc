@@ -288,7 +288,8 @@ void Rewriter::Unlink(Node& node) {
   }
 }
 
-// By a list, since a chain of dead nodes may be longer than the stack.
+// This works from a list, since a chain of dead nodes may be longer than the
+// stack.
 void Rewriter::EraseUnwanted() {
   while (!released_.empty()) {
     Value* value = released_.back();
@@ -300,7 +301,8 @@ void Rewriter::EraseUnwanted() {
   }
 }
 
-// Or a chain of folds would hold all its tensors until the round ends.
+// Without this, a chain of folds would hold all its tensors until the round
+// ends.
 void Rewriter::ReleaseUnusedConstants() {
   for (Value* constant : unused_constants_) {
     if (!IsUsed(constant)) constant->SetConstant(Tensor());

@@ -36,14 +36,15 @@ class ShapeInference;
 // An edit's cost follows the uses that it changes, not the graph's size.
 class Rewriter {
  public:
-  // Value::type() holds at every size at which the graph runs. This adds the
-  // elements of a small tensor. For a value made in this round, it is empty.
+  // What inference proved of `value`: its type, which holds at every size at
+  // which the graph runs, and the elements of a small tensor. Nothing is known
+  // yet of a value that was made in this round.
   Knowledge KnowledgeOf(const Value& value) const;
 
   // --- New nodes and values, in the graph of the node that is being visited.
 
   Value* AddConstant(Tensor tensor);
-  // An int64 vector.
+  // Adds a constant int64 vector.
   Value* AddIntegers(absl::Span<const int64_t> integers);
   // `op` is named as in passes/match.h. Its outputs get their types at once.
   Node& AddNode(absl::string_view op, absl::Span<Value* const> inputs,
@@ -68,21 +69,21 @@ class Rewriter {
   // Replaces `node` with the nodes and outputs of one of its subgraphs, which
   // has no inputs.
   void Inline(Node& node, Graph& subgraph);
-  // Nothing may use its outputs.
+  // Removes a node whose outputs nothing uses.
   void Erase(Node& node);
   void SetInput(Node& node, int index, Value* value);
-  // An empty value removes it.
+  // An empty value removes the attribute.
   void SetAttr(Node& node, absl::string_view name, AttrValue value);
 
   bool IsErased(const Node& node) const { return erased_.contains(&node); }
 
-  // Ends the run with this error, once the pass returns.
+  // Makes RunPasses fail with this error, once the pass returns.
   void Fail(const absl::Status& status) { status_.Update(status); }
 
  private:
   friend class PassRunner;
 
-  // For one round, which `inference` has just prepared.
+  // A Rewriter serves one round, for which `inference` has just been run.
   Rewriter(Graph& graph, const ShapeInference& inference);
 
   // Whether a control edge or a pinned value ties it down.
@@ -103,7 +104,7 @@ class Rewriter {
   void KeepNodeNamesUnique(const Graph& graph, const Graph& subgraph);
 
   const ShapeInference& inference_;
-  // Of the node that is being visited.
+  // The graph of the node that is being visited.
   Graph* graph_;
   // Values from this id on were made during the visit.
   int first_new_value_ = 0;
@@ -116,7 +117,7 @@ class Rewriter {
   std::vector<std::pair<Value*, ValueType>> stored_types_;
   // Values that the edit at hand emptied, and the outputs that stand for them.
   HashMap<const Value*, Value*> moved_;
-  // Of the graphs that something was inlined into.
+  // The names of the nodes in each graph that something was inlined into.
   HashMap<const Graph*, HashSet<std::string>> node_names_;
   absl::Status status_;
 };

@@ -31,8 +31,9 @@ ValueType Corrected(const ValueType& declared, const ValueType& inferred) {
 // stale stored type, or act on it.
 void CorrectIfStale(Value& value) {
   const ValueType* declared = value.declared_type();
+  // Tools differ on whether a value is optional, so that is left as it is.
   if (declared != nullptr && !value.is_input() &&
-      IsStale(*declared, value.type())) {
+      declared->form == value.type().form && IsStale(*declared, value.type())) {
     value.DeclareType(Corrected(*declared, value.type()));
   }
 }

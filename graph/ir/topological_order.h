@@ -10,9 +10,10 @@
 
 namespace opforge {
 
-// The graph's own nodes, each after its control inputs and the producers of
-// what it or its subgraphs use. Nodes already in order stay so. Fails on a
-// cycle, and names it.
+// Lists the graph's own nodes in an order in which they can run. Each comes
+// after its control inputs, and after the producers of the values that it or
+// its subgraphs use. Nodes that are in such an order already keep it. If the
+// graph has a cycle, the error names the nodes on it.
 absl::StatusOr<std::vector<Node*>> TopologicalOrder(const Graph& graph);
 
 // The values from outside `node` that its subgraphs use, each once.

@@ -166,7 +166,7 @@ def simplify(
     """Gives an ONNX model back, in the form that it came in, with fewer nodes and the same outputs.
 
     Axes stay dynamic unless `dims` gives them sizes. Folding adds at most
-    `max_folded_bytes` to the model, or by default 4 KiB and 1% of its weights.
+    `max_folded_bytes` to the model, or by default 1 KiB and 1% of its weights.
     `skip` names passes to leave out. With `trust_axis_names`, input axes of one
     name are taken to have one size. `store_shapes` adds `value_info`.
     """

@@ -81,6 +81,13 @@ Dispute DisputeExtremum(InferContext& context) {
   return DisputeNegativeZero(context);
 }
 
+// Unless they are sorted, the elements may come in any order.
+Dispute DisputeTopK(InferContext& context) {
+  const AttrValue& sorted = context.attr("sorted");
+  if (sorted.has_value() && !sorted.AsBool()) return Dispute::kElements;
+  return DisputeNegativeZero(context);
+}
+
 // Integer totals that overflow wrap in some runtimes and saturate in others.
 // `take` gives the total with the magnitude of one more element in it.
 Dispute DisputeTotal(InferContext& context, double total,
@@ -159,7 +166,7 @@ REG_DISPUTE_RULE(Clip, DisputeNegativeZero);
 REG_DISPUTE_RULE(Relu, DisputeNegativeZero);
 REG_DISPUTE_RULE(Sign, DisputeNegativeZero);
 REG_DISPUTE_RULE(Where, DisputeNegativeZero);
-REG_DISPUTE_RULE(TopK, DisputeNegativeZero);
+REG_DISPUTE_RULE(TopK, DisputeTopK);
 
 REG_DISPUTE_RULE(ReduceMin, DisputeExtremum);
 REG_DISPUTE_RULE(ReduceMax, DisputeExtremum);

@@ -41,8 +41,9 @@ DIMS = "s = Shape(x) a = Shape<end=1>(x) b = Shape<start=1, end=2>(x)"
         ("Identity", "y = Sub(x, c)", "float c = {0}"),
         ("Sub", "y = Sub(x, c)", "float c = {-0.0}"),
         ("Mul", "y = Mul(x, c)", "float c = {0}"),
-        ("Identity", "y = Mul(c, x)", "float[6] c = {1,1,1,1,1,1}"),
-        ("Mul", "y = Mul(c, x)", "float[2,1] c = {1,1}"),
+        ("Identity", "y = Mul(c, x)", "float[1] c = {1}"),
+        ("Mul", "y = Mul(c, x)", "float[1,1,1,1] c = {1}"),
+        ("Mul", "y = Mul(c, x)", "float[6] c = {1,1,1,1,1,1}"),
         ("Pad", "y = Pad(x, p)", "int64[6] p = {0,0,1,0,0,-1}"),
         ("Slice", "y = Slice(x, m, e, m, m)", "int64[1] m = {-1}, int64[1] e = {-100}"),
         ("Identity", f"{DIMS} y = Slice(x, z, a)", "int64[1] z = {0}"),
@@ -267,6 +268,14 @@ def test_a_branch_gives_one_sequence_twice(opset, left):
     outputs = "seq(float[a]) y, seq(float[a]) z"
     model = parse(body, "bool c = {1}", "float[a] x", outputs, opset=opset)
     assert ops(simplify_checked(model).graph) == left
+
+
+def test_a_loop_may_turn_an_optional_into_a_plain_value():
+    body = """y = Loop(n, on, start) <body = step (int64 i, bool go, optional(seq(float[2])) v)
+        => (bool more, seq(float[2]) next) { more = Identity(go) next = SequenceConstruct(x) }>"""
+    inputs = "float[2] x, int64 n, bool on, optional(seq(float[2])) start"
+    model = parse(body, inputs=inputs, outputs="seq(float[2]) y")
+    assert simplify_checked(model).graph.output == model.graph.output
 
 
 def test_each_quantized_node_keeps_its_own_pair():

@@ -130,7 +130,7 @@ def test_a_weight_normalization_is_folded():
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.float16])
-@pytest.mark.parametrize("side", [16, 128])
+@pytest.mark.parametrize("side", [8, 128])
 def test_narrow_weights_stay_narrow(dtype, side):
     model = parse("t = Cast<to=1>(w) y = MatMul(x, t)", inputs=f"float[a,{side}] x")
     with_constants(model, w=weights(side, side).astype(dtype))
@@ -157,7 +157,7 @@ def test_many_small_folds_do_not_grow_the_file(dtype):
         f"{dtype}[a] x",
         f"{dtype} y",
     )
-    assert simplified(model).ByteSize() <= model.ByteSize() + 4096
+    assert simplified(model).ByteSize() <= model.ByteSize() + 1024
 
 
 def test_a_sparse_weight_does_not_become_dense():
