@@ -23,6 +23,10 @@ inline constexpr char kTensorFlowDomain[] = "tensorflow";
 // Null unless it is a constant of int32 or int64 that no caller can replace.
 const Tensor* FixedInts(const Value& value);
 
+// The value that `value` is a copy of. A constant that waits for a control edge
+// is imported as such a copy.
+const Value& WithoutIdentities(const Value& value);
+
 // One node of a TensorFlow graph, as its hook sees it. The hook adds nodes that
 // compute the same, and gives their results to SetOutputs. Names and control
 // edges are the parser's job.

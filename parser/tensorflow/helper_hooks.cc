@@ -99,15 +99,16 @@ void ImportSqueeze(TensorFlowNode& node) {
 // be known.
 Value* PackConstants(TensorFlowNode& node) {
   std::vector<int64_t> elements;
+  DataType type = DT_UNDEFINED;
   for (const Value* input : node.inputs()) {
-    const Tensor* tensor = FixedInts(*input);
-    if (tensor == nullptr || tensor->rank() != 0 ||
-        tensor->dtype() != node.input(0)->type().dtype)
-      return nullptr;
+    const Tensor* tensor = FixedInts(WithoutIdentities(*input));
+    if (tensor == nullptr || tensor->rank() != 0) return nullptr;
+    if (!elements.empty() && tensor->dtype() != type) return nullptr;
+    type = tensor->dtype();
     elements.push_back(tensor->IntAt(0));
   }
   if (elements.empty() || node.attr("axis").AsInt() != 0) return nullptr;
-  return node.Cast(node.Ints(elements), node.input(0)->type().dtype);
+  return node.Cast(node.Ints(elements), type);
 }
 
 void ImportPack(TensorFlowNode& node) {

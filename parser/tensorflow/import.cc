@@ -82,6 +82,7 @@ class Scope::NodeReader : public TensorFlowNode {
         position_(position),
         name_(scope.prefix_ + def.name()),
         first_node_(graph().nodes().size()),
+        first_node_id_(graph().node_id_limit()),
         first_value_(graph().value_id_limit()) {}
 
   absl::Status Read() {
@@ -93,6 +94,7 @@ class Scope::NodeReader : public TensorFlowNode {
         scope_.Follow(scope_.wiring_.inputs(position_), inputs_, controls_));
     Translate();
     OPFORGE_RETURN_IF_ERROR(status());
+    InheritControlsOfConstants();
     NameOutputs();
     FinishNodes();
     OPFORGE_RETURN_IF_ERROR(status());
@@ -212,6 +214,28 @@ class Scope::NodeReader : public TensorFlowNode {
     hook.import(*this);
   }
 
+  // A hook may read a constant input's elements and leave the input unused. The
+  // node must still wait for what that input waited for.
+  void InheritControlsOfConstants() {
+    const bool passes_inputs_on = outputs() == inputs_;
+    if (passes_inputs_on) return;
+    for (const Value* input : inputs_) {
+      if (IsReadHere(*input)) continue;
+      const Value& source = WithoutIdentities(*input);
+      if (FixedInts(source) == nullptr) continue;
+      for (; input != &source; input = input->producer()->input(0)) {
+        const auto controls = input->producer()->control_inputs();
+        controls_.insert(controls_.end(), controls.begin(), controls.end());
+      }
+    }
+  }
+
+  // The import only adds uses, so the last one is the newest.
+  bool IsReadHere(const Value& value) const {
+    return !value.uses().empty() &&
+           value.uses().back().node->id() >= first_node_id_;
+  }
+
   // The file does not say how many outputs a node has, so its uses must.
   void AddAsItIs() {
     const Op& as_it_is = graph().FindOp(kTensorFlowDomain, op());
@@ -277,6 +301,7 @@ class Scope::NodeReader : public TensorFlowNode {
   int position_;
   std::string name_;
   size_t first_node_;
+  int first_node_id_;
   int first_value_;
   bool unsupported_ = false;
   std::vector<Value*> inputs_;

@@ -34,14 +34,19 @@ const Tensor* FixedInts(const Value& value) {
              : nullptr;
 }
 
-std::vector<int64_t> TensorFlowNode::ConstantInts(int index) {
-  const Value* value = input(index);
-  while (value->producer() != nullptr &&
-         value->producer()->op().domain == kOnnxDomain &&
-         value->producer()->op().name == "Identity") {
-    value = value->producer()->input(0);
+const Value& WithoutIdentities(const Value& value) {
+  const Value* source = &value;
+  while (source->producer() != nullptr &&
+         source->producer()->op().domain == kOnnxDomain &&
+         source->producer()->op().name == "Identity") {
+    source = source->producer()->input(0);
   }
-  if (const Tensor* tensor = FixedInts(*value)) return IntsOf(*tensor);
+  return *source;
+}
+
+std::vector<int64_t> TensorFlowNode::ConstantInts(int index) {
+  if (const Tensor* tensor = FixedInts(WithoutIdentities(*input(index))))
+    return IntsOf(*tensor);
   Fail(absl::UnimplementedError(absl::StrCat(
       "input ", index, " is supported only as an integer constant")));
   return {};

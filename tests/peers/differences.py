@@ -4,6 +4,7 @@ Each takes the case, opforge's outcome and the peer's, and is as narrow as it ca
 be: both the inputs and the way in which the outcomes differ must fit.
 """
 
+import ml_dtypes
 import numpy as np
 from peer import same_array
 
@@ -124,6 +125,18 @@ def tf_default_broadcast(case, ours, theirs):
     )
 
 
+def tf_sparse_division(case, ours, theirs):
+    if not case.op.startswith(("SparseSegmentMean", "SparseSegmentSqrtN")):
+        return False
+    if not ours.kind == theirs.kind == "gave":
+        return False
+    a, b = ours.value[0], theirs.value[0]
+    last_bit = float(ml_dtypes.finfo(a.dtype).eps)
+    return a.shape == b.shape and np.allclose(
+        a.astype(float), b.astype(float), rtol=2 * last_bit, atol=0
+    )
+
+
 def paddle_no_indices(case, ours, theirs):
     if case.op == "gather_nd" or indices_of(case).size > 0 or theirs.kind == "crashed":
         return False
@@ -158,6 +171,7 @@ DIFFERENCES = {
         "tf-lenient-splits": tf_lenient_splits,
         "tf-narrowed-index": tf_narrowed_index,
         "tf-default-broadcast": tf_default_broadcast,
+        "tf-sparse-division": tf_sparse_division,
     },
     "paddle": {
         "paddle-unchecked-when-empty": unchecked_when_empty,

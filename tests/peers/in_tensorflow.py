@@ -75,9 +75,9 @@ latest = {}
 
 
 def trace(name, inputs, options, static):
-    """Gives the GraphDef in both forms, and keeps the function for `run_traced`.
+    """Gives the inputs' names and the GraphDef in both forms.
 
-    The text form is of the frozen function, and so is the binary form where the
+    It keeps the function for `run_traced`. The text form is of the frozen function, and so is the binary form where the
     function reads a variable.
     """
     program = PROGRAMS[name]
@@ -96,7 +96,8 @@ def trace(name, inputs, options, static):
     latest["function"] = function
     frozen = convert_variables_to_constants_v2(function).graph.as_graph_def()
     graph = frozen if function.variables else function.graph.as_graph_def()
-    return graph.SerializeToString(), str(frozen).encode()
+    names = [each.op.name for each in function.inputs if each.dtype != tf.resource]
+    return names, graph.SerializeToString(), str(frozen).encode()
 
 
 def run_traced(inputs):

@@ -11,13 +11,13 @@ TRACES = 10
 RUNS_PER_TRACE = 5
 
 
-def feeds_of(graph, inputs):
+def feeds_of(names, inputs):
     arrays = [
         array
         for value in inputs
         for array in (value.components() if isinstance(value, Ragged) else [value])
     ]
-    return {info.name: array for info, array in zip(graph.inputs, arrays, strict=True)}
+    return dict(zip(names, arrays, strict=True))
 
 
 def run_in_opforge(graph, feeds):
@@ -56,17 +56,18 @@ def test_tensorflow_trace(name, static, peers, seeds, tally):
         traced = tensorflow.call("trace", name, *draws[0], static)
         tally["traced graphs", "loaded in both forms"] += 1
         assert traced.kind == "gave", traced.value
-        graphs = [opforge.load(form) for form in traced.value]
+        names, *forms = traced.value
+        graphs = [opforge.load(form) for form in forms]
         for inputs, options in draws:
             theirs = tensorflow.call("run_traced", inputs)
             for graph in graphs:
-                feeds = feeds_of(graph, inputs)
+                feeds = feeds_of(names, inputs)
                 ours = outcome_of(run_in_opforge, graph, feeds)
                 if program.rounds and ours.kind == theirs.kind == "gave":
                     for a, b in zip(ours.value, theirs.value, strict=True):
                         np.testing.assert_allclose(a, b, 1e-5, 1e-5, strict=True)
-                    continue
-                assert agree(ours, theirs), f"{inputs} {options}\n{ours}\n{theirs}"
+                else:
+                    assert agree(ours, theirs), f"{inputs} {options}\n{ours}\n{theirs}"
             if ours.kind == "gave":
                 check_shapes(graph, feeds, ours.value)
                 compared += 1

@@ -467,3 +467,19 @@ def test_a_merge_of_unrelated_switches_stays_an_unknown_op():
     )
     with pytest.raises(opforge.UnsupportedError, match="Merge"):
         opforge.Session(graph)
+
+
+def test_strides_that_wait_for_an_assertion_are_still_constant():
+    graph = load(
+        placeholder("x", [4]),
+        placeholder("ok", [], "bool"),
+        node("check", "Assert", "ok"),
+        node("two", "Const", "^check", value="tensor { dtype: DT_INT32 int_val: 2 }"),
+        node("strides", "Pack", "two"),
+        ints("begin", [0]),
+        ints("end", [4]),
+        node("y", "StridedSlice", "x", "begin", "end", "strides"),
+    )
+    assert run(graph, x=[1, 2, 3, 4], ok=True)["y"].tolist() == [1, 3]
+    with pytest.raises(opforge.InvalidError, match="check"):
+        run(graph, x=[1, 2, 3, 4], ok=False)
