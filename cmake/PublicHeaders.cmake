@@ -17,9 +17,11 @@ set(OPFORGE_PUBLIC_HEADERS
   ge/bare_names/tensor.h
   ge/bare_names/types.h
   ge/ge_api.h
+  ge/include/exe_graph/runtime/extended_kernel_context.h
   ge/include/exe_graph/runtime/infer_datatype_context.h
   ge/include/exe_graph/runtime/infer_shape_context.h
   ge/include/exe_graph/runtime/infer_shape_range_context.h
+  ge/include/exe_graph/runtime/runtime_types.h
   ge/include/graph/graph.h
   ge/include/graph/infer_func_reg.h
   ge/include/graph/operator.h
@@ -28,8 +30,6 @@ set(OPFORGE_PUBLIC_HEADERS
   ge/include/graph/tensor.h
   ge/include/graph/types.h
   ge/include/register/op_impl_registry.h
-  ge/runtime_contexts.h
-  ge/runtime_types.h
   graph/base/allocator.h
   graph/base/diagnostic.h
   graph/base/hash_table.h
@@ -61,6 +61,7 @@ set(OPFORGE_PUBLIC_HEADERS
   graph/registry.h
   graph/row_rule.h
   graph/specs/attr_value.h
+  graph/specs/clauses.h
   graph/specs/lint.h
   graph/specs/op.h
   graph/specs/op_domain.h

@@ -4,7 +4,9 @@
 #include <mutex>
 
 #include "absl/strings/numbers.h"
+#include "ge/builder/build_graph.h"
 #include "ge/last_error.h"
+#include "ge/tensors/convert.h"
 #include "graph/ir.h"
 #include "graph/status.h"
 #include "runtime/session.h"
@@ -28,26 +30,26 @@ absl::Status NoSuchGraph(uint32_t id) {
 
 }  // namespace
 
-// A graph of a Session.
+// One graph of a Session.
 class AddedGraph {
  public:
-  AddedGraph(std::shared_ptr<opforge::Graph> graph,
-             opforge::SessionOptions options)
-      : graph_(std::move(graph)), options_(std::move(options)) {
+  explicit AddedGraph(opforge::SessionOptions options)
+      : options_(std::move(options)) {}
+
+  // Also plans the graph, unless that has to wait for the type of an input.
+  absl::Status Build(const GraphState& graph) {
+    graph_ = std::make_shared<opforge::Graph>(graph.name);
+    OPFORGE_RETURN_IF_ERROR(BuildGraph(graph, *graph_, formats_));
     for (opforge::Value* input : graph_->inputs()) {
       const opforge::ValueType* declared = input->declared_type();
       untyped_.push_back(declared == nullptr || !declared->has_dtype());
     }
-  }
-
-  absl::Status PlanIfTyped() {
     const bool is_typed =
         std::find(untyped_.begin(), untyped_.end(), true) == untyped_.end();
     return is_typed ? Plan({}) : absl::OkStatus();
   }
 
-  absl::StatusOr<std::vector<opforge::Tensor>> Run(
-      const std::vector<Tensor>& inputs) {
+  absl::StatusOr<std::vector<Tensor>> Run(const std::vector<Tensor>& inputs) {
     if (inputs.size() != untyped_.size()) {
       return opforge::Invalid("graph '", graph_->name(), "' takes ",
                               untyped_.size(), " input(s), not ",
@@ -63,17 +65,34 @@ class AddedGraph {
       }
       views.push_back(*std::move(view));
     }
-    OPFORGE_RETURN_IF_ERROR(Plan(views));
-    return session_->Run(views);
+    OPFORGE_RETURN_IF_ERROR(Plan(inputs));
+    OPFORGE_ASSIGN_OR_RETURN(std::vector<opforge::Tensor> results,
+                             session_->Run(views));
+    std::vector<Tensor> outputs;
+    for (size_t i = 0; i < results.size(); ++i) {
+      Tensor& output = outputs.emplace_back(std::move(results[i]));
+      TensorDesc desc = output.GetTensorDesc();
+      SetFormats(output_formats_[i], desc);
+      output.SetTensorDesc(desc);
+    }
+    return outputs;
   }
 
  private:
-  absl::Status Plan(const std::vector<opforge::Tensor>& inputs) {
+  // An input with no description takes its type and format from `inputs`.
+  absl::Status Plan(const std::vector<Tensor>& inputs) {
     const std::scoped_lock lock(mutex_);
     if (session_ != nullptr) return absl::OkStatus();
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (untyped_[i])
-        graph_->inputs()[i]->DeclareType({inputs[i].dtype(), {}});
+      if (!untyped_[i]) continue;
+      opforge::Value& input = *graph_->inputs()[i];
+      input.DeclareType({inputs[i].GetDataType(), {}});
+      formats_.Describe(input, FormatOf(inputs[i].GetTensorDesc()));
+    }
+    if (!inputs.empty()) OPFORGE_RETURN_IF_ERROR(formats_.Carry(*graph_));
+    output_formats_.clear();
+    for (const opforge::Value* output : graph_->outputs()) {
+      output_formats_.push_back(formats_.Of(*output));
     }
     OPFORGE_ASSIGN_OR_RETURN(session_,
                              opforge::Session::Create(graph_, options_));
@@ -81,6 +100,8 @@ class AddedGraph {
   }
 
   std::shared_ptr<opforge::Graph> graph_;
+  FormatFlow formats_;
+  std::vector<Format> output_formats_;
   opforge::SessionOptions options_;
   std::vector<bool> untyped_;
   std::mutex mutex_;
@@ -106,9 +127,8 @@ struct Session::State {
     opforge::SessionOptions read;
     OPFORGE_RETURN_IF_ERROR(ReadOptions(options, read));
     OPFORGE_RETURN_IF_ERROR(ReadOptions(own, read));
-    OPFORGE_ASSIGN_OR_RETURN(std::shared_ptr<opforge::Graph> ir, graph.Build());
-    const auto added = std::make_shared<AddedGraph>(std::move(ir), read);
-    OPFORGE_RETURN_IF_ERROR(added->PlanIfTyped());
+    const auto added = std::make_shared<AddedGraph>(read);
+    OPFORGE_RETURN_IF_ERROR(added->Build(GraphState::Of(graph)));
     const std::scoped_lock lock(mutex);
     if (graphs.emplace(id, added).second) return absl::OkStatus();
     return opforge::Invalid("the session has a graph ", id, " already");
@@ -145,11 +165,9 @@ Status Session::RunGraph(uint32_t id, const std::vector<Tensor>& inputs,
                          std::vector<Tensor>& outputs) {
   const std::shared_ptr<AddedGraph> graph = state_->Find(id);
   if (graph == nullptr) return ReportStatus(NoSuchGraph(id));
-  absl::StatusOr<std::vector<opforge::Tensor>> results = graph->Run(inputs);
+  absl::StatusOr<std::vector<Tensor>> results = graph->Run(inputs);
   if (!results.ok()) return ReportStatus(results.status());
-  outputs.clear();
-  for (opforge::Tensor& result : *results)
-    outputs.emplace_back(std::move(result));
+  outputs = *std::move(results);
   return SUCCESS;
 }
 

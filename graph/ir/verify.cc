@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "graph/ir/topological_order.h"
 #include "graph/specs/list_names.h"
@@ -132,7 +133,11 @@ absl::Status VerifySubgraphs(const Node& node) {
 
 absl::Status VerifyAttribute(const Op& op, const Attribute& given) {
   const Op::Attr* attr = op.FindAttr(given.name);
-  if (attr == nullptr) return UnknownAttribute(op, given.name);
+  if (attr == nullptr) {
+    // As in ONNX, two underscores mark a tool's own note on a node.
+    if (absl::StartsWith(given.name, "__")) return absl::OkStatus();
+    return UnknownAttribute(op, given.name);
+  }
   // A reference is checked at each call, once it has a value.
   if (given.value.kind() == AttrKind::kReference) return absl::OkStatus();
   if (given.value.kind() != attr->kind) {

@@ -26,6 +26,10 @@ OPFORGE_TEST_OP(Strict).INPUT(z, TensorType::ALL()).OP_END_FACTORY_REG(Strict);
 OPFORGE_TEST_OP(Filled).OP_END_FACTORY_REG(Filled);
 OPFORGE_TEST_OP(Remolded).OP_END_FACTORY_REG(Remolded);
 OPFORGE_TEST_OP(Slack).OP_END_FACTORY_REG(Slack);
+OPFORGE_TEST_OP(Grouped).OP_END_FACTORY_REG(Grouped);
+OPFORGE_TEST_OP(Chained)
+    .INPUT(z, TensorType::ALL())
+    .OP_END_FACTORY_REG(Chained);
 OPFORGE_TEST_OP(DropOnes).OP_END_FACTORY_REG(DropOnes);
 OPFORGE_TEST_OP(Sifted).OP_END_FACTORY_REG(Sifted);
 
@@ -56,10 +60,8 @@ IMPLEMT_INFERFUNC(Widen, WidenInfer) {
 IMPLEMT_VERIFIER(Widen, WidenVerify) {
   return op.get_attr_by() == 0 ? GRAPH_PARAM_INVALID : GRAPH_SUCCESS;
 }
-IMPLEMT_INFERFORMAT_FUNC(Widen, WidenFormat) { return GRAPH_FAILED; }
 INFER_FUNC_REG(Widen, WidenInfer);
 VERIFY_FUNC_REG(Widen, WidenVerify);
-INFER_FORMAT_FUNC_REG(Widen, WidenFormat);
 REG_KERNEL(Widen, opforge::Kernel("zeros", [](opforge::KernelContext& context) {
              OPFORGE_ASSIGN_OR_RETURN(opforge::Tensor * y, context.Allocate(0));
              std::fill_n(y->mutable_data(), y->num_bytes(), std::byte{0});
@@ -140,11 +142,28 @@ ge::graphStatus SlackShape(gert::InferShapeContext* context) {
   return ge::GRAPH_SUCCESS;
 }
 
+// Correct: it leaves -1 alone, and is only ever given 16 channels or more.
+ge::graphStatus GroupedShape(gert::InferShapeContext* context) {
+  const gert::Shape& x = *context->GetInputShape(0);
+  if (x[1] != -1 && x[1] > 16 && x[1] % 16 != 0) return ge::GRAPH_FAILED;
+  const bool is_known = x[0] != -1 && x[1] != -1;
+  *context->GetOutputShape(0) = {is_known ? x[0] / (x[1] / 16) : -1, 16};
+  return ge::GRAPH_SUCCESS;
+}
+
+// A matrix product that compares -1 as if it were a size.
+ge::graphStatus ChainedShape(gert::InferShapeContext* context) {
+  const gert::Shape& x = *context->GetInputShape(0);
+  const gert::Shape& z = *context->GetInputShape(1);
+  *context->GetOutputShape(0) = {x[0], z[1]};
+  return x[1] == z[0] ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
+}
+
 ge::graphStatus DropOnesShape(gert::InferShapeContext* context) {
   const gert::Shape& x = *context->GetInputShape(0);
   gert::Shape* y = context->GetOutputShape(0);
   for (size_t i = 0; i < x.GetDimNum(); ++i) {
-    if (x[i] != 1) y->AppendDim(x[i]);
+    if (x[i] > 1) y->AppendDim(x[i]);
   }
   return ge::GRAPH_SUCCESS;
 }
@@ -162,6 +181,8 @@ IMPL_OP_INFERSHAPE(Remolded)
     .InputsDataDependency({0})
     .InferOutDataTypeSameWithFirstInput();
 IMPL_OP(Slack).InferShape(SlackShape).InferOutDataTypeSameWithFirstInput();
+IMPL_OP(Grouped).InferShape(GroupedShape).InferOutDataTypeSameWithFirstInput();
+IMPL_OP(Chained).InferShape(ChainedShape).InferOutDataTypeSameWithFirstInput();
 IMPL_OP(DropOnes)
     .InferShape(DropOnesShape)
     .InferOutDataTypeSameWithFirstInput();
@@ -202,7 +223,7 @@ TEST(ClassicFunctionTest, ReadyMadeRules) {
   EXPECT_THAT(Ge("Same", {"int8[n]"}), Infers("int8[same_0]"));
   EXPECT_THAT(Ge("Same", {"int8[]"}), Infers("int8[]"));
   EXPECT_THAT(Ge("Sum2", {"int8[2, 1, n]", "int8[3, 5]"}),
-              Infers("int8[2, 3, 5]"));
+              Infers("int8[2, 3, sum2_0]"));
   EXPECT_THAT(Ge("Sum2", {"int8[n]", "int8[1]"}), Infers("int8[sum2_0]"));
   EXPECT_THAT(Ge("Sum2", {"int8[2]", "int8[3]"}),
               IsRefused("its shape function failed"));
@@ -249,6 +270,16 @@ TEST(CarelessFunctionTest, ArithmeticOnAnUnknownDimIsNotBelieved) {
 TEST(CarelessFunctionTest, RefusingAnUnknownDimIsNoFault) {
   EXPECT_THAT(Ge("Strict", {"int8[n]", "int8[3]"}), Infers("int8[...]"));
   EXPECT_THAT(Ge("Strict", {"int8[n, 2]", "int8[n, 3]"}), IsRefused("failed"));
+  EXPECT_THAT(Ge("Strict", {"int8[m, n]", "int8[2, 3]"}), Infers("int8[...]"));
+  EXPECT_THAT(Ge("Chained", {"int8[2, k]", "int8[3, 3]"}), Infers("int8[...]"));
+  EXPECT_THAT(Ge("Chained", {"int8[n, 2]", "int8[3, 4]"}), IsRefused("failed"));
+}
+
+TEST(CarefulFunctionTest, SurvivesTheSamples) {
+  EXPECT_THAT(Ge("Grouped", {"int8[8, 64]"}), Infers("int8[2, 16]"));
+  EXPECT_THAT(Ge("Grouped", {"int8[8, c]"}), Infers("int8[grouped_0, 16]"));
+  EXPECT_THAT(Ge("Grouped", {"int8[n, c]"}), Infers("int8[grouped_0, 16]"));
+  EXPECT_THAT(Ge("Grouped", {"int8[n, 40]"}), IsRefused("failed"));
 }
 
 TEST(ShapeFunctionTest, SizesTheOutputsOfEachRun) {

@@ -20,7 +20,6 @@ using VerifyFunc = InferShapeFunc;
 
 // What the *_FUNC_REG macros expand to.
 struct InferFuncRegistrar {
-  // Formats are only labels here, so a format function is never called.
   enum class Kind : uint8_t { kShape, kVerify, kFormat };
   InferFuncRegistrar(const opforge::OpDomain& domain, const char* op, Kind kind,
                      InferShapeFunc function);

@@ -1,18 +1,34 @@
 #ifndef OPFORGE_GE_INCLUDE_GRAPH_OPERATOR_REG_H_
 #define OPFORGE_GE_INCLUDE_GRAPH_OPERATOR_REG_H_
 
-// REG_OP and its clauses; see docs/declaring-ops.md.
+// REG_OP, and the clauses that declare ports, attributes and subgraphs. The
+// other clauses are in graph/specs/clauses.h. See docs/declaring-ops.md.
 //
-// A declaration becomes a class. Each port or attribute closes the function
-// that the clause before it opened, adds its typed methods, and opens the next.
-// Those functions are all inlined into one that is local to the source file, so
-// two different declarations of an op reach the registry, which reports them,
-// where the linker would have kept one in silence.
+// A declaration does two things: it fills in a spec, and it becomes a class
+// with typed methods. The macros do both by opening and closing each other's
+// braces. `REG_OP(Relu).INPUT(x, "T").OP_END_FACTORY_REG(Relu)` is roughly:
 //
-// A source file may hold ten thousand clauses, so a method is one call, and a
-// clause makes no object that needs destroying. Names may be keywords, and ops
-// may be called Shape or Tensor: only paste or stringize a name, and qualify
-// every type.
+//   class Relu : public ge::Operator {
+//     static void OpforgeDeclare(OpSpecBuilder& spec) {
+//       spec.Input("x", "T");
+//       DeclareInput_x(spec);
+//     }
+//     Relu& set_input_x(const ge::Operator& source);
+//     static void DeclareInput_x(OpSpecBuilder& spec) { spec.Done(); }
+//   };
+//
+// The chain of static functions is inlined into one function that is local to
+// the source file. If two files declare an op differently, both declarations
+// therefore reach the registry, which reports the clash. Otherwise the linker
+// would silently keep one of them.
+//
+// Three rules hold for anyone who edits these macros:
+// - One source file may hold ten thousand clauses. To keep it quick to compile,
+//   each method is a single call, and no clause makes an object that needs
+//   destroying.
+// - A port may be named after a keyword, such as `new`. So a name is only ever
+//   pasted or made into a string.
+// - An op may be called Shape or Tensor. So every type is fully qualified.
 
 #include <cstdint>
 #include <initializer_list>
@@ -25,56 +41,28 @@
 #include "graph/operator.h"
 #include "graph/operator_factory.h"
 #include "graph/specs/attr_value.h"
+#include "graph/specs/clauses.h"
 #include "graph/specs/op_domain.h"
+
+#pragma GCC visibility push(default)
 
 namespace ge {
 using Promote = opforge::Promote;
 using TensorType = opforge::TensorType;
 }  // namespace ge
 
-namespace opforge {
-
-// What OP_END_FACTORY_REG expands to.
-struct OpRegistrar {
-  OpRegistrar(const OpDomain& domain, const char* name,
-              void (*declare)(OpSpecBuilder&), const char* file, int line);
-};
-
-// What ATTR expands to: one function for each kind, which adds the attribute
-// with its default.
-namespace attr_clause {
-using Spec = OpSpecBuilder;
-void AddInt(Spec& spec, const char* name, int64_t value);
-void AddFloat(Spec& spec, const char* name, float value);
-void AddBool(Spec& spec, const char* name, bool value);
-void AddString(Spec& spec, const char* name, const char* value);
-void AddString(Spec& spec, const char* name, const std::string& value);
+// The attribute defaults that have one of GraphEngine's types.
+namespace opforge::attr_clause {
 void AddAscendString(Spec& spec, const char* name,
                      const ge::AscendString& value);
-void AddType(Spec& spec, const char* name, DataType value);
-void AddTensor(Spec& spec, const char* name, const Tensor& value);
 void AddTensor(Spec& spec, const char* name, const ge::Tensor& value);
-void AddBytes(Spec& spec, const char* name, absl::Span<const uint8_t> value);
-void AddNamedAttrs(Spec& spec, const char* name, const NamedAttrs& value);
-void AddValueType(Spec& spec, const char* name, const ValueType& value);
-void AddListInt(Spec& spec, const char* name, absl::Span<const int64_t> value);
-void AddListFloat(Spec& spec, const char* name, absl::Span<const float> value);
-void AddListBool(Spec& spec, const char* name, const std::vector<bool>& value);
-void AddListString(Spec& spec, const char* name,
-                   absl::Span<const std::string> value);
 void AddListAscendString(Spec& spec, const char* name,
                          const std::vector<ge::AscendString>& value);
-void AddListType(Spec& spec, const char* name,
-                 absl::Span<const DataType> value);
 void AddListTensor(Spec& spec, const char* name,
                    const std::vector<ge::Tensor>& value);
-void AddListListInt(Spec& spec, const char* name,
-                    absl::Span<const std::vector<int64_t>> value);
-void AddListNamedAttrs(Spec& spec, const char* name,
-                       const std::vector<NamedAttrs>& value);
-}  // namespace attr_clause
+}  // namespace opforge::attr_clause
 
-}  // namespace opforge
+#pragma GCC visibility pop
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define OPFORGE_OPEN_CLAUSE(function) \
@@ -109,8 +97,6 @@ void AddListNamedAttrs(Spec& spec, const char* name,
   static const ::opforge::OpRegistrar kRegistrarOf##type(               \
       kOpforgeDomain, #type, OpforgeDeclare##type, __FILE__, __LINE__); \
   }
-
-#define OPFORGE_TEXT(...) #__VA_ARGS__
 
 // In the next macros, `id` is a name with an underscore pasted before it, which
 // keeps it from being expanded, and `text` is the name in quotes.
@@ -280,33 +266,5 @@ void AddListNamedAttrs(Spec& spec, const char* name,
                   } ::ge::Graph get_dynamic_subgraph_##name(uint32_t instance) \
                       const { return GetDynamicSubgraph(#name, instance); })
 // NOLINTEND(bugprone-macro-parentheses)
-
-// These add no methods. OpSpecBuilder says what each means.
-#define DATATYPE(name, ...) TypeVariable(#name, __VA_ARGS__)
-#define SINCE(version) Since(version)
-#define DOC(text) Doc(text)
-#define EXAMPLE(text) Example(text)
-#define DEPRECATED_IN(...) Deprecated(__VA_ARGS__)
-#define SHAPE(text) Equation(text)
-#define TRAITS(...) HasTraits(#__VA_ARGS__)
-#define ADDED_IN(version) AddedIn(version)
-#define REMOVED_IN(version) RemovedIn(version)
-#define REQUIRED_BEFORE(version) RequiredBefore(version)
-#define REQUIRED_SINCE(version) RequiredSince(version)
-#define NAMED_BEFORE(version, name) NamedBefore(version, #name)
-#define TYPES_BEFORE(version, ...) \
-  TypesBefore(version, OPFORGE_TEXT(__VA_ARGS__))
-#define AT_LEAST(count) AtLeast(count)
-#define MIXED_TYPES() MixedTypes()
-#define DEFAULT_BEFORE(version, kind, ...) \
-  DefaultBefore(version, ::opforge::AttrValue::Of##kind(__VA_ARGS__))
-#define NO_DEFAULT_BEFORE(version) \
-  DefaultBefore(version, ::opforge::AttrValue())
-#define ALLOWED(...) Allowed({__VA_ARGS__})
-#define ALLOWED_SINCE(version, ...) Allowed({__VA_ARGS__}, version)
-#define BECAME_INPUT(port, version) BecameInput(#port, version)
-#define FROM_ATTR(attr) FromAttr(#attr)
-#define OR_LIKE(variable) OrLike(#variable)
-#define OR_TYPE(type) OrType(type)
 
 #endif  // OPFORGE_GE_INCLUDE_GRAPH_OPERATOR_REG_H_

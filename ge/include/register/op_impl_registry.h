@@ -9,7 +9,9 @@
 #include <initializer_list>
 #include <vector>
 
-#include "ge/runtime_contexts.h"
+#include "exe_graph/runtime/infer_datatype_context.h"
+#include "exe_graph/runtime/infer_shape_context.h"
+#include "exe_graph/runtime/infer_shape_range_context.h"
 #include "graph/specs/attr_value.h"
 #include "graph/specs/op_domain.h"
 #include "graph/status.h"

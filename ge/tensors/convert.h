@@ -1,5 +1,5 @@
-#ifndef OPFORGE_GE_CONVERT_H_
-#define OPFORGE_GE_CONVERT_H_
+#ifndef OPFORGE_GE_TENSORS_CONVERT_H_
+#define OPFORGE_GE_TENSORS_CONVERT_H_
 
 // Between GraphEngine's descriptions and the IR's types.
 
@@ -18,10 +18,17 @@ std::vector<int64_t> ToDims(const opforge::Shape& shape);
 TensorDesc ToDesc(const opforge::ValueType& type);
 TensorDesc ToDesc(DataType dtype, const std::vector<int64_t>& dims);
 
+// A description has two formats, and opforge carries one. This gives the format
+// that was set since both were `before`: the format if it has changed, or else
+// the origin format. FORMAT_ND says nothing, so it is no change.
+Format FormatOf(const TensorDesc& desc, Format before = FORMAT_ND);
+// Sets both the format and the origin format.
+void SetFormats(Format format, TensorDesc& desc);
+
 // Fails on any other negative dim. Named dims become symbols of `table`.
 absl::StatusOr<opforge::ValueType> ToValueType(const TensorDesc& desc,
                                                opforge::DimTable& table);
 
 }  // namespace ge
 
-#endif  // OPFORGE_GE_CONVERT_H_
+#endif  // OPFORGE_GE_TENSORS_CONVERT_H_

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ge/convert.h"
 #include "ge/last_error.h"
+#include "ge/tensors/convert.h"
 #include "graph/status.h"
 #include "graph/tensors/dense_tensor.h"
 

@@ -1,5 +1,5 @@
-#ifndef OPFORGE_GE_OPERATOR_STATE_H_
-#define OPFORGE_GE_OPERATOR_STATE_H_
+#ifndef OPFORGE_GE_BUILDER_OPERATOR_STATE_H_
+#define OPFORGE_GE_BUILDER_OPERATOR_STATE_H_
 
 // What is behind the handles Operator and Graph: a record of the calls that
 // were made, from which Graph::Build() makes the IR.
@@ -13,7 +13,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "ge/pool.h"
+#include "ge/builder/pool.h"
 #include "graph/graph.h"
 #include "graph/operator.h"
 #include "graph/specs/op.h"
@@ -86,6 +86,8 @@ struct OperatorState : Pooled {
   struct Attr {
     opforge::AttrValue value;
     opforge::SourceLocation where;
+    // The format of a tensor, which `value` has no place for.
+    Format format = FORMAT_ND;
   };
 
   static OperatorState& Of(const Operator& handle) { return *handle.state_; }
@@ -135,7 +137,7 @@ struct OperatorState : Pooled {
   // Those that were ever connected to it, by data or by control.
   std::vector<OperatorState*> consumers;
   bool ends_a_subgraph = false;
-  // A shape function asked for elements that are not known.
+  // Whether a shape function asked for elements that are not known.
   bool lacked_elements = false;
 };
 
@@ -163,4 +165,4 @@ struct GraphState : Pooled {
 
 }  // namespace ge
 
-#endif  // OPFORGE_GE_OPERATOR_STATE_H_
+#endif  // OPFORGE_GE_BUILDER_OPERATOR_STATE_H_

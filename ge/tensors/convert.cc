@@ -1,4 +1,4 @@
-#include "ge/convert.h"
+#include "ge/tensors/convert.h"
 
 #include "graph/status.h"
 
@@ -21,6 +21,18 @@ TensorDesc ToDesc(DataType dtype, const std::vector<int64_t>& dims) {
   TensorDesc desc(Shape(dims), FORMAT_ND, dtype);
   desc.SetOriginShape(desc.GetShape());
   return desc;
+}
+
+Format FormatOf(const TensorDesc& desc, Format before) {
+  for (const Format format : {desc.GetFormat(), desc.GetOriginFormat()}) {
+    if (format != FORMAT_ND && format != before) return format;
+  }
+  return before;
+}
+
+void SetFormats(Format format, TensorDesc& desc) {
+  desc.SetFormat(format);
+  desc.SetOriginFormat(format);
 }
 
 absl::StatusOr<opforge::ValueType> ToValueType(const TensorDesc& desc,

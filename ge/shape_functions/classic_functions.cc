@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "ge/convert.h"
-#include "ge/operator_state.h"
-#include "ge/shape_function.h"
+#include "ge/builder/operator_state.h"
+#include "ge/shape_functions/shape_function.h"
+#include "ge/tensors/convert.h"
 #include "graph/infer_func_reg.h"
 
 namespace ge {
@@ -29,11 +29,15 @@ std::vector<Slot*> SlotsFor(const opforge::Node& node, RangeOfPort range_of,
   return flat;
 }
 
-std::unique_ptr<TensorDesc> NewDesc(DataType dtype,
+std::unique_ptr<TensorDesc> NewDesc(DataType dtype, Format format,
                                     const std::vector<int64_t>& dims) {
-  return std::make_unique<TensorDesc>(ToDesc(dtype, dims));
+  auto desc = std::make_unique<TensorDesc>(ToDesc(dtype, dims));
+  SetFormats(format, *desc);
+  return desc;
 }
 
+// Makes an Operator that looks like the node, calls the function on it, and
+// copies what the function wrote back into `call`.
 graphStatus CallOnOperator(const InferShapeFunc& function, ShapeCall& call) {
   const opforge::InferContext& context = *call.context;
   const opforge::Node& node = context.node();
@@ -42,12 +46,16 @@ graphStatus CallOnOperator(const InferShapeFunc& function, ShapeCall& call) {
   for (const opforge::Attribute& attr : node.attrs()) {
     state->attrs[attr.name].value = attr.value;
   }
-  const std::vector<Slot*> inputs = SlotsFor(node, &opforge::Node::InputRange,
-                                             node.num_inputs(), state->inputs);
+  const auto input_slots = [&] {
+    return SlotsFor(node, &opforge::Node::InputRange, node.num_inputs(),
+                    state->inputs);
+  };
+  std::vector<Slot*> inputs = input_slots();
   for (int i = 0; i < node.num_inputs(); ++i) {
     if (!context.has_input(i)) continue;
-    inputs[i]->desc = NewDesc(context.input(i).dtype, call.input_dims[i]);
-    inputs[i]->elements = context.constant(i);
+    inputs[i]->desc = NewDesc(context.input(i).dtype, call.formats.inputs[i],
+                              call.input_dims[i]);
+    inputs[i]->elements = call.constants[i];
   }
   const auto output_slots = [&] {
     return SlotsFor(node, &opforge::Node::OutputRange, node.num_outputs(),
@@ -56,19 +64,26 @@ graphStatus CallOnOperator(const InferShapeFunc& function, ShapeCall& call) {
   std::vector<Slot*> outputs = output_slots();
   for (int i = 0; i < node.num_outputs(); ++i) {
     if (outputs[i] == nullptr) continue;
-    outputs[i]->desc = NewDesc(call.outputs[i].dtype, call.outputs[i].dims);
+    outputs[i]->desc = NewDesc(call.outputs[i].dtype, call.formats.outputs[i],
+                               call.outputs[i].dims);
   }
 
   Operator op = state->Handle();
   const graphStatus code = function(op);
 
   call.lacked_elements |= state->lacked_elements;
-  // The function may have made more instances, which moves them.
+  // The function may have made more instances, which moves the slots.
+  inputs = input_slots();
   outputs = output_slots();
+  for (int i = 0; i < node.num_inputs(); ++i) {
+    if (!context.has_input(i)) continue;
+    call.formats.inputs[i] = FormatOf(*inputs[i]->desc, call.formats.inputs[i]);
+  }
   for (int i = 0; i < node.num_outputs(); ++i) {
     if (outputs[i] == nullptr) continue;
     const TensorDesc& desc = *outputs[i]->desc;
     call.outputs[i] = {desc.GetDataType(), desc.GetShape().GetDims()};
+    call.formats.outputs[i] = FormatOf(desc, call.formats.outputs[i]);
   }
   return code;
 }
@@ -94,12 +109,22 @@ std::optional<std::vector<int64_t>> BroadcastDims(std::vector<int64_t> a,
 InferFuncRegistrar::InferFuncRegistrar(const opforge::OpDomain& domain,
                                        const char* op, Kind kind,
                                        InferShapeFunc function) {
-  if (kind == Kind::kFormat) return;
+  const ShapeFunction wrapped = [function =
+                                     std::move(function)](ShapeCall& call) {
+    return CallOnOperator(function, call);
+  };
   ShapeFunctions functions;
-  (kind == Kind::kVerify ? functions.verify : functions.classic) =
-      [function = std::move(function)](ShapeCall& call) {
-        return CallOnOperator(function, call);
-      };
+  switch (kind) {
+    case Kind::kShape:
+      functions.classic = wrapped;
+      break;
+    case Kind::kVerify:
+      functions.verify = wrapped;
+      break;
+    case Kind::kFormat:
+      functions.format = wrapped;
+      break;
+  }
   RegisterShapeFunctions(domain, op, functions);
 }
 

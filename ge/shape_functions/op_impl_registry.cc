@@ -1,8 +1,8 @@
-#include "ge/include/register/op_impl_registry.h"
+#include "register/op_impl_registry.h"
 
 #include <algorithm>
 
-#include "ge/shape_function.h"
+#include "ge/shape_functions/shape_function.h"
 
 namespace gert {
 namespace {
@@ -45,14 +45,19 @@ ExtendedKernelContext::ExtendedKernelContext(
     const opforge::PortRange range = node.InputRange(port);
     for (int i = range.begin; i < range.end(); ++i) {
       if (!context.has_input(i)) continue;
-      inputs_.emplace_back(context.input(i).dtype, ShapeOf(call.input_dims[i]),
-                           context.constant(i), &call.lacked_elements);
+      inputs_.emplace_back(context.input(i).dtype, call.formats.inputs[i],
+                           ShapeOf(call.input_dims[i]), call.constants[i],
+                           &call.lacked_elements);
     }
     input_ports_.emplace_back(start, inputs_.size() - start);
   }
   for (int port = 0; port < std::ssize(node.op().outputs); ++port) {
     const opforge::PortRange range = node.OutputRange(port);
     output_ports_.emplace_back(range.begin, range.count);
+  }
+  for (size_t i = 0; i < call.outputs.size(); ++i) {
+    output_descs_.emplace_back(call.outputs[i].dtype, call.formats.outputs[i],
+                               Shape());
   }
 }
 
@@ -76,6 +81,10 @@ const AnchorInstanceInfo* ExtendedKernelContext::GetIrOutputInstanceInfo(
 
 const Tensor* ExtendedKernelContext::GetInputDesc(size_t index) const {
   return ItemOrNull(inputs_, index);
+}
+
+const Tensor* ExtendedKernelContext::GetOutputDesc(size_t index) const {
+  return ItemOrNull(output_descs_, index);
 }
 
 const Tensor* ExtendedKernelContext::GetDynamicInputDesc(

@@ -1,4 +1,4 @@
-#include "ge/runtime_types.h"
+#include "exe_graph/runtime/runtime_types.h"
 
 #include <algorithm>
 
@@ -36,9 +36,9 @@ std::shared_ptr<const void> ViewOfAttr(const opforge::AttrValue& value) {
     case AttrKind::kString:
       return {std::shared_ptr<void>(), value.AsString().c_str()};
     case AttrKind::kTensor:
-      return std::make_shared<Tensor>(value.AsTensor().dtype(),
+      return std::make_shared<Tensor>(value.AsTensor().dtype(), ge::FORMAT_ND,
                                       ShapeOf(value.AsTensor().dims()),
-                                      &value.AsTensor(), nullptr);
+                                      &value.AsTensor());
     case AttrKind::kListInt:
       return ViewOfList(value.AsListInt());
     case AttrKind::kListFloat:

@@ -1,5 +1,5 @@
-#ifndef OPFORGE_GE_RUNTIME_TYPES_H_
-#define OPFORGE_GE_RUNTIME_TYPES_H_
+#ifndef OPFORGE_GE_INCLUDE_EXE_GRAPH_RUNTIME_RUNTIME_TYPES_H_
+#define OPFORGE_GE_INCLUDE_EXE_GRAPH_RUNTIME_RUNTIME_TYPES_H_
 
 // The shapes, tensors and attributes that an IMPL_OP_INFERSHAPE function sees.
 
@@ -53,25 +53,42 @@ class Shape {
   // The product of the dims, even of -1; kInvalidDimValue on overflow.
   int64_t GetShapeSize() const;
 
-  friend bool operator==(const Shape& a, const Shape& b);
-
  private:
   size_t rank_ = 0;
   // The last one takes writes that are out of range.
   std::array<int64_t, kMaxDimNum + 1> dims_{};
 };
 
-// An input. Its elements are null where they are not known.
+bool operator==(const Shape& a, const Shape& b);
+
+// Elements are stored as their shape says, so the two formats are the same.
+class StorageFormat {
+ public:
+  explicit StorageFormat(ge::Format format) : format_(format) {}
+
+  ge::Format GetOriginFormat() const { return format_; }
+  ge::Format GetStorageFormat() const { return format_; }
+
+ private:
+  ge::Format format_;
+};
+
+// An input as a function sees it. Its elements are null if they are not known.
 class Tensor {
  public:
-  // `asked`, if given, is set when elements that are not known are asked for.
-  Tensor(ge::DataType dtype, const Shape& shape,
-         const opforge::Tensor* elements, bool* asked)
-      : dtype_(dtype), shape_(shape), elements_(elements), asked_(asked) {}
+  // If the function asks for elements that are not known, `*asked` is set.
+  Tensor(ge::DataType dtype, ge::Format format, const Shape& shape,
+         const opforge::Tensor* elements = nullptr, bool* asked = nullptr)
+      : dtype_(dtype),
+        format_(format),
+        shape_(shape),
+        elements_(elements),
+        asked_(asked) {}
 
   ge::DataType GetDataType() const { return dtype_; }
-  ge::Format GetOriginFormat() const { return ge::FORMAT_ND; }
-  ge::Format GetStorageFormat() const { return ge::FORMAT_ND; }
+  const StorageFormat& GetFormat() const { return format_; }
+  ge::Format GetOriginFormat() const { return format_.GetOriginFormat(); }
+  ge::Format GetStorageFormat() const { return format_.GetStorageFormat(); }
   const Shape& GetOriginShape() const { return shape_; }
   const Shape& GetStorageShape() const { return shape_; }
   int64_t GetShapeSize() const { return shape_.GetShapeSize(); }
@@ -86,6 +103,7 @@ class Tensor {
 
  private:
   ge::DataType dtype_;
+  StorageFormat format_;
   Shape shape_;
   const opforge::Tensor* elements_;
   bool* asked_;
@@ -181,4 +199,4 @@ std::vector<int64_t> DimsOf(const Shape& shape);
 
 #pragma GCC visibility pop
 
-#endif  // OPFORGE_GE_RUNTIME_TYPES_H_
+#endif  // OPFORGE_GE_INCLUDE_EXE_GRAPH_RUNTIME_RUNTIME_TYPES_H_

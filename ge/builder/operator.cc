@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "ge/builder/operator_state.h"
 #include "ge/last_error.h"
-#include "ge/operator_state.h"
 #include "graph/graph.h"
 #include "graph/operator_factory.h"
 #include "graph/registry.h"

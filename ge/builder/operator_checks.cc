@@ -1,9 +1,9 @@
 // The methods of Operator that run verification and inference on it alone.
 
-#include "ge/build_graph.h"
-#include "ge/convert.h"
+#include "ge/builder/build_graph.h"
+#include "ge/builder/operator_state.h"
 #include "ge/last_error.h"
-#include "ge/operator_state.h"
+#include "ge/tensors/convert.h"
 #include "graph/status.h"
 #include "shape_infer/shape_inference.h"
 
@@ -14,12 +14,16 @@ namespace {
 absl::StatusOr<std::vector<std::optional<TensorDesc>>> InferAlone(
     const OperatorState& op) {
   opforge::Graph ir;
+  FormatFlow formats;
   OPFORGE_ASSIGN_OR_RETURN(const std::vector<opforge::Value*> outputs,
-                           BuildAlone(op, ir));
+                           BuildAlone(op, ir, formats));
   OPFORGE_RETURN_IF_ERROR(opforge::InferShapes(ir).status());
   std::vector<std::optional<TensorDesc>> descs(outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (outputs[i] != nullptr) descs[i] = ToDesc(outputs[i]->type());
+    if (outputs[i] == nullptr) continue;
+    TensorDesc desc = ToDesc(outputs[i]->type());
+    SetFormats(formats.Of(*outputs[i]), desc);
+    descs[i] = desc;
   }
   return descs;
 }

@@ -1,4 +1,4 @@
-#include "ge/pool.h"
+#include "ge/builder/pool.h"
 
 #include "graph/status.h"
 

@@ -1,8 +1,8 @@
 #include "graph/graph.h"
 
-#include "ge/build_graph.h"
+#include "ge/builder/build_graph.h"
+#include "ge/builder/operator_state.h"
 #include "ge/last_error.h"
-#include "ge/operator_state.h"
 #include "graph/ir.h"
 #include "graph/status.h"
 
@@ -157,7 +157,8 @@ bool Graph::IsValid() const {
 
 absl::StatusOr<std::shared_ptr<opforge::Graph>> Graph::Build() const {
   auto graph = std::make_shared<opforge::Graph>(state_->name);
-  OPFORGE_RETURN_IF_ERROR(BuildGraph(*state_, *graph));
+  FormatFlow formats;
+  OPFORGE_RETURN_IF_ERROR(BuildGraph(*state_, *graph, formats));
   return graph;
 }
 

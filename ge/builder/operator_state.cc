@@ -1,11 +1,11 @@
-#include "ge/operator_state.h"
+#include "ge/builder/operator_state.h"
 
 #include <algorithm>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "ge/convert.h"
+#include "ge/tensors/convert.h"
 #include "graph/status.h"
 
 namespace ge {
@@ -193,14 +193,26 @@ std::optional<TensorDesc> OperatorState::InputDesc(Position input) const {
 }
 
 std::optional<TensorDesc> OperatorState::OutputDesc(Position output) const {
-  if (is_const() && attr("value").AsTensor().has_value()) {
-    return ToDesc(attr("value").AsTensor().type());
+  const Slot& slot = outputs.at(output);
+  const auto value = attrs.find("value");
+  if (is_const() && value != attrs.end() &&
+      attr("value").AsTensor().has_value()) {
+    TensorDesc desc = ToDesc(attr("value").AsTensor().type());
+    const Format format = value->second.format;
+    SetFormats(slot.desc == nullptr ? format : FormatOf(*slot.desc, format),
+               desc);
+    return desc;
   }
   if (is_data()) {
     const absl::StatusOr<Position> x = inputs.Find("x", 0);
-    if (x.ok() && inputs.at(*x).desc != nullptr) return *inputs.at(*x).desc;
+    if (x.ok() && inputs.at(*x).desc != nullptr) {
+      TensorDesc desc = *inputs.at(*x).desc;
+      if (FormatOf(desc) == FORMAT_ND && slot.desc != nullptr) {
+        SetFormats(FormatOf(*slot.desc), desc);
+      }
+      return desc;
+    }
   }
-  const Slot& slot = outputs.at(output);
   if (slot.desc == nullptr) return std::nullopt;
   return *slot.desc;
 }

@@ -1,5 +1,5 @@
-#ifndef OPFORGE_GE_POOL_H_
-#define OPFORGE_GE_POOL_H_
+#ifndef OPFORGE_GE_BUILDER_POOL_H_
+#define OPFORGE_GE_BUILDER_POOL_H_
 
 #include <memory>
 #include <utility>
@@ -52,4 +52,4 @@ absl::Status AtLine(opforge::SourceLocation where, const absl::Status& status);
 
 }  // namespace ge
 
-#endif  // OPFORGE_GE_POOL_H_
+#endif  // OPFORGE_GE_BUILDER_POOL_H_

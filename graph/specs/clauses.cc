@@ -1,4 +1,4 @@
-#include "graph/operator_reg.h"
+#include "graph/specs/clauses.h"
 
 #include "graph/registry.h"
 
@@ -10,7 +10,6 @@ OpRegistrar::OpRegistrar(const OpDomain& domain, const char* name,
   Registry::Of(domain.layer).DeclareLazily(domain, name, declare, {file, line});
 }
 
-// ge/ defines those that take its types.
 #define OPFORGE_DEFINE_ADD(kind, Type)                                    \
   void attr_clause::Add##kind(Spec& spec, const char* name, Type value) { \
     spec.Attr(name, AttrValue::Of##kind(value));                          \

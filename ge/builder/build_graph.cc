@@ -1,9 +1,9 @@
-#include "ge/build_graph.h"
+#include "ge/builder/build_graph.h"
 
 #include <algorithm>
 
 #include "absl/strings/match.h"
-#include "ge/convert.h"
+#include "ge/tensors/convert.h"
 #include "graph/base/hash_table.h"
 #include "graph/status.h"
 #include "graph/verify.h"
@@ -102,8 +102,9 @@ void DropTrailingNulls(std::vector<Value*>& values) {
 // used from there.
 class GraphBuilder {
  public:
-  GraphBuilder(opforge::Graph& ir, const GraphBuilder* outer)
-      : ir_(ir), outer_(outer) {}
+  GraphBuilder(opforge::Graph& ir, FormatFlow& formats,
+               const GraphBuilder* outer)
+      : ir_(ir), formats_(formats), outer_(outer) {}
 
   absl::Status Build(const GraphState& graph);
   absl::StatusOr<std::vector<Value*>> BuildAlone(const OperatorState& op);
@@ -137,6 +138,7 @@ class GraphBuilder {
   absl::Status Finish(const Built& built);
 
   opforge::Graph& ir_;
+  FormatFlow& formats_;
   const GraphBuilder* outer_;
   // Sources first.
   std::vector<std::unique_ptr<Built>> order_;
@@ -172,6 +174,7 @@ absl::Status GraphBuilder::DeclareType(const std::optional<TensorDesc>& desc,
   OPFORGE_ASSIGN_OR_RETURN(opforge::ValueType type,
                            ToValueType(*desc, ir_.dim_table()));
   value.DeclareType(std::move(type));
+  formats_.Describe(value, FormatOf(*desc));
   return absl::OkStatus();
 }
 
@@ -236,6 +239,8 @@ absl::Status GraphBuilder::AddLeaf(Built& built) {
   const opforge::Tensor& elements = op.attr("value").AsTensor();
   if (!elements.has_value()) return Invalid("attribute 'value' is not set");
   value.SetConstant(elements);
+  formats_.Describe(value,
+                    FormatOf(op.OutputDesc(output).value_or(TensorDesc())));
   return absl::OkStatus();
 }
 
@@ -286,6 +291,11 @@ absl::Status GraphBuilder::AddNode(Built& built, InputFinder find_input) {
   built.node = ir_.AddNode(ir_op, inputs, outputs, op.name, op.where);
   if (in->dynamic_counts.size() > 1 || out->dynamic_counts.size() > 1) {
     built.node->SetDynamicCounts(in->dynamic_counts, out->dynamic_counts);
+  }
+  for (int i = 0; i < built.node->num_inputs(); ++i) {
+    const TensorDesc* desc = op.inputs.at(in->positions[i]).desc.get();
+    if (desc != nullptr)
+      formats_.DescribeInput(*built.node, i, FormatOf(*desc));
   }
   return CopyAttrs(op, *built.node);
 }
@@ -361,7 +371,8 @@ absl::Status GraphBuilder::Finish(const Built& built) {
       }
       opforge::Graph& ir = built.node->AddSubgraph(spec.name);
       if (!subgraph->name.empty()) ir.set_name(subgraph->name);
-      OPFORGE_RETURN_IF_ERROR(GraphBuilder(ir, this).Build(*subgraph));
+      OPFORGE_RETURN_IF_ERROR(
+          GraphBuilder(ir, formats_, this).Build(*subgraph));
     }
   }
   return Blame(op, op.where, opforge::VerifyStructure(*built.node));
@@ -403,7 +414,10 @@ absl::StatusOr<std::vector<Value*>> GraphBuilder::BuildAlone(
     OPFORGE_RETURN_IF_ERROR(AddNode(built, [&](Position at) -> Value* {
       if (!op.HasInput(at)) return nullptr;
       if (const opforge::Tensor* elements = op.InputElements(at)) {
-        return ir_.AddConstant(op.inputs.NameAt(at), *elements);
+        Value* constant = ir_.AddConstant(op.inputs.NameAt(at), *elements);
+        formats_.Describe(*constant,
+                          FormatOf(op.InputDesc(at).value_or(TensorDesc())));
+        return constant;
       }
       Value* input = ir_.AddInput(op.inputs.NameAt(at), {});
       status.Update(DeclareType(op.InputDesc(at), *input));
@@ -423,18 +437,25 @@ absl::StatusOr<std::vector<Value*>> GraphBuilder::BuildAlone(
 
 }  // namespace
 
-absl::Status BuildGraph(const GraphState& graph, opforge::Graph& ir) {
+absl::Status BuildGraph(const GraphState& graph, opforge::Graph& ir,
+                        FormatFlow& formats) {
   for (const auto& [domain, version] : graph.opsets) {
     ir.SetOpset(domain, version);
   }
-  OPFORGE_RETURN_IF_ERROR(GraphBuilder(ir, nullptr).Build(graph));
-  // For a cycle through a subgraph.
-  return opforge::VerifyStructure(ir);
+  OPFORGE_RETURN_IF_ERROR(GraphBuilder(ir, formats, nullptr).Build(graph));
+  // Each node has been verified, but a cycle through a subgraph shows only now.
+  OPFORGE_RETURN_IF_ERROR(opforge::VerifyStructure(ir));
+  return formats.Carry(ir);
 }
 
 absl::StatusOr<std::vector<Value*>> BuildAlone(const OperatorState& op,
-                                               opforge::Graph& ir) {
-  return GraphBuilder(ir, nullptr).BuildAlone(op);
+                                               opforge::Graph& ir,
+                                               FormatFlow& formats) {
+  OPFORGE_ASSIGN_OR_RETURN(std::vector<Value*> outputs,
+                           GraphBuilder(ir, formats, nullptr).BuildAlone(op));
+  OPFORGE_RETURN_IF_ERROR(opforge::VerifyStructure(ir));
+  OPFORGE_RETURN_IF_ERROR(formats.Carry(ir));
+  return outputs;
 }
 
 std::vector<OperatorState*> ConnectedOperators(const GraphState& graph) {

@@ -3,8 +3,9 @@
 #include <optional>
 #include <utility>
 
+#include "ge/builder/operator_state.h"
 #include "ge/last_error.h"
-#include "ge/operator_state.h"
+#include "ge/tensors/convert.h"
 #include "graph/operator_reg.h"
 #include "graph/status.h"
 
@@ -151,14 +152,14 @@ absl::Status OfAttribute(absl::string_view name, const absl::Status& status) {
 
 // A name that the op lacks is refused with the graph, which knows the version.
 void StoreValue(OperatorState& state, const NameArg& name,
-                absl::StatusOr<AttrValue> value) {
+                absl::StatusOr<AttrValue> value, Format format) {
   if (value.ok() && state.op != nullptr) {
     for (const opforge::AttrSpec& declared : state.op->spec->attrs) {
       if (declared.name == name.text) value = AsKind(*value, declared.kind);
     }
   }
   if (value.ok()) {
-    state.attrs[std::string(name.text)] = {*value, name.where};
+    state.attrs[std::string(name.text)] = {*value, name.where, format};
   } else {
     state.Refuse(name.where, OfAttribute(name.text, value.status()));
   }
@@ -177,7 +178,11 @@ absl::Status LoadValue(const AttrValue& stored, T& value) {
 
 template <AttrType T>
 Operator& Operator::SetAttr(const NameArg& name, const T& value) {
-  StoreValue(*state_, name, ToAttrValue(value));
+  Format format = FORMAT_ND;
+  if constexpr (std::is_same_v<T, Tensor>) {
+    format = FormatOf(value.GetTensorDesc());
+  }
+  StoreValue(*state_, name, ToAttrValue(value), format);
   return *this;
 }
 

@@ -1,0 +1,350 @@
+// A GraphEngine function sees -1 for a symbolic dim. Many compute with it as if
+// it were a size, so that `dim + 3` comes out as 2, and some refuse it. So the
+// function is also called with sample sizes in place of -1, and whatever it
+// then says differently is withdrawn. A sample never adds a size or a fault.
+
+#include "ge/shape_functions/shape_function.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "ge/tensors/convert.h"
+#include "graph/base/hash_table.h"
+#include "graph/registry.h"
+#include "graph/status.h"
+
+namespace ge {
+namespace {
+
+using opforge::Dim;
+using opforge::InferContext;
+
+// A correct function may divide by part of a size, as in `n / (c / 16)`, and a
+// small sample would make it divide by zero. This one is divisible by 64, and
+// by every number up to 16.
+constexpr int64_t kSample = 2882880;
+// It keeps the work in proportion for a node with thousands of inputs.
+constexpr int kMaxMatchAttempts = 32;
+
+absl::Status Call(const ShapeFunctions& functions, ShapeCall& call) {
+  const auto run = [&](const ShapeFunction& function, const char* what) {
+    const graphStatus code = function ? function(call) : GRAPH_SUCCESS;
+    if (code == GRAPH_SUCCESS) return absl::OkStatus();
+    if (code == GRAPH_FAILED) return opforge::Invalid("its ", what, " failed");
+    return opforge::Invalid("its ", what, " failed with code ", code);
+  };
+  OPFORGE_RETURN_IF_ERROR(run(functions.verify, "verifier"));
+  if (functions.classic) return run(functions.classic, "shape function");
+  OPFORGE_RETURN_IF_ERROR(run(functions.types, "type function"));
+  return run(functions.shapes, "shape function");
+}
+
+// What is not known of a node's inputs.
+struct Unknowns {
+  struct Place {
+    int input;
+    int axis;
+    // Counts from 0. Places that hold the same symbolic dim share a number.
+    int64_t number;
+  };
+
+  bool dtype = false;
+  bool rank = false;
+  std::vector<Place> dims;
+};
+
+Unknowns FindUnknowns(const InferContext& context) {
+  Unknowns unknowns;
+  opforge::HashMap<Dim, int64_t> numbers;
+  for (int i = 0; i < context.num_inputs(); ++i) {
+    if (!context.has_input(i)) continue;
+    const opforge::Shape& shape = context.shape(i);
+    unknowns.dtype |= !context.input(i).has_dtype();
+    unknowns.rank |= !shape.has_rank();
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      const Dim dim = shape[axis];
+      if (dim.is_constant()) continue;
+      auto number = static_cast<int64_t>(unknowns.dims.size());
+      if (dim.is_symbolic()) {
+        number = numbers.try_emplace(dim, number).first->second;
+      }
+      unknowns.dims.push_back({i, axis, number});
+    }
+  }
+  return unknowns;
+}
+
+// A function that wants two inputs to agree refuses [n] beside [3], and every
+// sample for n too, although n may be 3. So this lets fixed dims of the other
+// inputs take the sample as well: each alone, and then all that are on the same
+// axis as an unknown dim. Gives the first call that succeeds.
+std::optional<ShapeCall> CallOnMatchedSamples(const ShapeFunctions& functions,
+                                              const Unknowns& unknowns,
+                                              ShapeCall prepared) {
+  const auto give_sample = [](ShapeCall& call, int input, int axis) {
+    call.input_dims[input][axis] = kSample;
+    call.constants[input] = nullptr;
+  };
+  std::set<int> open_inputs;
+  std::set<int> open_axes;
+  for (const Unknowns::Place& at : unknowns.dims) {
+    give_sample(prepared, at.input, at.axis);
+    open_inputs.insert(at.input);
+    open_axes.insert(at.axis);
+  }
+  ShapeCall aligned = prepared;
+  int attempts = 0;
+  for (int input = 0; input < std::ssize(prepared.input_dims); ++input) {
+    if (open_inputs.size() == 1 && open_inputs.contains(input)) continue;
+    const std::vector<int64_t>& dims = prepared.input_dims[input];
+    for (int axis = 0; axis < std::ssize(dims); ++axis) {
+      if (dims[axis] == kSample) continue;
+      if (open_axes.contains(axis)) give_sample(aligned, input, axis);
+      if (++attempts > kMaxMatchAttempts) continue;
+      ShapeCall call = prepared;
+      give_sample(call, input, axis);
+      if (Call(functions, call).ok()) return call;
+    }
+  }
+  if (Call(functions, aligned).ok()) return aligned;
+  return std::nullopt;
+}
+
+// Makes the `prepared` call three times: with the unknown dims all equal,
+// rising, and falling. Gives the calls that succeed.
+std::vector<ShapeCall> CallOnSamples(const ShapeFunctions& functions,
+                                     const Unknowns& unknowns,
+                                     const ShapeCall& prepared) {
+  std::vector<ShapeCall> calls;
+  const auto attempt = [&](int64_t first, int64_t step) {
+    ShapeCall call = prepared;
+    for (const Unknowns::Place& at : unknowns.dims) {
+      call.input_dims[at.input][at.axis] = kSample * (first + step * at.number);
+    }
+    if (Call(functions, call).ok()) calls.push_back(std::move(call));
+  };
+  attempt(1, 0);
+  attempt(2, 1);
+  attempt(std::ssize(unknowns.dims) + 2, -1);
+  if (!calls.empty()) return calls;
+  if (auto matched = CallOnMatchedSamples(functions, unknowns, prepared)) {
+    calls.push_back(*std::move(matched));
+  }
+  return calls;
+}
+
+// {-1} is also GraphEngine's UNKNOWN_SHAPE, which functions give for any rank.
+bool HasRank(const std::vector<int64_t>& dims) {
+  return dims.size() != 1 ||
+         (dims[0] != UNKNOWN_DIM && dims[0] != UNKNOWN_DIM_NUM);
+}
+
+absl::StatusOr<opforge::Shape> ConcreteShape(const std::vector<int64_t>& dims,
+                                             int output) {
+  if (!HasRank(dims)) return opforge::Shape();
+  if (dims.size() > opforge::kMaxRank ||
+      std::any_of(dims.begin(), dims.end(),
+                  [](int64_t dim) { return dim < UNKNOWN_DIM; })) {
+    return opforge::Invalid("its shape function gave output ", output,
+                            " the shape ", opforge::SizesToString(dims));
+  }
+  opforge::Shape shape = opforge::Shape::OfSizes(dims);
+  std::replace(shape.dims().begin(), shape.dims().end(), Dim(UNKNOWN_DIM),
+               Dim::Unknown());
+  return shape;
+}
+
+// Keeps the parts of `claim` that every sampled call repeats.
+opforge::Shape AgreedShape(const std::vector<int64_t>& claim,
+                           const std::vector<ShapeCall>& sampled, int output) {
+  if (claim.size() > opforge::kMaxRank) return {};
+  const int rank = static_cast<int>(claim.size());
+  if (sampled.empty()) {
+    return HasRank(claim) ? opforge::Shape::OfRank(rank) : opforge::Shape();
+  }
+  opforge::Shape shape = opforge::Shape::OfSizes(claim);
+  for (const ShapeCall& call : sampled) {
+    const std::vector<int64_t>& dims = call.outputs[output].dims;
+    if (!HasRank(dims) || dims.size() != claim.size()) return {};
+    for (int axis = 0; axis < rank; ++axis) {
+      if (claim[axis] < 0 || dims[axis] != claim[axis])
+        shape[axis] = Dim::Unknown();
+    }
+  }
+  return claim == std::vector{UNKNOWN_DIM_NUM} ? opforge::Shape() : shape;
+}
+
+absl::Status TakeTypes(const ShapeCall& call, InferContext& context) {
+  const opforge::Op& op = context.node().op();
+  for (int port = 0; port < std::ssize(op.outputs); ++port) {
+    const opforge::PortRange range = context.node().OutputRange(port);
+    for (int i = range.begin; i < range.end(); ++i) {
+      const DataType given = call.outputs[i].dtype;
+      DataType& known = context.output(i).dtype;
+      if (given == DT_UNDEFINED || given == known) continue;
+      const opforge::TypeSet allowed = known == DT_UNDEFINED
+                                           ? op.outputs[port].types
+                                           : opforge::TypeSet{known};
+      if (!allowed.Contains(given)) {
+        return opforge::Invalid(
+            "its shape function makes output ", op.outputs[port].name, " ",
+            DataTypeName(given),
+            ", but it must be one of: ", allowed.ToString());
+      }
+      known = given;
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Registering a verifier or a type function alone must not cost the op the rule
+// that it would have inherited.
+absl::Status ApplyBuiltinRules(InferContext& context) {
+  const opforge::Op& op = context.node().op();
+  const absl::StatusOr<const opforge::Op*> builtin =
+      opforge::Registry::Builtin().Find(op.domain, op.name, op.version);
+  if (!builtin.ok() || (op.base == nullptr && (*builtin)->spec != op.spec)) {
+    return absl::OkStatus();
+  }
+  for (const opforge::Rule& rule : (*builtin)->shape_rules) {
+    OPFORGE_RETURN_IF_ERROR(rule(context));
+    OPFORGE_RETURN_IF_ERROR(context.status());
+  }
+  return absl::OkStatus();
+}
+
+// While a graph is being built, this also tells FormatFlow which formats the
+// classic function gives the outputs.
+absl::StatusOr<NodeFormats> FormatsFor(const ShapeFunctions& functions,
+                                       InferContext& context) {
+  FormatFlow* flow = FormatFlow::Running();
+  if (flow == nullptr) return RecordedFormats(context.node());
+  return flow->Settle(context.node(), [&](const NodeFormats& formats) {
+    ShapeCall call = PrepareCall(context, formats);
+    if (functions.classic) Call(functions, call).IgnoreError();
+    return call.formats.outputs;
+  });
+}
+
+// The nodes after this one were told its formats when the graph was built. If
+// its function brings in another one only now, they would compute with the
+// wrong one.
+absl::Status CheckNoNewFormat(const NodeFormats& recorded,
+                              const ShapeCall& call) {
+  const opforge::Node& node = call.context->node();
+  for (int i = 0; i < node.num_outputs(); ++i) {
+    const Format given = call.formats.outputs[i];
+    const bool was_passed_on = recorded.outputs[i] != FORMAT_ND &&
+                               node.output(i) != nullptr &&
+                               !node.output(i)->uses().empty();
+    if (was_passed_on && given != recorded.outputs[i] &&
+        std::count(recorded.inputs.begin(), recorded.inputs.end(), given) ==
+            0) {
+      return opforge::Invalid(
+          "its shape function gives output ", i, " format ",
+          static_cast<int>(given), ", but the graph was built with format ",
+          static_cast<int>(recorded.outputs[i]),
+          " there; give the output's description the right format");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ApplyFunctions(const ShapeFunctions& functions,
+                            InferContext& context) {
+  if (!functions.classic && !functions.shapes) {
+    OPFORGE_RETURN_IF_ERROR(ApplyBuiltinRules(context));
+  }
+  const Unknowns unknowns = FindUnknowns(context);
+  if (unknowns.dtype) return absl::OkStatus();
+  OPFORGE_ASSIGN_OR_RETURN(const NodeFormats formats,
+                           FormatsFor(functions, context));
+  ShapeCall call = PrepareCall(context, formats);
+  std::vector<ShapeCall> sampled;
+  if (!unknowns.rank && !unknowns.dims.empty()) {
+    sampled = CallOnSamples(functions, unknowns, call);
+  }
+  if (absl::Status status = Call(functions, call); !status.ok()) {
+    // A refusal is no fault if it may come from what only a run will know.
+    if (!sampled.empty()) return TakeTypes(sampled[0], context);
+    if (unknowns.rank || call.lacked_elements) return TakeTypes(call, context);
+    return status;
+  }
+  OPFORGE_RETURN_IF_ERROR(CheckNoNewFormat(formats, call));
+  OPFORGE_RETURN_IF_ERROR(TakeTypes(call, context));
+  // No samples can cover every rank.
+  if (unknowns.rank) return absl::OkStatus();
+
+  for (int i = 0; i < context.num_outputs(); ++i) {
+    const std::vector<int64_t>& claim = call.outputs[i].dims;
+    OPFORGE_ASSIGN_OR_RETURN(const opforge::Shape shape,
+                             unknowns.dims.empty()
+                                 ? ConcreteShape(claim, i)
+                                 : AgreedShape(claim, sampled, i));
+    context.SetShape(
+        i, context.Unify(context.output(i).shape, shape,
+                         "the shape function must agree with the equation"));
+  }
+  return absl::OkStatus();
+}
+
+struct FunctionTable {
+  static FunctionTable& Get() {
+    static auto* const table = new FunctionTable;
+    return *table;
+  }
+
+  std::mutex mutex;
+  // The keys are a domain and an op's name.
+  std::map<std::pair<std::string, std::string>,
+           std::shared_ptr<const ShapeFunctions>>
+      functions;
+};
+
+}  // namespace
+
+ShapeCall PrepareCall(InferContext& context, const NodeFormats& formats) {
+  ShapeCall call = {.context = &context, .formats = formats};
+  for (int i = 0; i < context.num_inputs(); ++i) {
+    call.input_dims.push_back(context.has_input(i) ? ToDims(context.shape(i))
+                                                   : std::vector<int64_t>());
+    call.constants.push_back(context.constant(i));
+  }
+  for (int i = 0; i < context.num_outputs(); ++i) {
+    call.outputs.push_back({.dtype = context.output(i).dtype});
+  }
+  return call;
+}
+
+void RegisterShapeFunctions(const opforge::OpDomain& domain, const char* op,
+                            const ShapeFunctions& functions) {
+  FunctionTable& table = FunctionTable::Get();
+  const std::scoped_lock lock(table.mutex);
+  auto& registered = table.functions[{domain.name, op}];
+  ShapeFunctions all = registered == nullptr ? ShapeFunctions() : *registered;
+  for (const auto member : {&ShapeFunctions::format, &ShapeFunctions::verify,
+                            &ShapeFunctions::types, &ShapeFunctions::shapes,
+                            &ShapeFunctions::classic}) {
+    if (functions.*member) all.*member = functions.*member;
+  }
+  registered = std::make_shared<ShapeFunctions>(all);
+  // FormatFlow calls a format function, which is no part of the rule.
+  if (functions.format) return;
+  opforge::Registry::Global().AddShapeRule(
+      domain.name, op,
+      [all](InferContext& context) { return ApplyFunctions(all, context); });
+}
+
+std::shared_ptr<const ShapeFunctions> FindShapeFunctions(
+    const opforge::Op& op) {
+  FunctionTable& table = FunctionTable::Get();
+  const std::scoped_lock lock(table.mutex);
+  const auto found = table.functions.find({op.domain, op.name});
+  return found == table.functions.end() ? nullptr : found->second;
+}
+
+}  // namespace ge
