@@ -25,7 +25,7 @@ find_package(absl REQUIRED)
 include(GNUInstallDirs)
 include(cmake/Layers.cmake)
 
-# One library holds every layer, so that a host, its plugins and Python all see
+# One library holds every folder, so that a host, its plugins and Python all see
 # one registry.
 if(OPFORGE_BUILD_STATIC)
   add_library(opforge STATIC)

@@ -1,4 +1,7 @@
-# What every user of opforge's headers needs.
+# How the source folders are compiled. Each becomes an object library, and
+# Package.cmake joins those into the one library that users link.
+
+# The include folders and dependencies that every user of the headers needs.
 add_library(opforge_headers INTERFACE)
 target_compile_features(opforge_headers INTERFACE cxx_std_20)
 target_include_directories(opforge_headers INTERFACE
@@ -10,7 +13,7 @@ target_link_libraries(opforge_headers INTERFACE
   absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::span
   absl::statusor absl::strings absl::str_format)
 
-# Compiles one of our own targets our way.
+# Gives one of the project's own targets its warnings and code generation options.
 function(opforge_set_options target)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
@@ -22,7 +25,7 @@ function(opforge_set_options target)
   # Messages name our source files, but not the folder that they were built in.
   target_compile_options(${target} PRIVATE
     -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
-  # g++ 12 sees these where there are none, in InlinedVector and std::string.
+  # g++ 12 gives these warnings wrongly, inside InlinedVector and std::string.
   target_compile_options(${target} PRIVATE
     "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized;-Wno-restrict>")
   if(CMAKE_UNITY_BUILD)  # g++ takes the joined source files for headers.
@@ -31,8 +34,9 @@ function(opforge_set_options target)
   endif()
 endfunction()
 
-# Makes the calling folder a layer of the library, from every source file under
-# it and any others given, so that a new file needs no entry in a list.
+# Adds the calling folder to the library. Every source file under the folder is
+# found by pattern, so a new file needs no entry in a list. Further arguments
+# name generated sources.
 function(opforge_add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   add_library(opforge_${name} OBJECT ${sources} ${ARGN})

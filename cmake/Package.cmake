@@ -1,4 +1,5 @@
-# Finishes the library from its layers, and says how it is installed.
+# Joins the object libraries of the source folders into one library, and says
+# how that is installed.
 
 include(CMakePackageConfigHelpers)
 
@@ -7,7 +8,8 @@ list(TRANSFORM layers PREPEND opforge_ OUTPUT_VARIABLE layer_targets)
 
 if(OPFORGE_BUILD_STATIC)
   # A linker takes from an archive only the members that something refers to,
-  # and nothing refers to a registration. So this archive has a single member.
+  # and nothing refers to the code that registers an op. So all the objects are
+  # first merged into one, which becomes the archive's only member.
   list(TRANSFORM layer_targets REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>"
     OUTPUT_VARIABLE objects)
   add_custom_command(OUTPUT all_layers.o
@@ -25,13 +27,16 @@ else()
   foreach(layer IN LISTS layer_targets)
     target_link_libraries(opforge PRIVATE $<BUILD_INTERFACE:${layer}>)
   endforeach()
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
   target_link_options(opforge PRIVATE
-    $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions,--no-undefined>)
-  set_target_properties(opforge PROPERTIES
+    $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions,--no-undefined>
+    $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${exports}>)
+  set_target_properties(opforge PROPERTIES LINK_DEPENDS ${exports}
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endif()
 
-# What a plugin links. It must use the host's opforge, and never bring its own.
+# The target that a plugin links. A plugin must register into its host's
+# registry, so in a static build it gets the headers and no copy of the library.
 add_library(opforge_plugin INTERFACE)
 add_library(opforge::plugin ALIAS opforge_plugin)
 target_link_libraries(opforge_plugin INTERFACE opforge_headers)
@@ -79,3 +84,26 @@ install(FILES ${PROJECT_BINARY_DIR}/opforgeConfig.cmake
   ${PROJECT_BINARY_DIR}/opforgeConfigVersion.cmake DESTINATION ${package_dir})
 install(EXPORT opforge NAMESPACE opforge:: FILE opforgeTargets.cmake
   DESTINATION ${package_dir})
+
+# The pkg-config file finds everything from its own place, so that an installed
+# folder may be moved.
+set(pc_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+file(RELATIVE_PATH pc_to_include ${pc_dir} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+get_target_property(pc_requires opforge_headers INTERFACE_LINK_LIBRARIES)
+if(OPFORGE_BUILD_STATIC)
+  # The program also links what the library uses privately.
+  foreach(layer IN LISTS layer_targets)
+    get_target_property(libraries ${layer} LINK_LIBRARIES)
+    list(APPEND pc_requires ${libraries})
+  endforeach()
+endif()
+# From the names of CMake targets to those of pkg-config packages.
+list(TRANSFORM pc_requires REPLACE "^absl::" absl_)
+list(TRANSFORM pc_requires REPLACE "^hwy::hwy$" libhwy)
+list(TRANSFORM pc_requires REPLACE "^TBB::tbb$" tbb)
+list(TRANSFORM pc_requires REPLACE "^protobuf::libprotobuf$" protobuf)
+list(FILTER pc_requires INCLUDE REGEX "^(absl_.*|libhwy|tbb|protobuf)$")
+list(JOIN pc_requires " " pc_requires)
+configure_file(cmake/opforge.pc.in opforge.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/opforge.pc
+  DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -6,7 +6,11 @@ opforge_set_options(opforge_test_support)
 # Tests spend their time compiling, not running.
 target_compile_options(opforge_test_support PUBLIC -O0)
 target_link_libraries(opforge_test_support PUBLIC
-  opforge::testing GTest::gmock GTest::gmock_main)
+  opforge_headers GTest::gmock GTest::gmock_main)
+
+# These tests link the library as users do. The others link its object files,
+# so that they can also reach what the library does not export.
+set(tests_of_the_library ge runtime)
 
 # One program for each folder, from every source file in it.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true
@@ -19,6 +23,11 @@ foreach(folder IN LISTS folders)
   add_executable(${folder}_test ${sources})
   opforge_set_options(${folder}_test)
   target_link_libraries(${folder}_test PRIVATE opforge_test_support)
+  if(folder IN_LIST tests_of_the_library)
+    target_link_libraries(${folder}_test PRIVATE opforge::opforge)
+  else()
+    target_link_libraries(${folder}_test PRIVATE ${layer_targets})
+  endif()
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endforeach()
 
@@ -29,12 +38,11 @@ add_subdirectory(parser/tools)
 target_compile_definitions(parser_test PRIVATE
   OPFORGE_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/parser/samples")
 
-
 # These define the same classes, so no build may join them.
 foreach(name first second)
   add_library(declared_${name} OBJECT graph/twice/${name}.cc)
   opforge_set_options(declared_${name})
-  target_link_libraries(declared_${name} PRIVATE opforge::opforge)
+  target_link_libraries(declared_${name} PRIVATE opforge_headers)
   target_link_libraries(graph_test PRIVATE declared_${name})
 endforeach()
 
