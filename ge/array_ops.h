@@ -1,9 +1,9 @@
 #ifndef OPFORGE_GE_ARRAY_OPS_H_
 #define OPFORGE_GE_ARRAY_OPS_H_
 
-// The ops that stand for a graph's inputs and constants. They are built in, so
-// GraphEngine's own array_ops.h may declare them again; a source file includes
-// one or the other.
+// The ops that stand for a graph's inputs and constants. They are in the
+// built-in layer, so GraphEngine's own array_ops.h may declare them again. One
+// source file can include only one of the two headers.
 
 #include "graph/operator_reg.h"
 #include "graph/specs/op.h"

@@ -39,7 +39,7 @@ class Options {
 inline Status GEInitialize(const Options& /*options*/) { return SUCCESS; }
 inline Status GEFinalize() { return SUCCESS; }
 
-// Why the last call that failed on this thread did.
+// The message of the last call that failed on this thread.
 std::string GEGetErrorMsg();
 AscendString GEGetErrorMsgV2();
 
@@ -49,11 +49,12 @@ class Session {
   explicit Session(Options options = {});
   ~Session();
 
-  // Builds, checks and plans the graph. If an input has no description, the
-  // last two wait for the first run, whose tensors give the element types.
+  // Builds, checks and plans the graph. If an input has no description,
+  // checking and planning wait for the first run. That run's tensor then gives
+  // the input its element type and format.
   Status AddGraph(uint32_t id, const Graph& graph, const Options& options = {});
   Status RemoveGraph(uint32_t id);
-  // Replaces `outputs`, unless it fails.
+  // Replaces `outputs` with the results. After a failure, it is unchanged.
   Status RunGraph(uint32_t id, const std::vector<Tensor>& inputs,
                   std::vector<Tensor>& outputs);
 

@@ -6,7 +6,8 @@
 
 namespace ge {
 
-// GraphEngine's code for `status`. An error becomes this thread's last one.
+// Gives GraphEngine's code for `status`. If that is an error, it is also kept
+// for LastError() to give on this thread.
 graphStatus ReportStatus(const absl::Status& status);
 
 const absl::Status& LastError();

@@ -20,7 +20,7 @@ absl::Status Blame(const OperatorState& op, opforge::SourceLocation where,
   return AtLine(where, op.InContext(status));
 }
 
-// By data and by control.
+// The operator's sources, along both data edges and control edges.
 std::vector<Source> SourcesOf(const OperatorState& op) {
   std::vector<Source> sources = op.control_inputs;
   for (const Position at : op.inputs.All()) {
@@ -57,7 +57,7 @@ const std::string& AttrNameIn(const opforge::Op& op, const std::string& name) {
 absl::Status CopyAttrs(const OperatorState& op, opforge::Node& node) {
   for (const auto& [name, attr] : op.attrs) {
     const opforge::Attribute given = {AttrNameIn(node.op(), name), attr.value};
-    // GraphEngine's own hints, which mean nothing here.
+    // These are hints for GraphEngine's compiler, which mean nothing here.
     if (absl::StartsWith(name, "_") && node.op().FindAttr(name) == nullptr) {
       continue;
     }
@@ -98,8 +98,8 @@ void DropTrailingNulls(std::vector<Value*>& values) {
   while (!values.empty() && values.back() == nullptr) values.pop_back();
 }
 
-// Builds one graph or subgraph. An operator that a graph around it holds is
-// used from there.
+// Builds one graph or subgraph. If an enclosing graph has already built an
+// operator, the subgraph uses its values and does not build it again.
 class GraphBuilder {
  public:
   GraphBuilder(opforge::Graph& ir, FormatFlow& formats,
@@ -115,7 +115,7 @@ class GraphBuilder {
 
     const OperatorState* op = nullptr;
     opforge::Node* node = nullptr;
-    // By port and instance.
+    // Indexed by port and then by instance.
     std::vector<std::vector<Value*>> outputs;
   };
   using InputFinder = absl::FunctionRef<Value*(Position)>;
@@ -140,7 +140,7 @@ class GraphBuilder {
   opforge::Graph& ir_;
   FormatFlow& formats_;
   const GraphBuilder* outer_;
-  // Sources first.
+  // Each operator comes after its sources.
   std::vector<std::unique_ptr<Built>> order_;
   opforge::HashMap<const OperatorState*, const Built*> built_;
   opforge::HashMap<std::string, opforge::SourceLocation> names_;
@@ -178,7 +178,8 @@ absl::Status GraphBuilder::DeclareType(const std::optional<TensorDesc>& desc,
   return absl::OkStatus();
 }
 
-// Depth first, on a stack of its own.
+// Adds the operator after everything that it depends on. A chain may be too
+// long for recursion, so this keeps a stack of its own.
 absl::Status GraphBuilder::AddWithSources(const OperatorState& root) {
   struct Visit {
     const OperatorState* op;
@@ -284,7 +285,8 @@ absl::Status GraphBuilder::AddNode(Built& built, InputFinder find_input) {
     }
     outputs.push_back(built.at(at));
   }
-  // With a dynamic port, the others' places follow from the total.
+  // A dynamic port takes whatever the other ports leave of the total, so beside
+  // one, the nulls have to stay.
   if (in->dynamic_counts.empty()) DropTrailingNulls(inputs);
   if (out->dynamic_counts.empty()) DropTrailingNulls(outputs);
 
@@ -357,7 +359,8 @@ void GraphBuilder::MarkInputs() {
   for (const auto& input : inputs) ir_.MarkInput(input.second);
 }
 
-// Subgraphs come last, once all that they may use from here exists.
+// Builds the node's subgraphs, and verifies it. This comes last, because a
+// subgraph may use any value of the graph around it.
 absl::Status GraphBuilder::Finish(const Built& built) {
   if (built.node == nullptr) return absl::OkStatus();
   const OperatorState& op = *built.op;
@@ -425,7 +428,7 @@ absl::StatusOr<std::vector<Value*>> GraphBuilder::BuildAlone(
     }));
     OPFORGE_RETURN_IF_ERROR(Blame(op, op.where, status));
     OPFORGE_RETURN_IF_ERROR(Finish(built));
-    // What was said of the outputs before is about to be replaced.
+    // Inference is about to replace the outputs' descriptions.
     for (Value* output : built.node->outputs()) {
       if (output != nullptr) output->DeclareType({});
     }

@@ -266,8 +266,9 @@ Operator& Operator::SetSubgraphBuilder(const NameArg& name, uint32_t instance,
                                                 name.text, "' is empty"));
     return *this;
   }
-  // Keeping the builder would keep the handles that it has captured, and so
-  // this operator's own pool, for ever.
+  // The builder is called now, and not stored. It may have captured handles to
+  // this operator's own pool, and storing those would keep the pool alive for
+  // ever.
   const Graph graph = builder();
   const absl::StatusOr<GraphState**> slot =
       FindSubgraph(*state_, name, instance);

@@ -102,7 +102,7 @@ absl::Status Ports::Resize(absl::string_view port, uint32_t count) {
   if (specs_[index].arity != Arity::kDynamic) {
     return Invalid(noun_, " '", port, "' is not dynamic");
   }
-  // Others may point at the instances that exist.
+  // A port cannot shrink, because other operators may refer to its instances.
   if (count < slots_[index].size() || count > kMaxInstances) {
     return Invalid(noun_, " '", port, "' takes from ", slots_[index].size(),
                    " to ", kMaxInstances, " instances, not ", count);
@@ -158,14 +158,15 @@ Source OperatorState::Use(Position output, opforge::SourceLocation line) {
 absl::StatusOr<Source> OperatorState::Use(const PortArg& output) {
   const absl::StatusOr<Position> found = outputs.Find(output);
   if (found.ok()) return Use(*found, output.where);
-  // An earlier error of its own is the likelier cause.
+  // If this operator already has an error, that is the more likely cause.
   return error().ok() ? InContext(found.status()) : error();
 }
 
 absl::Status OperatorState::Connect(const absl::StatusOr<Position>& input,
                                     OperatorState& source,
                                     const PortArg& output) {
-  // Even so, a graph that follows `source` must find this and its error.
+  // These come first, so that a graph which holds `source` finds this operator
+  // and its error even if connecting fails.
   ShareOwnerWith(source);
   source.consumers.push_back(this);
   if (!input.ok()) return input.status();

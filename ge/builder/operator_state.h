@@ -24,7 +24,8 @@ namespace ge {
 // The most instances that a dynamic port or subgraph may have.
 inline constexpr uint32_t kMaxInstances = 1 << 20;
 
-// `port` indexes the OpSpec's clauses, which cover every version of the op.
+// One instance of one port. `port` is an index into the OpSpec's ports, which
+// include those of every version of the op.
 struct Position {
   size_t port = 0;
   size_t instance = 0;
@@ -39,12 +40,12 @@ struct Source {
 
 // One instance of a port.
 struct Slot {
-  // Null until someone gives one.
+  // Null until the user describes the port.
   std::unique_ptr<TensorDesc> desc;
-  // Of an input.
+  // Only for an input: where it comes from, and its elements if they are known.
   Source source;
   const opforge::Tensor* elements = nullptr;
-  // Of an output.
+  // Only for an output.
   bool is_used = false;
 };
 
@@ -61,9 +62,9 @@ class Ports {
   Slot& at(Position at) { return slots_[at.port][at.instance]; }
   const Slot& at(Position at) const { return slots_[at.port][at.instance]; }
 
-  // In declared order.
+  // Every instance of every port, in declared order.
   std::vector<Position> All() const;
-  // All but the optional ones, unless there are no others.
+  // The same without the optional ports, unless all the ports are optional.
   std::vector<Position> Main() const;
   // "x", or "x0" in a dynamic port.
   std::string NameAt(Position at) const;
@@ -96,14 +97,14 @@ struct OperatorState : Pooled {
   Operator Handle() { return Operator(Share(this)); }
 
   void SetOp(const opforge::Op& declared);
-  // These two stand for a graph's inputs and constants, and make no node.
+  // Data and Const stand for a graph's inputs and constants, and make no node.
   bool is_data() const;
   bool is_const() const;
 
-  // "operator 'lookup' (GatherND)".
+  // For messages, such as "operator 'lookup' (GatherND)".
   std::string Describe() const;
   absl::Status InContext(const absl::Status& status) const;
-  // Fail(), naming this operator.
+  // Like Fail(), with this operator's name in the message.
   void Refuse(opforge::SourceLocation line, const absl::Status& status) {
     if (!status.ok()) Fail(line, InContext(status));
   }
@@ -114,27 +115,28 @@ struct OperatorState : Pooled {
   absl::Status Connect(const absl::StatusOr<Position>& input,
                        OperatorState& source, const PortArg& output);
 
-  // Whether the input is connected or described, or else must be.
+  // False only for an optional input that is neither connected nor described.
   bool HasInput(Position input) const;
-  // Nothing where nobody has given one.
+  // These give nothing if the port has no description.
   std::optional<TensorDesc> InputDesc(Position input) const;
   std::optional<TensorDesc> OutputDesc(Position output) const;
-  // Null unless they are known.
+  // Null unless the elements are known.
   const opforge::Tensor* InputElements(Position input) const;
-  // As set, or else the default, or else an empty value.
+  // The value that was set, or else the default, or else an empty value.
   const opforge::AttrValue& attr(absl::string_view attr_name) const;
 
-  // At the newest version. Null for an empty operator.
+  // The op at its newest version. Null for an empty operator.
   const opforge::Op* op = nullptr;
   std::string name;
   opforge::SourceLocation where;
   Ports inputs{"input"};
   Ports outputs{"output"};
   std::map<std::string, Attr> attrs;
-  // By name and instance; null until one is given.
+  // Indexed by name and then by instance. An entry is null until it is set.
   std::map<std::string, std::vector<GraphState*>> subgraphs;
   std::vector<Source> control_inputs;
-  // Those that were ever connected to it, by data or by control.
+  // Every operator that was ever connected after this one, by a data edge or a
+  // control edge.
   std::vector<OperatorState*> consumers;
   bool ends_a_subgraph = false;
   // Whether a shape function asked for elements that are not known.
@@ -151,7 +153,7 @@ struct GraphState : Pooled {
   static std::shared_ptr<GraphState> New(absl::string_view name);
   Graph Handle() { return Graph(Share(this)); }
 
-  // Makes `op` safe to point at.
+  // Gives the state of `op`, and makes it live as long as this graph.
   OperatorState& Hold(const Operator& op, opforge::SourceLocation where);
 
   std::string name;

@@ -7,8 +7,9 @@ namespace ge {
 class Pool : public std::enable_shared_from_this<Pool> {
  public:
   std::vector<std::unique_ptr<Pooled>> members;
-  // The pool that took its members. That was the larger one, so a chain of
-  // these is no longer than the logarithm of their number.
+  // The pool that took over this one's members. Older handles still point here,
+  // and keep the members alive through it. The larger pool always takes over,
+  // so a chain of successors stays short.
   std::shared_ptr<Pool> successor;
 };
 

@@ -12,22 +12,25 @@ namespace ge {
 
 class Pool;
 
-// The state behind an Operator or a Graph. States point at each other freely,
-// cycles included, because those that do are owned together by one Pool, which
-// every handle to any of them keeps alive.
+// The base of the state behind an Operator or a Graph.
+//
+// States point at each other with plain pointers, even in cycles. That is safe
+// because states that point at each other are owned by the same Pool, and a
+// handle to any one of them keeps the whole pool alive.
 class Pooled {
  public:
   virtual ~Pooled() = default;
 
-  // Call it before pointing at `other`.
+  // Merges the two pools. Call it before storing a pointer to `other`.
   void ShareOwnerWith(Pooled& other);
 
-  // Keeps the first error, for when the graph is built.
+  // Keeps the first error, so that building the graph can report it.
   void Fail(opforge::SourceLocation where, const absl::Status& status);
   const absl::Status& error() const { return error_; }
 
  protected:
-  // Each gives a handle. The first starts a pool.
+  // Create() makes a state in a new pool, and Share() gives another handle to
+  // an existing state. Either pointer keeps the pool alive.
   template <typename State>
   static std::shared_ptr<State> Create() {
     auto owned = std::make_unique<State>();

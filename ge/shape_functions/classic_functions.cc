@@ -12,8 +12,9 @@ namespace {
 
 using RangeOfPort = opforge::PortRange (opforge::Node::*)(int) const;
 
-// Gives `ports` the node's instances, and the slot of each flat position. That
-// is null for the padding past the last port.
+// Resizes each dynamic port of `ports` to match the node, and gives the slot
+// for each of the node's flat positions. A position past the last port has a
+// null slot.
 std::vector<Slot*> SlotsFor(const opforge::Node& node, RangeOfPort range_of,
                             int count, Ports& ports) {
   std::vector<Slot*> flat(count);
@@ -88,7 +89,7 @@ graphStatus CallOnOperator(const InferShapeFunc& function, ShapeCall& call) {
   return code;
 }
 
-// Nothing if they do not broadcast.
+// Gives nothing if the two shapes do not broadcast.
 std::optional<std::vector<int64_t>> BroadcastDims(std::vector<int64_t> a,
                                                   std::vector<int64_t> b) {
   if (a == UNKNOWN_RANK || b == UNKNOWN_RANK) return UNKNOWN_RANK;

@@ -137,7 +137,8 @@ std::vector<ShapeCall> CallOnSamples(const ShapeFunctions& functions,
   return calls;
 }
 
-// {-1} is also GraphEngine's UNKNOWN_SHAPE, which functions give for any rank.
+// {-1} could mean one unknown dim. But it is also GraphEngine's UNKNOWN_SHAPE,
+// which functions give for an output of any rank.
 bool HasRank(const std::vector<int64_t>& dims) {
   return dims.size() != 1 ||
          (dims[0] != UNKNOWN_DIM && dims[0] != UNKNOWN_DIM_NUM);
@@ -201,7 +202,7 @@ absl::Status TakeTypes(const ShapeCall& call, InferContext& context) {
   return absl::OkStatus();
 }
 
-// Registering a verifier or a type function alone must not cost the op the rule
+// An op that has only a verifier or a type function still needs the shape rule
 // that it would have inherited.
 absl::Status ApplyBuiltinRules(InferContext& context) {
   const opforge::Op& op = context.node().op();

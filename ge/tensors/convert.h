@@ -1,7 +1,7 @@
 #ifndef OPFORGE_GE_TENSORS_CONVERT_H_
 #define OPFORGE_GE_TENSORS_CONVERT_H_
 
-// Between GraphEngine's descriptions and the IR's types.
+// Conversions between GraphEngine's descriptions and the IR's types.
 
 #include <cstdint>
 #include <vector>
@@ -25,7 +25,8 @@ Format FormatOf(const TensorDesc& desc, Format before = FORMAT_ND);
 // Sets both the format and the origin format.
 void SetFormats(Format format, TensorDesc& desc);
 
-// Fails on any other negative dim. Named dims become symbols of `table`.
+// Fails on a negative dim other than -1, unless the shape is {-2}. Named dims
+// become symbols of `table`.
 absl::StatusOr<opforge::ValueType> ToValueType(const TensorDesc& desc,
                                                opforge::DimTable& table);
 

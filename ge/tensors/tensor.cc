@@ -9,8 +9,8 @@
 
 namespace ge {
 
-// A program's own static objects may read these.
-// NOLINTBEGIN(readability-identifier-naming)
+// These are initialized early, because a program's own static objects may read
+// them. NOLINTBEGIN(readability-identifier-naming)
 [[gnu::init_priority(101)]] const std::vector<int64_t> UNKNOWN_SHAPE = {-1};
 [[gnu::init_priority(101)]] const std::vector<int64_t> UNKNOWN_RANK = {-2};
 [[gnu::init_priority(101)]] const std::vector<int64_t> DUMMY_SHAPE = {-3};
@@ -68,7 +68,7 @@ void TensorDesc::Update(const Shape& shape, Format format, DataType type) {
 
 void TensorDesc::SetShape(const Shape& shape) {
   shape_ = shape;
-  // They named the old shape's dims.
+  // The names belonged to the old shape's dims.
   dim_names_.clear();
 }
 
@@ -105,9 +105,9 @@ struct Tensor::State {
   }
 
   TensorDesc desc;
-  // Of any type and shape: only its bytes count.
+  // Only its bytes matter. Its type and shape may differ from `desc`.
   opforge::Tensor storage;
-  // Why there is none. A constructor cannot return it.
+  // Why `storage` is empty. It is kept because a constructor cannot return it.
   absl::Status error;
 };
 

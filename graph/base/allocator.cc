@@ -9,8 +9,8 @@ namespace {
 class HeapAllocator : public Allocator {
  public:
   std::shared_ptr<void> Allocate(size_t bytes) override {
-    // Shape tensors are this small, and inference makes thousands: one
-    // allocation holds both the elements and their count of owners.
+    // Inference makes thousands of tiny tensors that hold shapes. For those,
+    // make_shared puts the elements and the reference count in one allocation.
     struct alignas(16) Small {
       std::array<std::byte, kAlignment - 16> bytes;
     };

@@ -10,10 +10,11 @@
 
 namespace opforge {
 
-// Where tensors get their memory. Called from many threads at once.
+// Gives tensors their memory. It may be called from many threads at once.
 class Allocator {
  public:
-  // Buffers of at least this size are aligned to it; smaller ones to 16.
+  // A buffer of at least this many bytes is aligned to this number. A smaller
+  // buffer is aligned to 16.
   static constexpr size_t kAlignment = 64;
 
   // Uses the C++ heap.
@@ -21,8 +22,8 @@ class Allocator {
 
   virtual ~Allocator() = default;
 
-  // Uninitialized memory, or null if there is none. The last copy of the
-  // pointer gives it back, and may outlive the allocator.
+  // Gives uninitialized memory, or null if there is none. The memory is freed
+  // with the last copy of the pointer, which may outlive the allocator.
   virtual std::shared_ptr<void> Allocate(size_t bytes) = 0;
 };
 

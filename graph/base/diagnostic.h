@@ -13,8 +13,8 @@
 
 namespace opforge {
 
-// One finding about a graph. Its strings hold names from the model as they are,
-// so whatever shows them escapes them.
+// One error or warning about a graph. Its strings hold names from the model
+// unchanged, so code that displays them must escape them.
 struct Diagnostic {
   enum class Severity : uint8_t { kWarning, kError };
 
@@ -23,7 +23,7 @@ struct Diagnostic {
   std::string ToString() const;
 
   Severity severity = Severity::kError;
-  // Empty, and -1, where it is not about a node.
+  // If it is not about a node, the two names are empty and the id is -1.
   std::string node;
   std::string op;
   int node_id = -1;
@@ -34,8 +34,9 @@ struct Diagnostic {
   bool is_limit = false;
 };
 
-// OK if there is no error among them. Otherwise it words them all, and is
-// ResourceExhausted if each is a limit, or else InvalidArgument.
+// Gives OK if none of them is an error. Otherwise the message lists every
+// error. The code is ResourceExhausted if all the errors are limits, and
+// InvalidArgument if not.
 absl::Status ErrorsToStatus(absl::Span<const Diagnostic> diagnostics);
 
 }  // namespace opforge

@@ -8,7 +8,8 @@ absl::Status OutOfMemory() {
   return *status;
 }
 
-// While there is memory to make it. Copies share the message.
+// This makes the status at start-up, while there is still memory. Copies of a
+// status share its message, so later calls allocate nothing.
 [[maybe_unused]] static const bool kHasOutOfMemoryStatus = !OutOfMemory().ok();
 
 }  // namespace opforge

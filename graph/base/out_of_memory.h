@@ -10,10 +10,11 @@
 
 namespace opforge {
 
-// ResourceExhausted. It allocates nothing.
+// Gives a ResourceExhausted error, without allocating any memory.
 absl::Status OutOfMemory();
 
-// Runs `work`, whose input decides how much memory it takes.
+// Calls `work`, and turns a failed allocation into an error. Use it wherever
+// the user's input decides how much memory is needed.
 template <typename Work>
 auto CatchOutOfMemory(Work work) -> decltype(work()) {
   try {

@@ -7,10 +7,10 @@
 
 #include "graph/base/require_cxx20.h"
 
-// The major and minor version: releases that share it can share plugins.
+// The major and minor version. A plugin works with every release that has it.
 #define OPFORGE_ABI_VERSION "0.1"
 
-// A note owned by "opforge", which holds the version.
+// Emits an ELF note whose owner is "opforge" and whose content is the version.
 #define OPFORGE_STAMP(type)                        \
   __asm__(                                         \
       ".pushsection .note.opforge, \"a\", %note\n" \

@@ -8,7 +8,7 @@
 
 namespace opforge {
 
-// Where kernels get their threads. A host can supply its own.
+// Gives kernels their threads. A host can supply its own pool.
 class ThreadPool {
  public:
   // Runs every task on the calling thread.
@@ -20,8 +20,8 @@ class ThreadPool {
   virtual int num_threads() const = 0;
 
   // Calls `task` once with each of 0 to `num_tasks - 1`, in any order, and
-  // returns when all have ended. Tasks never wait for each other. Called from
-  // many threads at once.
+  // returns when all have ended. Tasks never wait for each other. It may be
+  // called from many threads at once.
   virtual void Run(int num_tasks, absl::FunctionRef<void(int)> task) = 0;
 };
 

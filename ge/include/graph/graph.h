@@ -28,17 +28,19 @@ struct GraphState;
 
 using GNode = Operator;
 
-// Copies are one graph. It holds its inputs and all that its outputs and
-// targets depend on. With neither of those, it holds all that follows from its
-// inputs and added operators, and the operators that nothing uses are the
-// outputs.
+// This class is a handle, so all copies refer to the same graph.
+//
+// A graph holds its inputs, and every operator that its outputs and targets
+// depend on. If neither outputs nor targets are set, it holds every operator
+// that is connected to its inputs or was added. The operators that nothing uses
+// are then its outputs.
 class Graph {
  public:
   using Where = opforge::SourceLocation;
 
   Graph();
   explicit Graph(const NameArg& name);
-  // No moves, which would leave a handle to nothing.
+  // Moving copies the handle, so that no handle is ever left empty.
   Graph(const Graph&);
   Graph& operator=(const Graph&);
   ~Graph();
@@ -46,10 +48,12 @@ class Graph {
   std::string GetName() const;
   graphStatus GetName(AscendString& name) const;
 
-  // The Data operators are fed in the order of their `index`, and then in this.
+  // A run feeds the Data operators in the order of their `index` attribute.
+  // Those that have none keep the order given here.
   Graph& SetInputs(const std::vector<Operator>& inputs,
                    Where where = Where::Current());
-  // Each operator's outputs: all but the optional ones, or those chosen.
+  // The first overload takes every output of each operator, except optional
+  // ones. The others choose outputs by index or by name.
   Graph& SetOutputs(const std::vector<Operator>& outputs,
                     Where where = Where::Current());
   Graph& SetOutputs(
@@ -58,7 +62,7 @@ class Graph {
   Graph& SetOutputs(
       const std::vector<std::pair<Operator, std::string>>& outputs,
       Where where = Where::Current());
-  // A template, so that a braced list means the overload above.
+  // This one is a template so that a braced list picks the overload above.
   template <typename Name>
   Graph& SetOutputs(const std::vector<std::pair<Operator, Name>>& outputs,
                     Where where = Where::Current()) {
@@ -70,7 +74,8 @@ class Graph {
   Graph& SetTargets(const std::vector<Operator>& targets,
                     Where where = Where::Current());
 
-  // Files `op` under its name. Fails if another operator has that name.
+  // Adds `op`, for FindOpByName() to find. Fails if another operator has that
+  // name.
   graphStatus AddOp(const Operator& op, Where where = Where::Current());
   graphStatus FindOpByName(const NameArg& name, Operator& op) const;
   graphStatus GetAllOpName(std::vector<AscendString>& names) const;
@@ -85,13 +90,13 @@ class Graph {
 
   // --- opforge's additions.
 
-  // One more output. With an empty name, it is named after its operator.
+  // Adds one output. If `name` is empty, it is named after its operator.
   Graph& AddOutput(const NameArg& name, const Operator& op,
                    const PortArg& output = PortArg::Only());
-  // A domain that has no version is at its newest.
+  // Chooses the version of a domain. The default is the newest.
   Graph& SetOpset(const NameArg& domain, int version);
-  // A new IR graph, with its structure verified and its shapes not yet
-  // inferred; or the first error, with the source line at fault.
+  // Makes a new IR graph and verifies its structure. Call InferShapes() on it
+  // to check its shapes. An error names the source line that caused it.
   absl::StatusOr<std::shared_ptr<opforge::Graph>> Build() const;
 
  private:

@@ -25,7 +25,8 @@ struct InferFuncRegistrar {
                      InferShapeFunc function);
 };
 
-// Adapts a function of the class `Typed`.
+// Wraps a function that takes an op's own class, such as op::Relu, so that it
+// takes any Operator.
 template <typename Typed, typename Function>
 InferShapeFunc WithTypedOperator(Function function) {
   return [function](Operator& op) {
@@ -37,7 +38,8 @@ InferShapeFunc WithTypedOperator(Function function) {
 
 // Gives the output the type and shape of the input.
 InferShapeFunc InferLikeInput(const char* input, const char* output);
-// Gives it the type of `first`, and the shape that both broadcast to.
+// Gives the output the type of `first`, and the shape that the two inputs
+// broadcast to.
 InferShapeFunc InferBroadcast(const char* first, const char* second,
                               const char* output);
 

@@ -64,10 +64,13 @@ template <typename T>
 concept AttrType = false OPFORGE_FOR_EACH_ATTR_TYPE(OPFORGE_OR_IS);
 #undef OPFORGE_OR_IS
 
-// These two stand in for GraphEngine's overloads, and note the caller's line.
+// GraphEngine overloads each method for several kinds of argument. Here, a
+// method takes one of these two types, which any such argument converts to. The
+// conversion also notes the caller's source line, for error messages. They do
+// not own their text, so use them only as parameters.
 // NOLINTBEGIN(google-explicit-constructor)
 
-// A name, in any kind of string. Only for parameters.
+// A name, given as any kind of string.
 struct NameArg {
   using Where = opforge::SourceLocation;
 
@@ -81,8 +84,9 @@ struct NameArg {
   Where where;
 };
 
-// An input or output, by name or by flat position in declared order. Instance
-// 0 of the dynamic port `x` is named "x0". Only for parameters.
+// An input or output, given by name or by position. Positions follow the
+// declared order, and count each instance of a dynamic port. Instance 0 of the
+// dynamic port `x` is named "x0".
 struct PortArg : NameArg {
   using NameArg::NameArg;
   template <typename Index,
@@ -92,7 +96,7 @@ struct PortArg : NameArg {
         index(static_cast<uint64_t>(position)),
         by_index(true) {}
 
-  // The one output of an operator that has no other.
+  // Stands for the output of an operator that has only one.
   static PortArg Only(Where where = Where::Current());
 
   uint64_t index = 0;
@@ -101,11 +105,13 @@ struct PortArg : NameArg {
 
 // NOLINTEND(google-explicit-constructor)
 
-// A node to be. Copies are one operator, and connected operators live until the
-// last handle to any of them is gone; only one thread may edit them at a time.
+// An operator records what the user says about one node, until a Graph builds
+// it. This class is a handle, so all copies refer to the same operator.
+// Connected operators live until the last handle to any of them is gone, and
+// only one thread may edit them at a time.
 //
-// A method that returns the operator keeps its error, with the caller's line,
-// and building the graph gives it back.
+// A method that returns the operator, for chaining, cannot return an error. It
+// stores the error with the caller's line, and building the graph reports it.
 class Operator {
  public:
   using OpInt = int64_t;
@@ -128,13 +134,13 @@ class Operator {
   using OpListListInt = std::vector<std::vector<int64_t>>;
   using OpListNamedAttrs = std::vector<NamedAttrs>;
 
-  // An empty one.
+  // Makes an empty operator, which has no op.
   Operator();
-  // Of an op in the domain "ge", or in the one given. With an empty name, the
-  // graph generates one.
+  // These make an operator for the op named `type`, in the domain "ge" or in
+  // the one given. If `name` is empty, the graph generates a name.
   Operator(const NameArg& name, const NameArg& type);
   Operator(const NameArg& name, const NameArg& domain, const NameArg& type);
-  // No moves, which would leave a handle to nothing.
+  // Moving copies the handle, so that no handle is ever left empty.
   Operator(const Operator&);
   Operator& operator=(const Operator&);
   ~Operator();
@@ -150,7 +156,7 @@ class Operator {
 
   Operator& SetInput(const PortArg& input, const Operator& source,
                      const PortArg& output = PortArg::Only());
-  // `source` runs first.
+  // Makes `source` run before this operator.
   Operator& AddControlInput(
       const Operator& source,
       opforge::SourceLocation where = opforge::SourceLocation::Current());
@@ -188,7 +194,8 @@ class Operator {
   Operator& SetAttr(const NameArg& name, const T& value);
   Operator& SetAttr(const NameArg& name, const char* value);
   Operator& SetAttr(const NameArg& name, std::initializer_list<int64_t> value);
-  // As set, or else the default. Fails if there is neither, or it does not fit.
+  // Reads the value that was set, or else the default. Fails if there is
+  // neither, or if the value does not fit in a T.
   template <AttrType T>
   graphStatus GetAttr(const NameArg& name, T& value) const;
 
@@ -209,8 +216,8 @@ class Operator {
   graphStatus VerifyAllAttr(bool disable_common_verifier = false);
 
  protected:
-  // For the typed classes. There are thousands of callers, so these take plain
-  // names, which cost the compiler least.
+  // The classes that REG_OP makes call these. One source file may have
+  // thousands of such calls, so they take plain strings, which compile fastest.
   Operator(const NameArg& name, const opforge::OpDomain& domain,
            const char* type);
   static std::string NameOf(const char* name);

@@ -15,10 +15,11 @@ namespace ge {
 
 class OperatorFactory {
  public:
-  // For an unknown type, an empty operator that fails the graph that uses it.
+  // If the type is unknown, this gives an empty operator, and building a graph
+  // that uses it fails.
   static Operator CreateOperator(const NameArg& name, const NameArg& type);
   static bool IsExistOp(const NameArg& type);
-  // Sorted.
+  // These list the ops' names in sorted order.
   static graphStatus GetOpsTypeList(std::vector<std::string>& types);
   static graphStatus GetOpsTypeList(std::vector<AscendString>& types);
 };

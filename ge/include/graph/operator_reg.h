@@ -164,8 +164,10 @@ void AddListTensor(Spec& spec, const char* name,
             return *this;                                                    \
           })
 
-// Strings and tensors come in several C++ types, so their kinds get two more
-// methods. For any other kind, OPFORGE_SECOND picks OPFORGE_NO_METHODS.
+// Strings and tensors come in several C++ types, so attributes of those kinds
+// get a template setter and getter as well. For these kinds, OPFORGE_KIND_*
+// puts OPFORGE_ANY_TYPE_METHODS in second place in a list. For any other kind
+// that macro is not defined, and OPFORGE_NO_METHODS stays second.
 #define OPFORGE_ANY_TYPE_METHODS(id, text)         \
   template <typename T>                            \
   OpforgeSelf& set_attr##id(const T& value) {      \

@@ -22,27 +22,30 @@ class Tensor;
 
 namespace ge {
 
-// No dims make a scalar, -1 is an unknown dim, and {-2} is an unknown rank.
+// An empty list of dims is a scalar. -1 is an unknown dim, and the list {-2} is
+// an unknown rank.
 class Shape {
  public:
   Shape() = default;
   explicit Shape(std::vector<int64_t> dims) : dims_(std::move(dims)) {}
 
   std::vector<int64_t> GetDims() const { return dims_; }
-  // 0 for an unknown rank too.
+  // Gives 0 for an unknown rank, as it does for a scalar.
   size_t GetDimNum() const;
-  // 0 out of range.
+  // Gives 0 if there is no such axis.
   int64_t GetDim(size_t axis) const;
   graphStatus SetDim(size_t axis, int64_t value);
-  // As in GraphEngine: 0 for a scalar and on overflow, and -1 if unknown.
+  // The number of elements. As in GraphEngine, it is 0 for a scalar and on
+  // overflow, and -1 if any dim is unknown.
   int64_t GetShapeSize() const;
 
  private:
   std::vector<int64_t> dims_;
 };
 
-// Only the type, the shape and the names of its dims reach the IR. The rest is
-// kept for the caller to read back.
+// Describes a tensor. The type, the shape and the names of its dims go into the
+// IR, and shape functions see the format. The rest is only kept for the caller
+// to read back.
 class TensorDesc {
  public:
   using ShapeRange = std::vector<std::pair<int64_t, int64_t>>;
@@ -64,7 +67,7 @@ class TensorDesc {
 
   // opforge's addition: makes an unknown dim the symbol `name`.
   TensorDesc& SetDimName(size_t axis, const std::string& name);
-  // Empty where there is none.
+  // Gives an empty string if the dim has no name.
   std::string GetDimName(size_t axis) const;
 
   Format GetFormat() const { return format_; }
@@ -98,17 +101,19 @@ class TensorDesc {
   std::string name_;
 };
 
-// A description and some bytes. Copies are one tensor. That the two agree is
-// checked where the tensor is used.
+// A description and some bytes. This class is a handle, so all copies refer to
+// the same tensor. Whether the bytes fit the description is checked only when
+// the tensor is used.
 class Tensor {
  public:
   Tensor();
   explicit Tensor(const TensorDesc& desc);
   Tensor(const TensorDesc& desc, const uint8_t* data, size_t bytes);
   Tensor(const TensorDesc& desc, const std::vector<uint8_t>& data);
-  // Takes over the elements where nothing else shares them, and else copies.
+  // Takes over the elements if nothing else shares them, and otherwise copies
+  // them.
   explicit Tensor(opforge::Tensor dense);
-  // No moves, which would leave a handle to nothing.
+  // Moving copies the handle, so that no handle is ever left empty.
   Tensor(const Tensor&);
   Tensor& operator=(const Tensor&);
   ~Tensor();
@@ -117,11 +122,11 @@ class Tensor {
   graphStatus SetTensorDesc(const TensorDesc& desc);
   DataType GetDataType() const;
 
-  // Null and 0 for strings, which only ToDense() reads.
+  // For a tensor of strings, these give null and 0. Read it with ToDense().
   const uint8_t* GetData() const;
   uint8_t* GetData();
   size_t GetSize() const;
-  // These copy.
+  // These copy the data.
   graphStatus SetData(const uint8_t* data, size_t bytes);
   graphStatus SetData(const std::vector<uint8_t>& data);
   graphStatus SetData(const std::vector<std::string>& strings);

@@ -36,7 +36,8 @@ using Status = uint32_t;
 inline constexpr Status SUCCESS = 0;
 inline constexpr Status FAILED = 0xFFFFFFFF;
 
-// A label on a TensorDesc. Elements are always dense and row-major.
+// Tells a shape function what the axes of a tensor mean. It never changes how
+// elements are stored, which is always dense and row-major.
 enum Format : int32_t {
   FORMAT_NCHW = 0,
   FORMAT_NHWC = 1,
@@ -63,12 +64,13 @@ enum Placement : int32_t { kPlacementHost = 0, kPlacementDevice = 1 };
 
 inline constexpr int64_t UNKNOWN_DIM = -1;
 inline constexpr int64_t UNKNOWN_DIM_NUM = -2;
-// {-1}, {-2} and {-3}.
+// These are {-1}, {-2} and {-3}.
 extern const std::vector<int64_t> UNKNOWN_SHAPE;
 extern const std::vector<int64_t> UNKNOWN_RANK;
 extern const std::vector<int64_t> DUMMY_SHAPE;
 
-// Bytes; 1000 plus the bits for a type below 8 bits; -1 if it has no size.
+// The size of one element in bytes. For a type of fewer than 8 bits, it is 1000
+// plus the number of bits. For a type with no fixed size, it is -1.
 int GetSizeByDataType(DataType type);
 
 class AscendString {

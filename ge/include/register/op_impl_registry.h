@@ -32,11 +32,13 @@ class OpImplRegister {
   OpImplRegister& InferShape(Function<InferShapeContext> function);
   OpImplRegister& InferDataType(Function<InferDataTypeContext> function);
   OpImplRegister& InferOutDataTypeSameWithFirstInput();
-  // The sizes that the function gives these outputs are not their real ones.
+  // Says that only the kernel can size these outputs. The sizes that the shape
+  // function gives them are ignored.
   OpImplRegister& OutputShapeDependOnCompute(
       std::initializer_list<int32_t> ports);
 
-  // These follow the declared attributes, and always have the value given here.
+  // Private attributes are numbered after the declared ones, and always have
+  // the value given here.
   OpImplRegister& PrivateAttr(const char* name);
   OpImplRegister& PrivateAttr(const char* name, int64_t value);
   OpImplRegister& PrivateAttr(const char* name, float value);
@@ -47,7 +49,8 @@ class OpImplRegister {
   OpImplRegister& PrivateAttr(const char* name,
                               const std::vector<float>& value);
 
-  // A function gets the elements of every input that has them.
+  // This does nothing, because a function always gets the elements of every
+  // input whose elements are known.
   OpImplRegister& InputsDataDependency(
       std::initializer_list<int32_t> /*ports*/) {
     return *this;
@@ -69,7 +72,7 @@ class OpImplRegister {
   std::vector<opforge::AttrValue> private_attrs_;
 };
 
-// Registers what the chain of calls has said.
+// Registers the functions that the chain of calls has collected.
 class OpImplRegistrar {
  public:
   // NOLINTNEXTLINE(google-explicit-constructor): the macro ends in `=`.

@@ -21,7 +21,7 @@ namespace gert {
 // -1 is an unknown dim, and {-2} an unknown rank.
 class Shape {
  public:
-  // A shape that is given more is refused once the function returns.
+  // A shape that is given more dims is refused once the function returns.
   static constexpr size_t kMaxDimNum = 64;
   static constexpr int64_t kInvalidDimValue =
       std::numeric_limits<int64_t>::min();
@@ -36,7 +36,7 @@ class Shape {
   bool IsScalar() const { return rank_ == 0; }
   void SetScalar() { rank_ = 0; }
 
-  // A dim may be set before SetDimNum() takes it in.
+  // A function may set a dim first, and raise the rank with SetDimNum() later.
   int64_t GetDim(size_t axis) const {
     return axis < kMaxDimNum ? dims_[axis] : kInvalidDimValue;
   }
@@ -50,12 +50,13 @@ class Shape {
     return *this;
   }
 
-  // The product of the dims, even of -1; kInvalidDimValue on overflow.
+  // The product of the dims, in which -1 counts as an ordinary number. On
+  // overflow it is kInvalidDimValue.
   int64_t GetShapeSize() const;
 
  private:
   size_t rank_ = 0;
-  // The last one takes writes that are out of range.
+  // The extra element absorbs writes to an axis that is out of range.
   std::array<int64_t, kMaxDimNum + 1> dims_{};
 };
 
@@ -148,8 +149,9 @@ class ContinuousVectorVector {
   std::vector<ContinuousVector> lists_;
 };
 
-// By declared position. Null past the end, where there is no value, and for the
-// kinds that have no getter or list type here.
+// A node's attributes, in the order of their declaration. A getter gives null
+// if the index is too large, if the attribute has no value, or if its kind has
+// no counterpart in this file.
 class RuntimeAttrs {
  public:
   explicit RuntimeAttrs(std::vector<opforge::AttrValue> values);
@@ -191,7 +193,8 @@ class RuntimeAttrs {
   std::vector<std::shared_ptr<const void>> views_;
 };
 
-// Between Shape and the plain list. One of too high a rank stays so.
+// These convert between a Shape and a plain list. A shape with too many dims
+// still has too many afterwards, so that it can be refused.
 Shape ShapeOf(absl::Span<const int64_t> dims);
 std::vector<int64_t> DimsOf(const Shape& shape);
 
