@@ -13,7 +13,7 @@ readonly build_packages=(
   libhwy-dev libprotobuf-dev libtbb-dev nlohmann-json3-dev)
 readonly test_packages=(
   graphviz libbenchmark-dev libeigen3-dev libgmock-dev libgtest-dev
-  python3-dev python3-venv)
+  pkgconf python3-dev python3-venv)
 
 # Installs those of the given Debian packages that are missing.
 install_packages() {

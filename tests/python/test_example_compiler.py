@@ -24,15 +24,21 @@ def call(*command, cwd=None):
 
 
 @pytest.fixture(scope="module")
-def built():
+def prefix():
+    """Where the build under test has been installed."""
     build = Path(shutil.which("opforge")).parents[1]
     if not (build / "opforgeConfig.cmake").exists():
         pytest.skip("the opforge on PATH is not that of a build folder")
+    installed = build / "example-compiler/prefix"
+    shutil.rmtree(installed, ignore_errors=True)
+    call("cmake", "--install", build, "--prefix", installed)
+    return installed
+
+
+@pytest.fixture(scope="module")
+def built(prefix):
     # Kept between runs, so that only what changed is compiled again.
-    folder = build / "example-compiler"
-    prefix = folder / "prefix"
-    shutil.rmtree(prefix, ignore_errors=True)
-    call("cmake", "--install", build, "--prefix", prefix)
+    folder = prefix.parent
     call(
         "cmake", "-GNinja", "-S", EXAMPLE, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}"
     )

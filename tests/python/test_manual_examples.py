@@ -19,7 +19,7 @@ import pytest
 from command import opforge, opforge_json
 from manual import BLOCKS, ROOT, SLOT, blocks, blocks_of, fill, python_program
 from manual_files import write_files
-from test_example_compiler import built, call  # noqa: F401
+from test_example_compiler import built, call, prefix  # noqa: F401
 
 pytestmark = pytest.mark.plain_build
 
@@ -79,8 +79,8 @@ def project(built):  # noqa: F811
         path, text = folder / template.stem, fill(template, language)
         if not path.exists() or path.read_text(encoding="utf-8") != text:
             path.write_text(text, encoding="utf-8")
-    prefix = f"-DCMAKE_PREFIX_PATH={built / 'prefix'}"
-    call("cmake", "-GNinja", "-S", folder, "-B", folder / "build", prefix)
+    search = f"-DCMAKE_PREFIX_PATH={built / 'prefix'}"
+    call("cmake", "-GNinja", "-S", folder, "-B", folder / "build", search)
     call("cmake", "--build", folder / "build")
     return folder / "build"
 
