@@ -53,8 +53,8 @@ set(OPFORGE_PUBLIC_HEADERS
   graph/infer_context.h
   graph/ir.h
   graph/ir/node.h
-  graph/ir/topological_order.h
   graph/ir/source_file.h
+  graph/ir/topological_order.h
   graph/ir/value.h
   graph/kernel.h
   graph/op_spec.h
@@ -78,6 +78,7 @@ set(OPFORGE_PUBLIC_HEADERS
   graph/verify.h
   parser/files/output_file.h
   parser/model_file.h
+  parser/models/model_reader.h
   parser/onnx_hook.h
   parser/spec_file.h
   parser/tensor_file.h
