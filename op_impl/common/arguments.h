@@ -11,20 +11,37 @@
 
 namespace opforge::inline kernels {
 
-// The integers in input `index`, or else in the attribute `name`, or else none.
-inline Sizes ListOf(const KernelContext& context, int index, const char* name) {
-  if (!context.has_input(index)) {
-    const std::vector<int64_t>& list = context.attr(name).AsListInt();
-    return {list.begin(), list.end()};
-  }
-  const Tensor& tensor = context.input(index);
+// The integers of an input that steers the kernel. None if it is left out.
+inline Sizes ListOf(PrepareContext& context, PortName name) {
+  if (!context.has_input(name)) return {};
+  const Tensor& tensor = context.elements(name);
   Sizes list(tensor.num_elements());
   for (int64_t i = 0; i < tensor.num_elements(); ++i) list[i] = tensor.IntAt(i);
   return list;
 }
 
+inline Sizes OutputDims(const PrepareContext& context, int index = 0) {
+  return context.output_type(index).shape.ToSizes();
+}
+
 inline int WrapAxis(int64_t axis, size_t rank) {
   return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+// The attribute "axis", as an axis of the first input.
+inline int AxisAttr(const PrepareContext& context) {
+  return WrapAxis(context.attr("axis").AsInt(), context.dims(0).size());
+}
+
+// All that a kernel has to do for an empty output.
+inline absl::Status AllocateOnly(KernelContext& context) {
+  return context.Allocate(0).status();
+}
+
+// All that it has to do where its output equals its first input.
+inline absl::Status ShareInput(KernelContext& context) {
+  context.SetOutput(0, context.input(0));
+  return absl::OkStatus();
 }
 
 // Output 0: the buffer of one of `inputs`, if nothing else needs it, or else a

@@ -1,6 +1,7 @@
 #ifndef OPFORGE_OP_IMPL_COMMON_COMBINE_H_
 #define OPFORGE_OP_IMPL_COMMON_COMBINE_H_
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -11,6 +12,28 @@ namespace opforge::inline kernels {
 
 // How two elements combine: in an elementwise op, a Reduce op or a scatter.
 enum class Reduction : uint8_t { kNone, kAdd, kSub, kMul, kMin, kMax };
+
+constexpr bool Compares(Reduction reduction) {
+  return reduction == Reduction::kMin || reduction == Reduction::kMax;
+}
+
+// Calls `visit` with `reduction`, which is not kNone, as an integral_constant.
+template <typename Visit>
+auto VisitReduction(Reduction reduction, Visit visit) {
+  using enum Reduction;
+  switch (reduction) {
+    case kAdd:
+      return visit(std::integral_constant<Reduction, kAdd>());
+    case kSub:
+      return visit(std::integral_constant<Reduction, kSub>());
+    case kMul:
+      return visit(std::integral_constant<Reduction, kMul>());
+    case kMin:
+      return visit(std::integral_constant<Reduction, kMin>());
+    default:
+      return visit(std::integral_constant<Reduction, kMax>());
+  }
+}
 
 // The definition of each reduction, which vector code must match bit for bit.
 // The specs and rules refuse a reduction that a type lacks.
@@ -71,6 +94,27 @@ template <typename T>
                   Combine(reduction, old.imag, update.imag)),
           Combine(Reduction::kAdd, Combine(reduction, old.real, update.imag),
                   Combine(reduction, old.imag, update.real))};
+}
+
+// The lowest integer wraps around to itself, here and in MagnitudeOf.
+template <typename T>
+T NegationOf(T x) {
+  if constexpr (std::is_integral_v<T>) {
+    return Combine(Reduction::kSub, T{0}, x);
+  } else {
+    return -x;
+  }
+}
+
+template <typename T>
+T MagnitudeOf(T x) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return std::abs(x);
+  } else if constexpr (std::is_signed_v<T>) {
+    return x < 0 ? NegationOf(x) : x;
+  } else {
+    return x;
+  }
 }
 
 // What a reduction of no elements gives.

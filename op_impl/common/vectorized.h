@@ -32,12 +32,6 @@ decltype(kLoop) Vectorize() {
   return kByTarget[chosen.GetIndex()];
 }
 
-// Chooses and calls at once.
-template <auto kLoop, typename... Args>
-auto Vectorized(Args... args) -> decltype(kLoop(args...)) {
-  return Vectorize<kLoop>()(args...);
-}
-
 }  // namespace opforge::inline kernels
 
 #endif  // OPFORGE_OP_IMPL_COMMON_VECTORIZED_H_

@@ -8,8 +8,8 @@
 
 #include "graph/kernel.h"
 #include "op_impl/common/element_types.h"
-#include "op_impl/plumbing/operations.h"
-#include "op_impl/plumbing/row_functions.h"
+#include "op_impl/common/row_functions.h"
+#include "op_impl/plumbing/arithmetic.h"
 #include "ops_proto/domains.h"
 
 namespace opforge::onnx::plumbing {
@@ -34,7 +34,7 @@ struct Quotient : SignAware {
       using Wide = std::conditional_t<sizeof(T) == 4, double, T>;
       const auto quotient = static_cast<T>(static_cast<Wide>(a) /
                                            static_cast<Wide>(negates ? 1 : b));
-      return negates ? Negated::Of(a) : quotient;
+      return negates ? NegationOf(a) : quotient;
     }
   }
 };
@@ -66,7 +66,7 @@ struct FloatModulo {
 };
 
 template <typename Operation>
-RowFunction FloatRow(DataType type) {
+RowLoop FloatRow(DataType type) {
   return type == DT_DOUBLE ? BinaryLoop<Operation, double>
                            : BinaryLoop<Operation, float>;
 }
@@ -101,115 +101,140 @@ void ScaleDown(const void* dividends, double reciprocal, void* quotients,
 enum class Wanted : uint8_t { kQuotient, kRemainder, kModulo };
 
 // The row function of an integer division.
+template <typename T>
 class IntegerDivider {
  public:
-  IntegerDivider(const Tensor& divisor, Wanted wanted)
-      : type_(divisor.dtype()), width_(ElementBytes(type_)), wanted_(wanted) {
-    if (divisor.num_elements() == 1 && divisor.IntAt(0) != -1) {
-      // A shade too large, so that an exact multiple is not rounded down.
-      reciprocal_ = (1 + 0x1p-51) / divisor.DoubleAt(0);
-    }
-  }
+  IntegerDivider(DataType type, bool has_lone_divisor, Wanted wanted)
+      : has_lone_divisor_(has_lone_divisor),
+        wanted_(wanted),
+        multiply_(CombiningRow(Reduction::kMul, type)),
+        subtract_(CombiningRow(Reduction::kSub, type)) {}
 
-  void operator()(RowInputs inputs, void* output, int64_t count) const {
+  void operator()(const RowInputs& inputs, void* output, int64_t count) const {
     for (int64_t done = 0; done < count; done += kPartSize) {
-      const auto part = [&](const void* row) {
-        return static_cast<const std::byte*>(row) + done * width_;
-      };
-      RunPart(part(inputs[0]), part(inputs[1]),
-              static_cast<std::byte*>(output) + done * width_,
+      RunPart(static_cast<const T*>(inputs[0]) + done,
+              static_cast<const T*>(inputs[1]) + done,
+              static_cast<T*>(output) + done,
               std::min(kPartSize, count - done));
     }
   }
 
  private:
-  void RunPart(const void* a, const void* b, void* c, int64_t count) const {
+  void RunPart(const T* a, const T* b, T* c, int64_t count) const {
     if (wanted_ == Wanted::kQuotient) return Divide(a, b, c, count);
-    alignas(64) std::array<std::byte, kPartSize * sizeof(int64_t)> buffer;
-    void* const staged = buffer.data();
+    alignas(64) std::array<T, kPartSize> buffer;
+    T* const staged = buffer.data();
     Divide(a, b, staged, count);
-    BinaryRow<Times>(type_)({staged, b}, staged, count);
-    if (wanted_ == Wanted::kRemainder || !IsSignedInteger(type_)) {
-      return BinaryRow<Minus>(type_)({a, staged}, c, count);
-    }
-    BinaryRow<Minus>(type_)({a, staged}, staged, count);
-    VisitNumber(type_, [&]<typename T>(T) {
-      if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
-        kBinaryRow<WithSignOfDivisor, T>({staged, b}, c, count);
+    multiply_({staged, b}, staged, count);
+    if constexpr (std::is_signed_v<T>) {
+      if (wanted_ == Wanted::kModulo) {
+        subtract_({a, staged}, staged, count);
+        return Vectorize<BinaryLoop<WithSignOfDivisor, T>>()({staged, b}, c,
+                                                             count);
       }
-      return true;
-    });
+    }
+    subtract_({a, staged}, c, count);
   }
 
-  void Divide(const void* a, const void* b, void* c, int64_t count) const {
-    if (type_ == DT_INT32 && reciprocal_ != 0) {
-      return Vectorized<ScaleDown<int32_t>>(a, reciprocal_, c, count);
+  void Divide(const T* a, const T* b, T* c, int64_t count) const {
+    if constexpr (std::is_signed_v<T> && sizeof(T) >= 4) {
+      bool is_small = true;
+      if constexpr (sizeof(T) == 8) is_small = Vectorize<AllSmall>()(a, count);
+      if (is_small && has_lone_divisor_ && *b != -1) {
+        // A shade too large, so that an exact multiple is not rounded down.
+        const double reciprocal = (1 + 0x1p-51) / static_cast<double>(*b);
+        return Vectorize<ScaleDown<T>>()(a, reciprocal, c, count);
+      }
+      if (is_small && sizeof(T) == 8)
+        return Vectorize<BinaryLoop<SmallQuotient, int64_t>>()({a, b}, c,
+                                                               count);
     }
-    if (type_ != DT_INT64 ||
-        !Vectorized<AllSmall>(static_cast<const int64_t*>(a), count)) {
-      return BinaryRow<Quotient>(type_)({a, b}, c, count);
-    }
-    if (reciprocal_ != 0)
-      return Vectorized<ScaleDown<int64_t>>(a, reciprocal_, c, count);
-    kBinaryRow<SmallQuotient, int64_t>({a, b}, c, count);
+    Vectorize<BinaryLoop<Quotient, T>>()({a, b}, c, count);
   }
 
-  DataType type_;
-  int64_t width_;
+  bool has_lone_divisor_;
   Wanted wanted_;
-  // Of a lone divisor, or else 0.
-  double reciprocal_ = 0;
+  RowLoop multiply_;
+  RowLoop subtract_;
 };
 
+// `T` is unsigned.
 template <typename T>
-bool HasZero(const T* numbers, int64_t count) {
+bool HasZero(const void* elements, int64_t count) {
+  const auto* numbers = static_cast<const T*>(elements);
   T least = 1;
   for (int64_t i = 0; i < count; ++i)
     least = numbers[i] < least ? numbers[i] : least;
   return least == 0;
 }
 
-absl::Status CheckDivisor(const Tensor& divisor) {
-  const bool has_zero = VisitNumber<false>(divisor.dtype(), [&]<typename T>(T) {
-    if constexpr (std::is_integral_v<T>) {
-      return Vectorized<HasZero<T>>(divisor.data<T>(), divisor.num_elements());
-    }
-    return false;
-  });
-  if (!has_zero) return absl::OkStatus();
+absl::Status DivisionByZero(const Tensor& divisor) {
   int64_t position = 0;
   while (position + 1 < divisor.num_elements() && divisor.IntAt(position) != 0)
     ++position;
   return Invalid("integer division by 0: B is 0 at flat position ", position);
 }
 
-absl::Status RunDivision(KernelContext& context, Wanted wanted) {
-  const Tensor& a = context.input(0);
-  const Tensor& b = context.input(1);
-  if (IsInteger(b.dtype())) {
-    if (a.num_elements() > 0) OPFORGE_RETURN_IF_ERROR(CheckDivisor(b));
-    return Compute(context, {&a, &b}, IntegerDivider(b, wanted));
+template <typename T>
+Kernel::Function PrepareIntegerDivision(PrepareContext& context,
+                                        Wanted wanted) {
+  Kernel::Function divide = PrepareStoredRows(
+      context, {0, 1},
+      IntegerDivider<T>(context.dtype(1), ProductOf(context.dims(1)) == 1,
+                        wanted));
+  if (ProductOf(context.dims(0)) == 0) return divide;
+  return [divide = std::move(divide),
+          has_zero = Vectorize<HasZero<std::make_unsigned_t<T>>>()](
+             KernelContext& run) {
+    const Tensor& divisor = run.input(1);
+    return has_zero(divisor.data(), divisor.num_elements())
+               ? DivisionByZero(divisor)
+               : divide(run);
+  };
+}
+
+Kernel::Function PrepareFloatDivision(PrepareContext& context, Wanted wanted) {
+  const DataType type = context.dtype(0);
+  if (wanted != Wanted::kQuotient) {
+    return PrepareRows(context, {0, 1},
+                       wanted == Wanted::kModulo
+                           ? FloatRow<FloatModulo>(type)
+                           : FloatRow<FloatRemainder>(type));
   }
-  if (wanted == Wanted::kQuotient)
-    return Compute(context, {&a, &b}, BinaryRow<Quotient>(b.dtype()));
-  return Compute(context, {&a, &b},
-                 wanted == Wanted::kModulo
-                     ? FloatRow<FloatModulo>(b.dtype())
-                     : FloatRow<FloatRemainder>(b.dtype()));
+  const RowLoop row = BinaryRow<Quotient>(type);
+  if (type != DT_FLOAT) return PrepareRows(context, {0, 1}, row);
+  const std::array inputs = {InputOperand(context, 0),
+                             InputOperand(context, 1)};
+  const Operand output = OutputOperand(context);
+  return BindElementLoop(
+      context, {0, 1},
+      {inputs, output, row,
+       FindDividingBlockLoop(BroadcastNest(inputs, output))});
 }
 
-absl::Status RunDiv(KernelContext& context) {
-  return RunDivision(context, Wanted::kQuotient);
+Kernel::Function PrepareDivision(PrepareContext& context, Wanted wanted) {
+  return VisitNumber(context.dtype(0), [&]<typename T>(T) {
+    if constexpr (std::is_integral_v<T>) {
+      return PrepareIntegerDivision<T>(context, wanted);
+    } else {
+      return PrepareFloatDivision(context, wanted);
+    }
+  });
 }
 
-absl::Status RunMod(KernelContext& context) {
-  return RunDivision(context, context.attr("fmod").AsBool() ? Wanted::kRemainder
-                                                            : Wanted::kModulo);
+Kernel::Function PrepareDiv(PrepareContext& context) {
+  return PrepareDivision(context, Wanted::kQuotient);
+}
+
+Kernel::Function PrepareMod(PrepareContext& context) {
+  return PrepareDivision(context, context.attr("fmod").AsBool()
+                                      ? Wanted::kRemainder
+                                      : Wanted::kModulo);
 }
 
 }  // namespace
 
-REG_KERNEL(Div, Kernel("elementwise", RunDiv));
-REG_KERNEL(Mod, Kernel("elementwise", RunMod));
+REG_KERNEL(Div, Elementwise(PrepareDiv));
+REG_KERNEL(Mod, Elementwise(PrepareMod));
 
 }  // namespace opforge::onnx::plumbing

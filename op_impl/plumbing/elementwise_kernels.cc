@@ -1,17 +1,22 @@
-// Kernels of arithmetic, comparisons and logic.
+// Kernels of arithmetic, comparisons, logic and casts.
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
+#include <memory>
 #include <string>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "graph/kernel.h"
+#include "op_impl/common/arguments.h"
+#include "op_impl/common/convert.h"
+#include "op_impl/common/element_loop.h"
 #include "op_impl/common/element_types.h"
-#include "op_impl/plumbing/broadcast.h"
-#include "op_impl/plumbing/operations.h"
-#include "op_impl/plumbing/row_functions.h"
+#include "op_impl/common/row_functions.h"
+#include "op_impl/plumbing/arithmetic.h"
 #include "ops_proto/domains.h"
 
 namespace opforge::onnx::plumbing {
@@ -68,6 +73,19 @@ struct RoundedUp {
   }
 };
 
+struct Negated : SignBlind {
+  template <typename T>
+  static T Of(T x) {
+    return NegationOf(x);
+  }
+};
+struct Magnitude : SignAware {
+  template <typename T>
+  static T Of(T x) {
+    return MagnitudeOf(x);
+  }
+};
+
 // The sign of either half float is its top bit.
 struct HalfNegated {
   static uint16_t Of(uint16_t bits) { return bits ^ 0x8000; }
@@ -76,100 +94,112 @@ struct HalfMagnitude {
   static uint16_t Of(uint16_t bits) { return bits & 0x7fff; }
 };
 
-absl::Status ComputeBinary(KernelContext& context, RowFunction row) {
-  return Compute(context, {&context.input(0), &context.input(1)}, row);
+ElementLoop CombiningLoop(Reduction reduction, const Operand& a,
+                          const Operand& b, const Operand& c) {
+  const DataType type = ComputedType(c.dtype);
+  const std::array inputs = {a, b};
+  return {inputs, c,
+          InType(type, inputs, c.dtype, CombiningRow(reduction, type)),
+          c.dtype == DT_FLOAT
+              ? FindCombiningBlockLoop(reduction, BroadcastNest(inputs, c))
+              : nullptr};
+}
+
+// Combines any number of inputs, from left to right.
+template <Reduction kReduction>
+Kernel::Function PrepareCombine(PrepareContext& context) {
+  if (context.num_inputs() == 1) return ShareInput;
+  const Operand output = OutputOperand(context);
+  ElementLoop first = CombiningLoop(kReduction, InputOperand(context, 0),
+                                    InputOperand(context, 1), output);
+  if (context.num_inputs() == 2)
+    return BindElementLoop(context, {0, 1}, std::move(first));
+  std::vector<ElementLoop> loops = {std::move(first)};
+  for (int i = 2; i < context.num_inputs(); ++i) {
+    loops.push_back(
+        CombiningLoop(kReduction, output, InputOperand(context, i), output));
+  }
+  return [loops = std::move(loops)](KernelContext& run) -> absl::Status {
+    OPFORGE_ASSIGN_OR_RETURN(Tensor * result, run.Allocate(0));
+    for (int i = 1; i < run.num_inputs(); ++i) {
+      const Tensor& so_far = i == 1 ? run.input(0) : *result;
+      loops[i - 1].Run({so_far.data(), run.input(i).data()},
+                       result->mutable_data(), run.threads());
+    }
+    return absl::OkStatus();
+  };
 }
 
 template <typename Operation>
-absl::Status RunBinary(KernelContext& context) {
-  return ComputeBinary(context, BinaryRow<Operation>(context.input(0).dtype()));
+Kernel::Function PrepareComparison(PrepareContext& context) {
+  return PrepareRows(context, {0, 1}, BinaryRow<Operation>(context.dtype(0)));
 }
 
 template <typename Operation>
-absl::Status RunSwapped(KernelContext& context) {
-  return Compute(context, {&context.input(1), &context.input(0)},
-                 BinaryRow<Operation>(context.input(0).dtype()));
+Kernel::Function PrepareSwapped(PrepareContext& context) {
+  return PrepareRows(context, {1, 0}, BinaryRow<Operation>(context.dtype(0)));
 }
 
 template <typename Operation>
-absl::Status RunLogic(KernelContext& context) {
-  return ComputeBinary(context, kBinaryRow<Operation, uint8_t>);
+Kernel::Function PrepareLogic(PrepareContext& context) {
+  return PrepareStoredRows(context, {0, 1},
+                           Vectorize<BinaryLoop<Operation, uint8_t>>());
 }
 
-absl::Status RunNot(KernelContext& context) {
-  return Compute(context, {&context.input(0)}, kUnaryRow<IsFalse, uint8_t>);
+Kernel::Function PrepareNot(PrepareContext& context) {
+  return PrepareStoredRows(context, {0},
+                           Vectorize<UnaryLoop<IsFalse, uint8_t>>());
 }
 
-absl::Status RunEqual(KernelContext& context) {
-  switch (context.input(0).dtype()) {
+Kernel::Function PrepareEqual(PrepareContext& context) {
+  switch (context.dtype(0)) {
     case DT_STRING:
-      return ComputeBinary(context, BinaryLoop<IsEqual, std::string>);
+      return PrepareStoredRows(context, {0, 1},
+                               BinaryLoop<IsEqual, std::string>);
     case DT_BOOL:
-      return RunLogic<TruthsAgree<true>>(context);
+      return PrepareLogic<TruthsAgree<true>>(context);
     default:
-      return RunBinary<IsEqual>(context);
+      return PrepareComparison<IsEqual>(context);
   }
 }
 
 template <typename Operation, typename OnHalves>
-absl::Status RunSignChange(KernelContext& context) {
-  const Tensor& input = context.input(0);
-  const RowFunction row = IsHalf(input.dtype())
-                              ? kUnaryRow<OnHalves, uint16_t>
-                              : VisitNumber<Operation::kSignMatters>(
-                                    input.dtype(), []<typename T>(T) {
-                                      return kUnaryRow<Operation, T>;
-                                    });
-  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, ReuseOrAllocate(context));
-  BroadcastRows({&input}, *output, context.threads(), row);
-  return absl::OkStatus();
+Kernel::Function PrepareSignChange(PrepareContext& context) {
+  const DataType type = context.dtype(0);
+  return PrepareStoredRows(context, {0},
+                           IsHalf(type)
+                               ? Vectorize<UnaryLoop<OnHalves, uint16_t>>()
+                               : UnaryRow<Operation>(type));
 }
 
 template <typename Operation>
-absl::Status RunRounding(KernelContext& context) {
-  const Tensor& input = context.input(0);
-  return Compute(context, {&input},
-                 input.dtype() == DT_DOUBLE ? kUnaryRow<Operation, double>
-                                            : kUnaryRow<Operation, float>);
-}
-
-template <typename Operation>
-absl::Status RunExtremum(KernelContext& context) {
-  const Tensor* so_far = &context.input(0);
-  if (context.num_inputs() == 1) {
-    context.SetOutput(0, *so_far);
-    return absl::OkStatus();
-  }
-  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
-  for (int i = 1; i < context.num_inputs(); ++i, so_far = output) {
-    ComputeRows({so_far, &context.input(i)}, *output, context.threads(),
-                BinaryRow<Operation>(output->dtype()));
-  }
-  return absl::OkStatus();
+Kernel::Function PrepareRounding(PrepareContext& context) {
+  return PrepareRows(context, {0}, UnaryFloatRow<Operation>(context.dtype(0)));
 }
 
 template <typename T>
 void ClipLoop(const void* input, T low, T high, void* output, int64_t count) {
   const auto* x = static_cast<const T*>(input);
   auto* y = static_cast<T*>(output);
+  if (low != low || high != high) {
+    std::fill_n(y, count, low != low ? low : high);
+    return;
+  }
   OPFORGE_INDEPENDENT_TURNS
   for (int64_t i = 0; i < count; ++i) {
-    // Unlike Greatest and Least, these keep a NaN in `x` with no further test.
+    // With bounds that are numbers, these keep a NaN with no further test.
     const T raised = low > x[i] ? low : x[i];
     y[i] = high < raised ? high : raised;
   }
 }
 
-// Clip's input `index`, or else its attribute `name`, or else `none`.
 template <typename T>
-T ClipBound(const KernelContext& context, int index, const char* name, T none) {
+T ClipBound(const Tensor& bound) {
+  // A float bound may be a half float, or was a float32 attribute.
   if constexpr (std::is_floating_point_v<T>) {
-    if (context.has_input(index))
-      return static_cast<T>(context.input(index).DoubleAt(0));
-    const AttrValue& attr = context.attr(name);
-    return attr.has_value() ? attr.AsFloat() : none;
+    return static_cast<T>(bound.DoubleAt(0));
   } else {
-    return context.has_input(index) ? *context.input(index).data<T>() : none;
+    return LoadWord<T>(bound.data());
   }
 }
 
@@ -183,53 +213,68 @@ T GreatestFinite(DataType dtype) {
   return std::numeric_limits<T>::max();
 }
 
-absl::Status RunClip(KernelContext& context) {
-  const Tensor& input = context.input(0);
-  return VisitNumber(input.dtype(), [&]<typename T>(T) {
-    // A missing bound is finite, so an infinity is clipped all the same.
-    const T greatest = GreatestFinite<T>(input.dtype());
-    T lowest = std::numeric_limits<T>::lowest();
-    if constexpr (std::is_floating_point_v<T>) lowest = -greatest;
-    const T low = ClipBound(context, 1, "min", lowest);
-    const T high = ClipBound(context, 2, "max", greatest);
-    return Compute(
-        context, {&input}, [=](RowInputs inputs, void* output, int64_t count) {
-          if (IsNan(low) || IsNan(high)) {
-            std::fill_n(static_cast<T*>(output), count,
-                        IsNan(low) ? low : high);
-          } else {
-            Vectorized<ClipLoop<T>>(inputs[0], low, high, output, count);
-          }
-        });
-  });
+template <typename T>
+Kernel::Function PrepareClipOf(PrepareContext& context) {
+  // A missing bound is finite, so an infinity is clipped all the same.
+  const T greatest = GreatestFinite<T>(context.dtype("input"));
+  T lowest = std::numeric_limits<T>::lowest();
+  if constexpr (std::is_floating_point_v<T>) lowest = -greatest;
+  // Each run sets the bounds that it is given before the row reads them.
+  const auto bounds = std::make_shared<std::pair<T, T>>(lowest, greatest);
+  Kernel::Function clip =
+      PrepareRows(context, {0},
+                  [bounds, loop = Vectorize<ClipLoop<T>>()](
+                      const RowInputs& x, void* y, int64_t count) {
+                    loop(x[0], bounds->first, bounds->second, y, count);
+                  });
+  return [bounds, clip = std::move(clip), has_min = context.has_input("min"),
+          has_max = context.has_input("max")](KernelContext& run) {
+    if (has_min) bounds->first = ClipBound<T>(run.input("min"));
+    if (has_max) bounds->second = ClipBound<T>(run.input("max"));
+    return clip(run);
+  };
 }
 
-// Every type that these ops' specs allow is handled.
-Kernel Elementwise(absl::Status (*run)(KernelContext&)) {
-  return {"elementwise", run};
+Kernel::Function PrepareClip(PrepareContext& context) {
+  return VisitNumber(context.dtype(0),
+                     [&]<typename T>(T) { return PrepareClipOf<T>(context); });
+}
+
+Kernel::Function PrepareCast(PrepareContext& context) {
+  const DataType to = context.output_type(0).dtype;
+  if (context.dtype(0) == to) return ShareInput;
+  return PrepareStoredRows(context, {0}, ConvertingRow(context.dtype(0), to));
+}
+
+Kernel CastKernel() {
+  return Kernel::Prepared("convert", PrepareCast)
+      .Types("input", kComputedTypes)
+      .Types("output", kComputedTypes);
 }
 
 }  // namespace
 
-REG_KERNEL(Add, Elementwise(RunBinary<Plus>));
-REG_KERNEL(Sub, Elementwise(RunBinary<Minus>));
-REG_KERNEL(Mul, Elementwise(RunBinary<Times>));
-
-REG_KERNEL(Neg, Elementwise(RunSignChange<Negated, HalfNegated>));
-REG_KERNEL(Abs, Elementwise(RunSignChange<Magnitude, HalfMagnitude>));
-REG_KERNEL(Floor, Elementwise(RunRounding<RoundedDown>));
-REG_KERNEL(Ceil, Elementwise(RunRounding<RoundedUp>));
-REG_KERNEL(Min, Elementwise(RunExtremum<Least>));
-REG_KERNEL(Max, Elementwise(RunExtremum<Greatest>));
-REG_KERNEL(Clip, Elementwise(RunClip));
-REG_KERNEL(Equal, Elementwise(RunEqual));
-REG_KERNEL(Less, Elementwise(RunBinary<IsBelow>));
-REG_KERNEL(LessOrEqual, Elementwise(RunBinary<IsAtMost>));
-REG_KERNEL(Greater, Elementwise(RunSwapped<IsBelow>));
-REG_KERNEL(GreaterOrEqual, Elementwise(RunSwapped<IsAtMost>));
-REG_KERNEL(And, Elementwise(RunLogic<BothTrue>));
-REG_KERNEL(Or, Elementwise(RunLogic<EitherTrue>));
-REG_KERNEL(Xor, Elementwise(RunLogic<TruthsAgree<false>>));
-REG_KERNEL(Not, Elementwise(RunNot));
+REG_KERNEL(Add, Elementwise(PrepareCombine<Reduction::kAdd>));
+REG_KERNEL(Sub, Elementwise(PrepareCombine<Reduction::kSub>));
+REG_KERNEL(Mul, Elementwise(PrepareCombine<Reduction::kMul>));
+REG_KERNEL(Min, Elementwise(PrepareCombine<Reduction::kMin>));
+REG_KERNEL(Max, Elementwise(PrepareCombine<Reduction::kMax>));
+REG_KERNEL(Sum, Elementwise(PrepareCombine<Reduction::kAdd>));
+REG_KERNEL(Neg, Elementwise(PrepareSignChange<Negated, HalfNegated>));
+REG_KERNEL(Abs, Elementwise(PrepareSignChange<Magnitude, HalfMagnitude>));
+REG_KERNEL(Floor, Elementwise(PrepareRounding<RoundedDown>));
+REG_KERNEL(Ceil, Elementwise(PrepareRounding<RoundedUp>));
+REG_KERNEL(Clip, Elementwise(PrepareClip));
+REG_KERNEL(Equal, Elementwise(PrepareEqual));
+REG_KERNEL(Less, Elementwise(PrepareComparison<IsBelow>));
+REG_KERNEL(LessOrEqual, Elementwise(PrepareComparison<IsAtMost>));
+REG_KERNEL(Greater, Elementwise(PrepareSwapped<IsBelow>));
+REG_KERNEL(GreaterOrEqual, Elementwise(PrepareSwapped<IsAtMost>));
+REG_KERNEL(And, Elementwise(PrepareLogic<BothTrue>));
+REG_KERNEL(Or, Elementwise(PrepareLogic<EitherTrue>));
+REG_KERNEL(Xor, Elementwise(PrepareLogic<TruthsAgree<false>>));
+REG_KERNEL(Not, Elementwise(PrepareNot));
+REG_KERNEL(Cast, CastKernel());
+REG_KERNEL(CastLike, CastKernel());
 
 }  // namespace opforge::onnx::plumbing

@@ -7,10 +7,11 @@
 #include <vector>
 
 #include "graph/kernel.h"
+#include "op_impl/common/arguments.h"
+#include "op_impl/common/convert.h"
 #include "op_impl/common/element_types.h"
+#include "op_impl/common/strided_copy.h"
 #include "op_impl/common/vectorized.h"
-#include "op_impl/plumbing/convert.h"
-#include "op_impl/plumbing/strided_copy.h"
 #include "ops_proto/domains.h"
 #include "ops_proto/onnx/axes.h"
 
@@ -46,25 +47,31 @@ absl::Status RunConstant(KernelContext& context) {
   }
 }
 
-absl::Status RunShape(KernelContext& context) {
-  const Tensor& input = context.input(0);
-  const AxisRange range = ShapeRange(context.node(), input.rank());
-  return GiveElements(
-      context, input.dims().subspan(range.begin, range.end - range.begin));
+Kernel::Function PrepareShape(PrepareContext& context) {
+  const absl::Span<const int64_t> dims = context.dims("data");
+  const AxisRange range =
+      ShapeRange(context.node(), static_cast<int>(dims.size()));
+  return [sizes = Sizes(dims.begin() + range.begin, dims.begin() + range.end)](
+             KernelContext& run) { return GiveElements<int64_t>(run, sizes); };
 }
 
 absl::Status RunSize(KernelContext& context) {
   return GiveElements<int64_t>(context, {context.input(0).num_elements()});
 }
 
-absl::Status RunConstantOfShape(KernelContext& context) {
-  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
-  const AttrValue& value = context.attr("value");
-  const std::array<std::byte, sizeof(float)> zero = {};
-  FillWith(output->dtype(),
-           value.has_value() ? value.AsTensor().data() : zero.data(),
-           output->mutable_data(), output->num_elements(), context.threads());
-  return absl::OkStatus();
+Kernel::Function PrepareConstantOfShape(PrepareContext& context) {
+  const DataType type = context.output_type(0).dtype;
+  const AttrValue& attr = context.attr("value");
+  const int64_t count = ProductOf(OutputDims(context));
+  return [value = attr.has_value() ? attr.AsTensor() : Tensor(),
+          fill = StridedCopy(type, {{count, {ElementBytes(type), 0}}})](
+             KernelContext& run) -> absl::Status {
+    OPFORGE_ASSIGN_OR_RETURN(Tensor * output, run.Allocate(0));
+    const std::array<std::byte, sizeof(float)> zero = {};
+    fill.Run(value.has_value() ? value.data() : zero.data(),
+             output->mutable_data(), run.threads());
+    return absl::OkStatus();
+  };
 }
 
 // Elements `first` and on. Integers wrap on the way to an element that fits.
@@ -84,26 +91,26 @@ void FillRange(Wide start, Wide delta, DataType wide_type, Tensor& output,
   const int width = ElementBytes(output.dtype());
   ForEachRange(
       output.num_elements(), threads, width, [&](int64_t begin, int64_t end) {
-        std::array<Wide, kStagedFloats> staged;
-        for (int64_t first = begin; first < end; first += kStagedFloats) {
+        std::array<Wide, kStagedElements> staged;
+        for (int64_t first = begin; first < end; first += kStagedElements) {
           const int count =
-              static_cast<int>(std::min(kStagedFloats, end - first));
+              static_cast<int>(std::min(kStagedElements, end - first));
           void* to = output.mutable_data() + first * width;
           const bool direct = width == sizeof(Wide);
-          Vectorized<CountUp<Wide>>(
+          Vectorize<CountUp<Wide>>()(
               start, delta, first, count,
               direct ? static_cast<Wide*>(to) : staged.data());
           if (!direct)
-            ConvertElements(wide_type, staged.data(), output.dtype(), to,
-                            count);
+            ConvertingRow(wide_type, output.dtype())({staged.data()}, to,
+                                                     count);
         }
       });
 }
 
 absl::Status RunRange(KernelContext& context) {
   OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
-  const Tensor& start = context.input(0);
-  const Tensor& delta = context.input(2);
+  const Tensor& start = context.input("start");
+  const Tensor& delta = context.input("delta");
   if (IsFloating(output->dtype())) {
     FillRange(start.DoubleAt(0), delta.DoubleAt(0), DT_DOUBLE, *output,
               context.threads());
@@ -120,10 +127,10 @@ absl::Status RunRange(KernelContext& context) {
 }  // namespace
 
 REG_KERNEL(Constant, Kernel("share", RunConstant));
-REG_KERNEL(Shape, Kernel("describe", RunShape));
+REG_KERNEL(Shape, Kernel::Prepared("describe", PrepareShape));
 REG_KERNEL(Size, Kernel("describe", RunSize));
-REG_KERNEL(ConstantOfShape,
-           Kernel("fill", RunConstantOfShape).Types("output", kMovedTypes));
+REG_KERNEL(ConstantOfShape, Kernel::Prepared("fill", PrepareConstantOfShape)
+                                .Types("output", kMovedTypes));
 REG_KERNEL(Range, Kernel("count", RunRange));
 
 }  // namespace opforge::onnx::plumbing

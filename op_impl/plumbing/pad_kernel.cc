@@ -4,12 +4,15 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "graph/kernel.h"
 #include "op_impl/common/arguments.h"
+#include "op_impl/common/convert.h"
 #include "op_impl/common/element_types.h"
-#include "op_impl/plumbing/convert.h"
-#include "op_impl/plumbing/strided_copy.h"
+#include "op_impl/common/elements.h"
+#include "op_impl/common/strided_copy.h"
 #include "ops_proto/domains.h"
 
 namespace opforge::onnx::plumbing {
@@ -23,35 +26,45 @@ PadMode PadModeOf(const std::string& name) {
   return name == "reflect" ? PadMode::kReflect : PadMode::kWrap;
 }
 
-// The part of the output that is filled so far.
+// One of the copies that fill the output. Offsets are in bytes.
+struct PadStep {
+  enum class Source : uint8_t { kInput, kConstant, kOutput };
+
+  StridedCopy copy;
+  Source source;
+  int64_t from;
+  int64_t to;
+};
+
+// Plans the copies, and knows which part of the output they have filled so far.
 class PaddedBox {
  public:
-  // `constant` is one element, and `start` is where `kept` lie in `output`.
-  PaddedBox(Tensor& output, Sizes start, Sizes kept, PadMode mode,
-            const std::byte* constant, ThreadPool& threads)
-      : output_(output),
-        strides_(ByteStrides(output)),
+  // `start` is where the `kept` dims of the input lie in `output`.
+  PaddedBox(Operand output, Sizes start, Sizes kept, PadMode mode)
+      : output_(std::move(output)),
+        strides_(DenseStrides(output_.dims, ElementBytes(output_.dtype))),
         start_(std::move(start)),
         dims_(std::move(kept)),
-        corner_(output.mutable_data()),
-        mode_(mode),
-        constant_(constant),
-        threads_(threads) {
-    for (int axis = 0; axis < output.rank(); ++axis)
+        mode_(mode) {
+    for (size_t axis = 0; axis < dims_.size(); ++axis)
       corner_ += start_[axis] * strides_[axis];
   }
 
-  void Fill(const std::byte* from, absl::Span<const int64_t> from_strides) {
-    StridedCopy(output_.dtype(), from, corner_,
-                CopyNest(dims_, strides_, from_strides), threads_);
+  std::vector<PadStep> TakeSteps() { return std::move(steps_); }
+
+  void Fill(int64_t offset, absl::Span<const int64_t> from_strides) {
+    steps_.push_back({{output_.dtype, CopyNest(dims_, strides_, from_strides)},
+                      PadStep::Source::kInput,
+                      offset,
+                      corner_});
   }
 
   void Grow(int axis) {
     const int64_t kept = dims_[axis];
     AddMargin(axis, 0, -1, start_[axis]);
-    AddMargin(axis, kept - 1, 1, output_.dim(axis) - start_[axis] - kept);
+    AddMargin(axis, kept - 1, 1, output_.dims[axis] - start_[axis] - kept);
     corner_ -= start_[axis] * strides_[axis];
-    dims_[axis] = output_.dim(axis);
+    dims_[axis] = output_.dims[axis];
   }
 
  private:
@@ -86,36 +99,35 @@ class PaddedBox {
     const bool is_constant = mode_ == PadMode::kConstant;
     Sizes from_strides = is_constant ? Sizes(dims.size(), 0) : strides_;
     from_strides[axis] *= step;
-    StridedCopy(output_.dtype(),
-                is_constant ? constant_ : corner_ + source * strides_[axis],
-                corner_ + target * strides_[axis],
-                CopyNest(dims, strides_, from_strides), threads_);
+    steps_.push_back(
+        {{output_.dtype, CopyNest(dims, strides_, from_strides)},
+         is_constant ? PadStep::Source::kConstant : PadStep::Source::kOutput,
+         is_constant ? 0 : corner_ + source * strides_[axis],
+         corner_ + target * strides_[axis]});
   }
 
-  Tensor& output_;
+  Operand output_;
   Sizes strides_;
   Sizes start_;
   Sizes dims_;
-  std::byte* corner_;
+  int64_t corner_ = 0;
   PadMode mode_;
-  const std::byte* constant_;
-  ThreadPool& threads_;
+  std::vector<PadStep> steps_;
 };
 
-absl::Status PadWith(KernelContext& context, const std::byte* constant) {
-  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
-  if (output->num_elements() == 0) return absl::OkStatus();
-  const Tensor& input = context.input(0);
-  const Sizes input_strides = ByteStrides(input);
-  const Sizes pads = ListOf(context, 1, "pads");
+std::vector<PadStep> PlanPad(PrepareContext& context) {
+  const Operand output = OutputOperand(context);
+  const int width = ElementBytes(output.dtype);
+  if (ProductOf(output.dims) == 0) return {};
+  Sizes kept = InputOperand(context, 0).dims;
+  const Sizes input_strides = DenseStrides(kept, width);
+  const Sizes pads = ListOf(context, "pads");
+  const Sizes axes = ListOf(context, "axes");
   const int count = static_cast<int>(pads.size() / 2);
-  Sizes start(input.rank(), 0);
-  Sizes kept(input.dims().begin(), input.dims().end());
+  Sizes start(kept.size(), 0);
   int64_t offset = 0;
   for (int i = 0; i < count; ++i) {
-    const int axis = context.has_input(3)
-                         ? WrapAxis(context.input(3).IntAt(i), input.rank())
-                         : i;
+    const int axis = axes.empty() ? i : WrapAxis(axes[i], kept.size());
     const int64_t cut_before = -std::clamp<int64_t>(pads[i], -kept[axis], 0);
     kept[axis] -= cut_before;
     kept[axis] += std::clamp<int64_t>(pads[count + i], -kept[axis], 0);
@@ -123,34 +135,44 @@ absl::Status PadWith(KernelContext& context, const std::byte* constant) {
     offset += cut_before * input_strides[axis];
   }
   if (ProductOf(kept) == 0) {
-    FillWith(input.dtype(), constant, output->mutable_data(),
-             output->num_elements(), context.threads());
+    return {{{output.dtype, {{ProductOf(output.dims), {width, 0}}}},
+             PadStep::Source::kConstant,
+             0,
+             0}};
+  }
+  PaddedBox box(output, start, kept,
+                PadModeOf(context.attr("mode").AsString()));
+  box.Fill(offset, input_strides);
+  for (int axis = static_cast<int>(kept.size()); axis-- > 0;) box.Grow(axis);
+  return box.TakeSteps();
+}
+
+absl::StatusOr<Kernel::Function> PreparePad(PrepareContext& context) {
+  // This stands in for a constant that is left out, or that was an attribute
+  // and so has another type.
+  const DataType type = context.dtype("data");
+  OPFORGE_ASSIGN_OR_RETURN(Tensor fallback, Tensor::Allocate(type, {}));
+  ClearElements(fallback, 0, 1);
+  bool is_given = context.has_input("constant_value") &&
+                  ProductOf(context.dims("constant_value")) > 0;
+  if (is_given && context.dtype("constant_value") != type) {
+    ConvertingRow(DT_FLOAT, type)({context.elements("constant_value").data()},
+                                  fallback.mutable_data(), 1);
+    is_given = false;
+  }
+  return [steps = PlanPad(context), fallback,
+          is_given](KernelContext& run) -> absl::Status {
+    OPFORGE_ASSIGN_OR_RETURN(Tensor * output, run.Allocate(0));
+    const std::array sources = {
+        run.input("data").data(),
+        (is_given ? run.input("constant_value") : fallback).data(),
+        output->data()};
+    for (const PadStep& step : steps) {
+      step.copy.Run(sources[static_cast<int>(step.source)] + step.from,
+                    output->mutable_data() + step.to, run.threads());
+    }
     return absl::OkStatus();
-  }
-  PaddedBox box(*output, start, kept,
-                PadModeOf(context.attr("mode").AsString()), constant,
-                context.threads());
-  box.Fill(input.data() + offset, input_strides);
-  for (int axis = input.rank(); axis-- > 0;) box.Grow(axis);
-  return absl::OkStatus();
-}
-
-absl::Status RunPad(KernelContext& context) {
-  if (context.has_input(2) && context.input(2).num_elements() > 0) {
-    return PadWith(context, context.input(2).data());
-  }
-  const std::string empty;
-  const Word128 zero = {};
-  return PadWith(context, context.input(0).dtype() == DT_STRING
-                              ? reinterpret_cast<const std::byte*>(&empty)
-                              : reinterpret_cast<const std::byte*>(&zero));
-}
-
-absl::Status RunPadByAttribute(KernelContext& context) {
-  const float given = context.attr("value").AsFloat();
-  alignas(double) std::array<std::byte, sizeof(double)> value;
-  ConvertElements(DT_FLOAT, &given, context.input(0).dtype(), value.data(), 1);
-  return PadWith(context, value.data());
+  };
 }
 
 template <bool kExpected>
@@ -161,12 +183,12 @@ bool HasValueAttribute(const Node& node,
 
 }  // namespace
 
-REG_KERNEL(Pad, Kernel("strided", RunPad)
+REG_KERNEL(Pad, Kernel::Prepared("strided", PreparePad)
                     .Types("data", kMovedTypes)
                     .When(HasValueAttribute<false>)
                     .Moves({"data", "constant_value"}));
 // This one writes a float of its own, so it does more than move.
-REG_KERNEL(Pad, Kernel("strided_by_attribute", RunPadByAttribute)
+REG_KERNEL(Pad, Kernel::Prepared("strided_by_attribute", PreparePad)
                     .When(HasValueAttribute<true>));
 
 }  // namespace opforge::onnx::plumbing

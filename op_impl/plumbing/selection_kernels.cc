@@ -8,27 +8,29 @@
 
 #include "graph/kernel.h"
 #include "op_impl/common/arguments.h"
+#include "op_impl/common/convert.h"
+#include "op_impl/common/element_loop.h"
 #include "op_impl/common/element_types.h"
 #include "op_impl/common/vectorized.h"
-#include "op_impl/plumbing/broadcast.h"
-#include "op_impl/plumbing/convert.h"
 #include "ops_proto/domains.h"
 
 namespace opforge::onnx::plumbing {
 namespace {
 
 template <typename Word>
-void SelectWords(RowInputs inputs, void* output, int64_t count) {
+void SelectWords(const RowInputs& inputs, void* output, int64_t count) {
   const auto* condition = static_cast<const uint8_t*>(inputs[0]);
+  const void* const if_true = inputs[1];
+  const void* const if_false = inputs[2];
   OPFORGE_INDEPENDENT_TURNS
   for (int64_t i = 0; i < count; ++i) {
-    const auto x = LoadWord<Word>(inputs[1], i);
-    const auto y = LoadWord<Word>(inputs[2], i);
+    const auto x = LoadWord<Word>(if_true, i);
+    const auto y = LoadWord<Word>(if_false, i);
     StoreWord(condition[i] != 0 ? x : y, output, i);
   }
 }
 
-void SelectStrings(RowInputs inputs, void* output, int64_t count) {
+void SelectStrings(const RowInputs& inputs, void* output, int64_t count) {
   const auto* condition = static_cast<const uint8_t*>(inputs[0]);
   for (int64_t i = 0; i < count; ++i) {
     static_cast<std::string*>(output)[i] =
@@ -36,18 +38,15 @@ void SelectStrings(RowInputs inputs, void* output, int64_t count) {
   }
 }
 
-absl::Status RunWhere(KernelContext& context) {
-  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, ReuseOrAllocate(context));
-  const RowFunction row =
-      output->dtype() == DT_STRING
+Kernel::Function PrepareWhere(PrepareContext& context) {
+  const DataType type = context.dtype("X");
+  const RowLoop row =
+      type == DT_STRING
           ? SelectStrings
-          : VisitWord(ElementBytes(output->dtype()),
-                      [](auto word) -> RowFunction {
-                        return Vectorized<SelectWords<decltype(word)>>;
-                      });
-  BroadcastRows({&context.input(0), &context.input(1), &context.input(2)},
-                *output, context.threads(), row);
-  return absl::OkStatus();
+          : VisitWord(ElementBytes(type), []<typename Word>(Word) {
+              return Vectorize<SelectWords<Word>>();
+            });
+  return PrepareStoredRows(context, {0, 1, 2}, row);
 }
 
 int64_t CountTrue(const uint8_t* mask, int64_t size) {
@@ -108,7 +107,7 @@ void ListTrue(const uint8_t* mask, int64_t size, int64_t* positions,
 
 template <typename Part>
 void MarkNonzeroComplex(const Tensor& input, uint8_t* mask) {
-  const Part* parts = input.data<Part>();
+  const auto* parts = reinterpret_cast<const Part*>(input.data());
   for (int64_t i = 0; i < input.num_elements(); ++i) {
     mask[i] = parts[2 * i] != 0 || parts[2 * i + 1] != 0 ? 1 : 0;
   }
@@ -156,15 +155,15 @@ absl::Status RunNonZero(KernelContext& context) {
   OPFORGE_ASSIGN_OR_RETURN(const Tensor mask,
                            NonzeroMask(context.input(0), context));
   const int64_t size = mask.num_elements();
-  const int64_t count = Vectorized<CountTrue>(mask.data<uint8_t>(), size);
+  const int64_t count = Vectorize<CountTrue>()(mask.data<uint8_t>(), size);
   OPFORGE_ASSIGN_OR_RETURN(Tensor * output,
                            context.Allocate(0, {mask.rank(), count}));
   if (output->num_elements() == 0) return absl::OkStatus();
   const auto coordinates = [&](int axis) {
     return output->mutable_data<int64_t>() + axis * count;
   };
-  Vectorized<ListTrue>(mask.data<uint8_t>(), size, coordinates(mask.rank() - 1),
-                       count);
+  Vectorize<ListTrue>()(mask.data<uint8_t>(), size,
+                        coordinates(mask.rank() - 1), count);
   for (int axis = mask.rank() - 1; axis > 0; --axis) {
     ForEachRange(count, context.threads(), 3 * sizeof(int64_t),
                  [&](int64_t begin, int64_t end) {
@@ -199,8 +198,8 @@ void CopySlicesAt(DataType dtype, const std::byte* from,
 }
 
 absl::Status RunCompress(KernelContext& context) {
-  const Tensor& input = context.input(0);
-  const Tensor& mask = context.input(1);
+  const Tensor& input = context.input("input");
+  const Tensor& mask = context.input("condition");
   const AttrValue& attr = context.attr("axis");
   Sizes dims = attr.has_value()
                    ? Sizes(input.dims().begin(), input.dims().end())
@@ -209,15 +208,15 @@ absl::Status RunCompress(KernelContext& context) {
   const int64_t length = dims[axis];
   const int64_t considered = std::min(length, mask.num_elements());
   const int64_t count = dims[axis] =
-      Vectorized<CountTrue>(mask.data<uint8_t>(), considered);
+      Vectorize<CountTrue>()(mask.data<uint8_t>(), considered);
   OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0, dims));
   if (output->num_elements() == 0) return absl::OkStatus();
 
   OPFORGE_ASSIGN_OR_RETURN(
       Tensor positions,
       Tensor::Allocate(DT_INT64, {count}, context.allocator()));
-  Vectorized<ListTrue>(mask.data<uint8_t>(), considered,
-                       positions.mutable_data<int64_t>(), count);
+  Vectorize<ListTrue>()(mask.data<uint8_t>(), considered,
+                        positions.mutable_data<int64_t>(), count);
   const int64_t bytes = DenseStrides(dims, ElementBytes(input.dtype()))[axis];
   const LoopNest nest = {
       {ProductOf(output->dims().first(axis)), {count * bytes, length * bytes}},
@@ -237,7 +236,7 @@ absl::Status RunCompress(KernelContext& context) {
 
 }  // namespace
 
-REG_KERNEL(Where, Kernel("elementwise", RunWhere).Moves({"X", "Y"}));
+REG_KERNEL(Where, Elementwise(PrepareWhere).Moves({"X", "Y"}));
 REG_KERNEL(NonZero, Kernel("mask", RunNonZero));
 REG_KERNEL(Compress, Kernel("mask", RunCompress).Moves({"input"}));
 

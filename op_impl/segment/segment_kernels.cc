@@ -41,9 +41,9 @@ IdSummary SummarizeIds(const Id* ids, int64_t count) {
 }
 
 IdSummary Summarize(const Tensor& ids) {
-  return ids.dtype() == DT_INT32 ? Vectorized<SummarizeIds<int32_t>>(
+  return ids.dtype() == DT_INT32 ? Vectorize<SummarizeIds<int32_t>>()(
                                        ids.data<int32_t>(), ids.num_elements())
-                                 : Vectorized<SummarizeIds<int64_t>>(
+                                 : Vectorize<SummarizeIds<int64_t>>()(
                                        ids.data<int64_t>(), ids.num_elements());
 }
 

@@ -1,8 +1,8 @@
-#include "op_impl/plumbing/loop_nest.h"
+#include "op_impl/common/loop_nest.h"
 
 #include <algorithm>
 
-namespace opforge::onnx::plumbing {
+namespace opforge::inline kernels {
 namespace {
 
 void WalkBlocks(const Loop* loops, size_t depth, const Offsets& origin,
@@ -17,15 +17,13 @@ void WalkBlocks(const Loop* loops, size_t depth, const Offsets& origin,
   }
 }
 
-// The outermost loop that is long enough to share evenly, or else the longest;
-// -1 if every loop stays on one output.
+// The outermost loop that is long enough to share evenly, or else the longest.
 int LoopToShare(absl::Span<const Loop> nest, int64_t num_threads) {
-  int longest = -1;
+  int longest = 0;
   for (int i = 0; i < static_cast<int>(nest.size()); ++i) {
-    if (nest[i].strides[0] == 0) continue;
     if (nest[i].size % num_threads == 0 || nest[i].size >= 4 * num_threads)
       return i;
-    if (longest < 0 || nest[i].size > nest[longest].size) longest = i;
+    if (nest[i].size > nest[longest].size) longest = i;
   }
   return longest;
 }
@@ -41,29 +39,19 @@ void AddLoop(LoopNest& nest, const Loop& loop) {
   }
 }
 
-int64_t CountTurns(absl::Span<const Loop> nest) {
-  int64_t turns = 1;
-  for (const Loop& loop : nest) turns *= loop.size;
-  return turns;
-}
-
-void ForEachBlock(absl::Span<const Loop> nest, ThreadPool& threads,
-                  int64_t turn_bytes,
-                  absl::FunctionRef<void(const Block&)> visit) {
-  const int64_t turns = CountTurns(nest);
-  if (turns == 0) return;
-  const int shared = CountStreamingTasks(threads, turns * turn_bytes) == 1
-                         ? -1
-                         : LoopToShare(nest, threads.num_threads());
-  if (shared < 0) return WalkBlocks(nest.data(), nest.size(), {}, visit);
+void ForEachOfManyBlocks(absl::Span<const Loop> nest, ThreadPool& threads,
+                         int64_t work,
+                         absl::FunctionRef<void(const Block&)> visit) {
+  if (nest.empty() || CountStreamingTasks(threads, work) == 1)
+    return WalkBlocks(nest.data(), nest.size(), {}, visit);
+  const int shared = LoopToShare(nest, threads.num_threads());
   const Loop& loop = nest[shared];
-  ForEachRange(loop.size, threads, turns / loop.size * turn_bytes,
-               [&](int64_t begin, int64_t end) {
-                 LoopNest part(nest.begin(), nest.end());
-                 part[shared].size = end - begin;
-                 WalkBlocks(part.data(), part.size(), loop.Advance({}, begin),
-                            visit);
-               });
+  ForEachRange(
+      loop.size, threads, work / loop.size, [&](int64_t begin, int64_t end) {
+        LoopNest part(nest.begin(), nest.end());
+        part[shared].size = end - begin;
+        WalkBlocks(part.data(), part.size(), loop.Advance({}, begin), visit);
+      });
 }
 
 Sizes DenseStrides(absl::Span<const int64_t> dims, int64_t unit) {
@@ -84,4 +72,4 @@ Sizes BroadcastStrides(absl::Span<const int64_t> dims, int rank, int64_t unit) {
   return strides;
 }
 
-}  // namespace opforge::onnx::plumbing
+}  // namespace opforge::inline kernels

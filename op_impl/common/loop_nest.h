@@ -1,5 +1,5 @@
-#ifndef OPFORGE_OP_IMPL_PLUMBING_LOOP_NEST_H_
-#define OPFORGE_OP_IMPL_PLUMBING_LOOP_NEST_H_
+#ifndef OPFORGE_OP_IMPL_COMMON_LOOP_NEST_H_
+#define OPFORGE_OP_IMPL_COMMON_LOOP_NEST_H_
 
 // The index space that the strided copy, the broadcast loop and the reductions
 // all walk.
@@ -11,11 +11,10 @@
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "graph/base/thread_pool.h"
-#include "graph/tensors/dense_tensor.h"
 #include "graph/tensors/shape.h"
 #include "op_impl/common/parallel.h"
 
-namespace opforge::onnx::plumbing {
+namespace opforge::inline kernels {
 
 inline constexpr int kMaxInputs = 3;
 // One for the output, and then one for each input.
@@ -37,7 +36,12 @@ using LoopNest = absl::InlinedVector<Loop, 6>;
 
 // Adds an innermost loop, unless it turns once or continues the last.
 void AddLoop(LoopNest& nest, const Loop& loop);
-int64_t CountTurns(absl::Span<const Loop> nest);
+
+inline int64_t CountTurns(absl::Span<const Loop> nest) {
+  int64_t turns = 1;
+  for (const Loop& loop : nest) turns *= loop.size;
+  return turns;
+}
 
 // The two innermost loops, at one turn of the others.
 struct Block {
@@ -46,20 +50,29 @@ struct Block {
   Loop columns;
 };
 
+// The part of ForEachBlock that handles deep nests and threads.
+void ForEachOfManyBlocks(absl::Span<const Loop> nest, ThreadPool& threads,
+                         int64_t work,
+                         absl::FunctionRef<void(const Block&)> visit);
+
 // Covers `nest` with blocks. Enough work, at `turn_bytes` of memory a turn, is
-// shared among `threads`; turns with one output offset stay in order on one.
+// shared among `threads`.
+template <typename Visit>
 void ForEachBlock(absl::Span<const Loop> nest, ThreadPool& threads,
-                  int64_t turn_bytes,
-                  absl::FunctionRef<void(const Block&)> visit);
+                  int64_t turn_bytes, const Visit& visit) {
+  const int64_t turns = CountTurns(nest);
+  if (turns == 0) return;
+  if (nest.size() > 2 || CountStreamingTasks(threads, turns * turn_bytes) > 1)
+    return ForEachOfManyBlocks(nest, threads, turns * turn_bytes, visit);
+  visit(Block{{},
+              nest.size() == 2 ? nest.front() : Loop(),
+              nest.empty() ? Loop() : nest.back()});
+}
 
 // Of a row-major array whose elements are `unit` apart.
 Sizes DenseStrides(absl::Span<const int64_t> dims, int64_t unit);
 // The same, as seen from a shape of `rank` that it broadcasts to.
 Sizes BroadcastStrides(absl::Span<const int64_t> dims, int rank, int64_t unit);
-
-inline Sizes ByteStrides(const Tensor& tensor) {
-  return DenseStrides(tensor.dims(), ElementBytes(tensor.dtype()));
-}
 
 inline int64_t ProductOf(absl::Span<const int64_t> dims) {
   int64_t product = 1;
@@ -67,6 +80,6 @@ inline int64_t ProductOf(absl::Span<const int64_t> dims) {
   return product;
 }
 
-}  // namespace opforge::onnx::plumbing
+}  // namespace opforge::inline kernels
 
-#endif  // OPFORGE_OP_IMPL_PLUMBING_LOOP_NEST_H_
+#endif  // OPFORGE_OP_IMPL_COMMON_LOOP_NEST_H_

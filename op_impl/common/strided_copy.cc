@@ -1,4 +1,4 @@
-#include "op_impl/plumbing/strided_copy.h"
+#include "op_impl/common/strided_copy.h"
 
 #include <algorithm>
 #include <bit>
@@ -10,20 +10,18 @@
 #include "op_impl/common/element_types.h"
 #include "op_impl/common/vectorized.h"
 
-namespace opforge::onnx::plumbing {
+namespace opforge::inline kernels {
 namespace {
 
 // A contiguous run up to this long is copied as one wide element.
-constexpr int64_t kShortRunBytes = 128;
+constexpr int64_t kShortRunBytes = 1024;
 // Fewer columns than this do not pay for starting a loop.
 constexpr int64_t kFewColumns = 8;
 
 // The vector width that every processor has.
 constexpr int kVectorBytes = 16;
 
-using BlockCopier = void (*)(int64_t width, const std::byte* from,
-                             std::byte* to, const Loop& rows,
-                             const Loop& columns);
+using BlockCopier = StridedCopy::BlockCopier;
 
 // Calls `move(from, to)` for each element of a block.
 template <typename Move>
@@ -39,6 +37,19 @@ void MoveEach(const std::byte* from, std::byte* to, Loop rows, Loop columns,
   }
 }
 
+template <int kBytes>
+void CopyPiece(const std::byte* from, std::byte* to) {
+  if constexpr (kBytes > kVectorBytes) {
+    // Compilers would split a memcpy this wide into 16-byte moves.
+    // NOLINTNEXTLINE(modernize-use-using): g++ drops attributes from an alias.
+    typedef char Piece
+        __attribute__((vector_size(kBytes), aligned(1), may_alias));
+    *reinterpret_cast<Piece*>(to) = *reinterpret_cast<const Piece*>(from);
+  } else {
+    std::memcpy(to, from, kBytes);
+  }
+}
+
 // For a width of `kPiece`, or with two pieces that overlap, up to twice that.
 template <int kPiece, bool kTwice>
 void CopyPieces(int64_t width, const std::byte* from, std::byte* to,
@@ -46,23 +57,48 @@ void CopyPieces(int64_t width, const std::byte* from, std::byte* to,
   const int64_t second = width - kPiece;
   MoveEach(from, to, rows, columns,
            [second](const std::byte* source, std::byte* target) {
-             std::memcpy(target, source, kPiece);
-             if (kTwice) std::memcpy(target + second, source + second, kPiece);
+             CopyPiece<kPiece>(source, target);
+             if (kTwice) CopyPiece<kPiece>(source + second, target + second);
            });
 }
 
+// For a width of a cache line or more.
+void CopyLines(int64_t width, const std::byte* from, std::byte* to,
+               const Loop& rows, const Loop& columns) {
+  constexpr int kLine = 64;
+  const int64_t last = width - kLine;
+  MoveEach(from, to, rows, columns,
+           [last](const std::byte* source, std::byte* target) {
+             for (int64_t i = 0; i < last; i += kLine)
+               CopyPiece<kLine>(source + i, target + i);
+             CopyPiece<kLine>(source + last, target + last);
+           });
+}
+
+// Where the columns are contiguous on both sides.
 void CopyLongRuns(int64_t width, const std::byte* from, std::byte* to,
                   const Loop& rows, const Loop& columns) {
-  MoveEach(from, to, rows, columns,
-           [width](const std::byte* source, std::byte* target) {
-             std::memcpy(target, source, width);
-           });
+  for (int64_t row = 0; row < rows.size; ++row) {
+    std::memcpy(to + row * rows.strides[0], from + row * rows.strides[1],
+                width * columns.size);
+  }
+}
+
+void CopyStrings(int64_t /*width*/, const std::byte* from, std::byte* to,
+                 const Loop& rows, const Loop& columns) {
+  MoveEach(from, to, rows, columns, [](const void* source, void* target) {
+    *static_cast<std::string*>(target) =
+        *static_cast<const std::string*>(source);
+  });
 }
 
 // Into contiguous rows, from words that are `kStep` apart.
 template <typename Word, int kStep>
-void CopyStepping(const std::byte* from, std::byte* to, Loop rows,
-                  int64_t count) {
+void CopyStepping(int64_t /*width*/, const std::byte* from, std::byte* to,
+                  const Loop& lines, const Loop& columns) {
+  // These are copies, which the compiler knows that no store changes.
+  const Loop rows = lines;
+  const int64_t count = columns.size;
   for (int64_t row = 0; row < rows.size; ++row) {
     const std::byte* source = from + row * rows.strides[1];
     std::byte* target = to + row * rows.strides[0];
@@ -76,11 +112,9 @@ void CopyStepping(const std::byte* from, std::byte* to, Loop rows,
 }
 
 template <int kStep>
-void CopyInVectors(int64_t width, const std::byte* from, std::byte* to,
-                   const Loop& rows, const Loop& columns) {
-  VisitWord(width, [&](auto word) {
-    Vectorized<CopyStepping<decltype(word), kStep>>(from, to, rows,
-                                                    columns.size);
+BlockCopier SteppingCopier(int64_t width) {
+  return VisitWord(width, []<typename Word>(Word) {
+    return Vectorize<CopyStepping<Word, kStep>>();
   });
 }
 
@@ -93,9 +127,9 @@ BlockCopier CopierOfWidth(int64_t width) {
   if (width < 4) return CopyPieces<2, true>;
   if (width < 8) return CopyPieces<4, true>;
   if (width < 16) return CopyPieces<8, true>;
-  if (width <= 32) return CopyPieces<16, true>;
-  if (width <= 64) return CopyPieces<32, true>;
-  return width <= kShortRunBytes ? CopyPieces<64, true> : CopyLongRuns;
+  if (width < 32) return CopyPieces<16, true>;
+  if (width < 64) return Vectorize<CopyPieces<32, true>>();
+  return Vectorize<CopyLines>();
 }
 
 // For repeats, reversals and one of a few channels; null for anything else.
@@ -104,10 +138,10 @@ BlockCopier VectorCopier(int64_t width, const Loop& columns) {
       columns.size < kFewColumns)
     return nullptr;
   const int64_t step = columns.strides[1];
-  if (step == 0) return CopyInVectors<0>;
-  if (step == -width) return CopyInVectors<-1>;
-  if (step == 2 * width) return CopyInVectors<2>;
-  return step == 3 * width ? CopyInVectors<3> : nullptr;
+  if (step == 0) return SteppingCopier<0>(width);
+  if (step == -width) return SteppingCopier<-1>(width);
+  if (step == 2 * width) return SteppingCopier<2>(width);
+  return step == 3 * width ? SteppingCopier<3>(width) : nullptr;
 }
 
 // Interleaves the lanes of one half of `a` and `b`.
@@ -212,30 +246,19 @@ void PairTransposedLoops(LoopNest& nest, int64_t width) {
   if (reader != nest.end() - 1) std::rotate(reader, reader + 1, nest.end() - 1);
 }
 
-void CopyBlock(int64_t width, const std::byte* from, std::byte* to,
-               const Loop& rows, const Loop& columns) {
-  if (IsRun(columns, width)) {
-    const int64_t run = width * columns.size;
-    return CopierOfWidth(run)(run, from, to, Loop(), rows);
-  }
-  BlockCopier copy = VectorCopier(width, columns);
-  if (copy == nullptr) {
-    const bool transposes =
-        rows.strides[1] != 0 &&
-        std::abs(rows.strides[1]) < std::abs(columns.strides[1]);
-    const bool tiled =
-        columns.size < kFewColumns ? rows.size > columns.size : transposes;
-    copy = tiled ? CopyTiles : CopierOfWidth(width);
-  }
-  copy(width, from, to, rows, columns);
-}
-
-void CopyBlocks(int64_t width, const std::byte* from, std::byte* to,
-                absl::Span<const Loop> nest, ThreadPool& threads) {
-  ForEachBlock(nest, threads, 2 * width, [&](const Block& block) {
-    CopyBlock(width, from + block.origin[1], to + block.origin[0], block.rows,
-              block.columns);
-  });
+// For the blocks of `nest`, whose short runs have been made elements.
+BlockCopier ChooseCopier(int64_t width, absl::Span<const Loop> nest) {
+  const Loop rows = nest.size() > 1 ? nest[nest.size() - 2] : Loop();
+  const Loop columns = nest.empty() ? Loop() : nest.back();
+  if (IsRun(columns, width)) return CopyLongRuns;
+  if (const BlockCopier copy = VectorCopier(width, columns)) return copy;
+  const bool transposes =
+      rows.strides[1] != 0 &&
+      std::abs(rows.strides[1]) < std::abs(columns.strides[1]);
+  const bool tiled =
+      columns.size < kFewColumns ? rows.size > columns.size : transposes;
+  // A wide element fills its own cache lines, so tiles would gain nothing.
+  return tiled && width <= 128 ? CopyTiles : CopierOfWidth(width);
 }
 
 // Takes a short contiguous run off the end of `nest`, and gives its width.
@@ -250,39 +273,32 @@ int64_t WidenElements(LoopNest& nest, int64_t width) {
 }  // namespace
 
 void CopyInCache(int64_t width, const std::byte* from, std::byte* to,
-                 absl::Span<const Loop> nest) {
-  if (nest.size() <= 2) {
-    return CopyBlock(width, from, to, nest.size() == 2 ? nest.front() : Loop(),
-                     nest.back());
+                 LoopNest nest, int64_t first_turns) {
+  nest.front().size = first_turns;
+  width = WidenElements(nest, width);
+  if (nest.size() > 2) {
+    // The order costs no cache misses here, so a long loop makes the rows.
+    const auto longest = std::max_element(
+        nest.begin(), nest.end() - 1,
+        [](const Loop& a, const Loop& b) { return a.size < b.size; });
+    std::iter_swap(longest, nest.end() - 2);
   }
-  LoopNest ordered(nest.begin(), nest.end());
-  width = WidenElements(ordered, width);
-  // The order costs no cache misses here, so a long loop makes the rows.
-  const auto longest = std::max_element(
-      ordered.begin(), ordered.end() - 1,
-      [](const Loop& a, const Loop& b) { return a.size < b.size; });
-  std::iter_swap(longest, ordered.end() - 2);
-  CopyBlocks(width, from, to, ordered, ThreadPool::Inline());
+  const BlockCopier copy = ChooseCopier(width, nest);
+  ForEachBlock(nest, ThreadPool::Inline(), 0, [&](const Block& block) {
+    copy(width, from + block.origin[1], to + block.origin[0], block.rows,
+         block.columns);
+  });
 }
 
-void StridedCopy(DataType dtype, const std::byte* from, std::byte* to,
-                 LoopNest nest, ThreadPool& threads) {
-  int64_t width = ElementBytes(dtype);
-  if (CountTurns(nest) == 0) return;
-  if (dtype == DT_STRING) {
-    // On this thread, where running out of memory can be reported.
-    return ForEachBlock(
-        nest, ThreadPool::Inline(), width, [&](const Block& block) {
-          MoveEach(from + block.origin[1], to + block.origin[0], block.rows,
-                   block.columns, [](const void* source, void* target) {
-                     *static_cast<std::string*>(target) =
-                         *static_cast<const std::string*>(source);
-                   });
-        });
-  }
-  width = WidenElements(nest, width);
-  PairTransposedLoops(nest, width);
-  CopyBlocks(width, from, to, nest, threads);
+StridedCopy::StridedCopy(DataType dtype, LoopNest nest)
+    : nest_(std::move(nest)),
+      width_(ElementBytes(dtype)),
+      has_strings_(dtype == DT_STRING),
+      copy_(CopyStrings) {
+  if (has_strings_ || CountTurns(nest_) == 0) return;
+  width_ = WidenElements(nest_, width_);
+  PairTransposedLoops(nest_, width_);
+  copy_ = ChooseCopier(width_, nest_);
 }
 
 LoopNest CopyNest(absl::Span<const int64_t> dims,
@@ -297,7 +313,8 @@ LoopNest CopyNest(absl::Span<const int64_t> dims,
 
 void FillWith(DataType dtype, const std::byte* value, std::byte* to,
               int64_t count, ThreadPool& threads) {
-  StridedCopy(dtype, value, to, {{count, {ElementBytes(dtype), 0}}}, threads);
+  StridedCopy(dtype, {{count, {ElementBytes(dtype), 0}}})
+      .Run(value, to, threads);
 }
 
-}  // namespace opforge::onnx::plumbing
+}  // namespace opforge::inline kernels
