@@ -52,6 +52,9 @@ class SimplifyCommand : public Command {
                              LoadModel(model_.path, {.warnings = &warnings}));
     Graph& graph = *KeepUntilExit(std::move(loaded));
     PrintDiagnostics(stderr, model_.path, warnings);
+    model_.claims.ApplyTo(graph);
+    // A formula speaks of other axes by their names.
+    options.trust_axis_names |= model_.claims.trust_axis_formulas;
     OPFORGE_RETURN_IF_ERROR(CheckDimNames(graph, options.dims));
     OPFORGE_ASSIGN_OR_RETURN(PassReport report, Simplify(graph, options));
     if (!output_.empty()) OPFORGE_RETURN_IF_ERROR(SaveModel(graph, output_));

@@ -236,9 +236,11 @@ nb::object AnnotateModel(const nb::bytes& source, nb::handle dims, bool strict,
 nb::bytes SimplifyModel(const nb::bytes& source, nb::handle dims,
                         std::optional<int64_t> max_folded_bytes,
                         const std::vector<std::string>& skip,
-                        bool trust_axis_names, bool store_shapes) {
+                        bool trust_axis_names, bool store_shapes,
+                        const nb::tuple& claims) {
   const ForkDelay fork_delay;
   const absl::string_view bytes = ViewBytes(source);
+  const InputClaims accepted = ReadClaims(claims);
   const SimplifyOptions options{.dims = ReadBoundDims(dims),
                                 .max_folded_bytes = max_folded_bytes,
                                 .skip = skip,
@@ -251,6 +253,7 @@ nb::bytes SimplifyModel(const nb::bytes& source, nb::handle dims,
       Unwrap(WithoutGil([&]() -> absl::StatusOr<std::string> {
         OPFORGE_ASSIGN_OR_RETURN(const std::unique_ptr<Graph> graph,
                                  ParseModel(bytes));
+        accepted.ApplyTo(*graph);
         OPFORGE_RETURN_IF_ERROR(Simplify(*graph, options).status());
         const ModelReader* reader = FindModelReader(bytes);
         return SerializeModel(
@@ -293,7 +296,7 @@ void BindGraph(nb::module_& module) {
   module.def("simplify", &SimplifyModel, nb::arg("model"),
              nb::arg("dims").none(), nb::arg("max_folded_bytes").none(),
              nb::arg("skip"), nb::arg("trust_axis_names"),
-             nb::arg("store_shapes"));
+             nb::arg("store_shapes"), nb::arg("claims"));
   module.def("infer_shapes", &AnnotateModel, nb::arg("model"),
              nb::arg("dims").none(), nb::arg("strict"), nb::arg("claims"));
 }

@@ -97,12 +97,7 @@ Dim DimTable::FindSymbol(absl::string_view name) const {
                                  : Dim::FromExpr(found->second);
 }
 
-Dim DimTable::GenerateSymbol(absl::string_view stem, StoredSymbol described) {
-  const std::string prefix = ToIdentifier(absl::StrCat(stem, "_"));
-  int& count = stem_counts_[prefix];
-  do {
-    described.name = absl::StrCat(prefix, count++);
-  } while (identifiers_.contains(described.name));
+Dim DimTable::GenerateSymbol(StoredSymbol described) {
   if (const auto spare = spare_.extract(KeyOf(described))) {
     List(*spare.mapped());
     return Dim::FromExpr(spare.mapped());
@@ -112,14 +107,39 @@ Dim DimTable::GenerateSymbol(absl::string_view stem, StoredSymbol described) {
   return Dim::FromExpr(&symbol);
 }
 
-Dim DimTable::NameInputDim(absl::string_view stem) {
-  return GenerateSymbol(stem, {.nature = {.lower = 0}});
+Dim DimTable::NameInputDim(absl::string_view stem, int axis) {
+  // Where the name is taken, the number must still be the axis.
+  std::string prefix = ToIdentifier(absl::StrCat(stem, "_"));
+  while (identifiers_.contains(absl::StrCat(prefix, axis))) prefix += '_';
+  return GenerateSymbol(
+      {.name = absl::StrCat(prefix, axis), .nature = {.lower = 0}});
+}
+
+Dim DimTable::Namesake(absl::string_view name, int number, bool invented) {
+  Dim& namesake = namesakes_[{std::string(name), number, invented}];
+  if (namesake.is_symbolic()) return namesake;
+  DimExpr& symbol = NewSymbol({.name = std::string(name),
+                               .nature = {.lower = 0},
+                               .invented = invented,
+                               .retired = true});
+  if (const Dim listed = FindSymbol(name); listed.is_symbolic()) {
+    symbol.identifier = listed.expr()->identifier;
+  }
+  return namesake = Dim::FromExpr(&symbol);
 }
 
 Dim DimTable::InventSymbol(absl::string_view stem, Interval nature,
                            int loop_depth) {
-  return GenerateSymbol(
-      stem, {.nature = nature, .loop_depth = loop_depth, .invented = true});
+  const std::string prefix = ToIdentifier(absl::StrCat(stem, "_"));
+  int& count = stem_counts_[prefix];
+  std::string name;
+  do {
+    name = absl::StrCat(prefix, count++);
+  } while (identifiers_.contains(name));
+  return GenerateSymbol({.name = std::move(name),
+                         .nature = nature,
+                         .loop_depth = loop_depth,
+                         .invented = true});
 }
 
 void DimTable::ReclaimNames(absl::Span<const Dim> in_use) {
@@ -134,7 +154,8 @@ void DimTable::ReclaimNames(absl::Span<const Dim> in_use) {
     const auto [name, symbol] = *entry;
     const size_t last = name.find_last_not_of("0123456789");
     const bool numbered = last < name.size() - 1 && name[last] == '_';
-    if (!numbered || kept.contains(symbol)) continue;
+    const bool is_formula = name.find_first_of("+-*/%(") != name.npos;
+    if (!(numbered || is_formula) || kept.contains(symbol)) continue;
     if (symbol->generated) spare_[KeyOf(*symbol)] = symbol;
     identifiers_.erase(symbol->identifier);
     symbols_.erase(entry);

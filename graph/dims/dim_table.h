@@ -43,13 +43,16 @@ class DimTable {
   Dim InventSymbol(absl::string_view stem, Interval nature = {.lower = 0},
                    int loop_depth = 0);
 
-  // The same, for a dim that a graph input leaves unnamed.
-  Dim NameInputDim(absl::string_view stem);
+  // The same, for an axis that a graph input leaves unnamed: "pixels_2".
+  Dim NameInputDim(absl::string_view stem, int axis);
+  // A symbol that is printed as `name`, but is another size than Symbol(name).
+  // The same arguments give the same symbol.
+  Dim Namesake(absl::string_view name, int number, bool invented);
   // Frees numbered names such as "nonzero_0" for InventSymbol to use again, so
   // that a model reads the same when it is annotated twice. Names that `in_use`
   // mentions are kept. The symbols themselves are also used again, so that the
   // table does not grow with each inference. An old Dim may therefore come to
-  // stand for another size.
+  // stand for another size. Names that read as formulas are freed too.
   void ReclaimNames(absl::Span<const Dim> in_use);
   // Changes whenever names are reclaimed.
   int64_t generation() const { return generation_; }
@@ -133,7 +136,7 @@ class DimTable {
   DimExpr& NewExpr(DimExpr::Kind kind);
   DimExpr& NewSymbol(StoredSymbol described);
   void List(const DimExpr& symbol);
-  Dim GenerateSymbol(absl::string_view stem, StoredSymbol described);
+  Dim GenerateSymbol(StoredSymbol described);
   Memo& MemoFor(int operation, Dim a, Dim b);
   Dim Resolve(Dim dim, int depth) {
     if (!dim.is_symbolic()) return dim;
@@ -153,6 +156,7 @@ class DimTable {
   HashMap<std::string, int> stem_counts_;
   // Generated symbols whose names were reclaimed.
   HashMap<SymbolKey, const DimExpr*> spare_;
+  HashMap<std::tuple<std::string, int, bool>, Dim> namesakes_;
   int64_t generation_ = 0;
   HashSet<Condition> assumed_;
   std::vector<Change> trail_;

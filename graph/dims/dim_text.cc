@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "graph/dims/dim.h"
 #include "graph/dims/dim_expr.h"
+#include "graph/dims/dim_table.h"
 
 namespace opforge {
 namespace {
@@ -141,7 +142,14 @@ Text Print(Dim dim) {
 }  // namespace
 
 std::string Dim::ToString() const {
-  return IsKind(*this, Kind::kSymbol) ? expr()->name : ToOperand();
+  if (IsKind(*this, Kind::kSymbol)) return expr()->name;
+  std::string text = ToOperand();
+  // An axis that is named "past + 1" is another size than that sum, and a
+  // runtime takes dims that read the same to be equal.
+  while (is_symbolic() && expr()->table->FindSymbol(text).is_symbolic()) {
+    text = absl::StrCat("(", text, ")");
+  }
+  return text;
 }
 
 std::string Dim::ToOperand() const { return Print(*this).text; }

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "graph/base/out_of_memory.h"
-#include "graph/dims/dim_expr.h"
 #include "graph/status.h"
 #include "parser/files/file_kind.h"
 #include "parser/files/files.h"
@@ -107,21 +106,11 @@ absl::Status WritePieces(const std::vector<absl::string_view>& pieces,
 }
 
 void BindInputDims(Graph& graph, const StoredModel::BoundDims& dims) {
-  const auto size_of = [&](const DimExpr& symbol) {
-    const auto found = dims.find(symbol.name);
-    return found != dims.end() ? Dim(found->second) : Dim::FromExpr(&symbol);
-  };
   if (dims.empty()) return;
   for (Value* input : graph.inputs()) {
     if (input->declared_type() == nullptr) continue;
     ValueType declared = *input->declared_type();
-    for (Dim& dim : declared.shape.dims()) {
-      bool is_bound = false;
-      ForEachSymbol(dim, [&](const DimExpr& symbol) {
-        is_bound |= dims.contains(symbol.name);
-      });
-      if (is_bound) dim = Substitute(dim, size_of);
-    }
+    declared.shape = onnx_format::ShapeWithGivenSizes(*input);
     ValueType inferred = input->type();
     input->DeclareType(std::move(declared));
     input->set_type(std::move(inferred));

@@ -104,17 +104,14 @@ class Annotator {
     OPFORGE_RETURN_IF_ERROR(wire::Parse(input.type, *scratch_));
     TensorTypeProto* tensor = InnerTensor(*scratch_);
     const ValueType* declared = input.value->declared_type();
-    const Shape& shape = input.value->type().shape;
+    const Shape shape = ShapeWithGivenSizes(*input.value);
     if (tensor == nullptr || declared == nullptr ||
         tensor->shape().dim_size() != shape.rank()) {
       return absl::OkStatus();
     }
     bool changed = false;
     for (int axis = 0; axis < shape.rank(); ++axis) {
-      const Dim before = declared->shape[axis];
-      // An unnamed axis stays unnamed unless it was given a size.
-      if (shape[axis] != before &&
-          (shape[axis].is_constant() || before.is_symbolic())) {
+      if (shape[axis] != declared->shape[axis]) {
         SetDim(shape[axis], *tensor->mutable_shape()->mutable_dim(axis));
         changed = true;
       }
@@ -171,6 +168,19 @@ absl::Status CopyRange(const ExternalRange& range, ExternalWriter& writer) {
 }
 
 }  // namespace
+
+Shape ShapeWithGivenSizes(const Value& input) {
+  if (input.declared_type() == nullptr) return {};
+  Shape shape = input.declared_type()->shape;
+  const Shape& inferred = input.type().shape;
+  if (inferred.rank() != shape.rank()) return shape;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (shape[axis].is_symbolic() || inferred[axis].is_constant()) {
+      shape[axis] = inferred[axis];
+    }
+  }
+  return shape;
+}
 
 absl::Status SpliceTypes(const ModelLayout& layout,
                          const StoredModel::BoundDims& dims,

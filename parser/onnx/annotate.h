@@ -18,6 +18,10 @@ absl::Status SpliceTypes(const ModelLayout& layout,
 absl::Status MoveExternalData(const ModelLayout& layout, ExternalWriter& writer,
                               wire::Splice& splice);
 
+// The declared shape of a graph input, with the sizes that inference was given.
+// An unnamed axis that was given no size stays unnamed.
+Shape ShapeWithGivenSizes(const Value& input);
+
 }  // namespace opforge::onnx_format
 
 #endif  // OPFORGE_PARSER_ONNX_ANNOTATE_H_

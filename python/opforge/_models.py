@@ -143,6 +143,8 @@ def simplify(
     skip: Iterable[str] = (),
     trust_axis_names: bool = False,
     store_shapes: bool = False,
+    freeze_defaults: bool = False,
+    trust_axis_formulas: bool = False,
 ) -> bytes: ...
 @overload
 def simplify(
@@ -153,6 +155,8 @@ def simplify(
     skip: Iterable[str] = (),
     trust_axis_names: bool = False,
     store_shapes: bool = False,
+    freeze_defaults: bool = False,
+    trust_axis_formulas: bool = False,
 ) -> MessageT: ...
 def simplify(
     model: Bytes | Message,
@@ -162,13 +166,16 @@ def simplify(
     skip: Iterable[str] = (),
     trust_axis_names: bool = False,
     store_shapes: bool = False,
+    freeze_defaults: bool = False,
+    trust_axis_formulas: bool = False,
 ) -> bytes | Message:
     """Gives an ONNX model back, in the form that it came in, with fewer nodes and the same outputs.
 
     Axes stay dynamic unless `dims` gives them sizes. Folding adds at most
     `max_folded_bytes` to the model, or by default 1 KiB and 1% of its weights.
     `skip` names passes to leave out. With `trust_axis_names`, input axes of one
-    name are taken to have one size. `store_shapes` adds `value_info`.
+    name are taken to have one size. `store_shapes` adds `value_info`. `load`
+    explains the other flags; `trust_axis_formulas` implies `trust_axis_names`.
     """
     if max_folded_bytes is not None and not (
         isinstance(max_folded_bytes, int) and 0 <= max_folded_bytes < 2**63
@@ -183,7 +190,8 @@ def simplify(
         dims,
         max_folded_bytes,
         [str(name) for name in skip],
-        bool(trust_axis_names),
+        bool(trust_axis_names or trust_axis_formulas),
         bool(store_shapes),
+        (bool(freeze_defaults), bool(trust_axis_formulas)),
     )
     return _in_form_of(model, simplified)

@@ -32,7 +32,7 @@ ValueType InputNamer::TypeOf(const Value& input, const ValueType& earlier) {
                IsNameOfUnnamedDim(earlier.shape[axis])) {
       dim = earlier.shape[axis];
     } else {
-      dim = table_.NameInputDim(input.name());
+      dim = table_.NameInputDim(input.name(), axis);
     }
   }
   if (!type.is_tensor() && !trust_axis_names_) {
@@ -44,7 +44,7 @@ ValueType InputNamer::TypeOf(const Value& input, const ValueType& earlier) {
   if (type.form == Form::kSequence && type.length.is_unknown()) {
     type.length = IsNameOfUnnamedDim(earlier.length)
                       ? earlier.length
-                      : table_.NameInputDim(input.name() + "_length");
+                      : table_.NameInputDim(input.name() + "_length", 0);
   }
   return type;
 }
@@ -54,8 +54,8 @@ Dim InputNamer::SymbolOfItsOwn(Dim declared) {
       seen_.insert(declared).second) {
     return declared;
   }
-  return table_.RestoreSymbol(
-      {.name = declared.ToString(), .nature = {.lower = 0}, .retired = true});
+  return table_.Namesake(declared.ToString(), num_namesakes_++,
+                         /*invented=*/false);
 }
 
 void NamedSymbols::Add(const ValueType& type) {

@@ -31,6 +31,7 @@ class InputNamer {
   DimTable& table_;
   bool trust_axis_names_;
   HashSet<Dim> seen_;
+  int num_namesakes_ = 0;
 };
 
 // The symbols of some types, to be found by the names that are printed.

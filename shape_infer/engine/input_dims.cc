@@ -68,7 +68,10 @@ void ReadAxisLabelsAsFormulas(Graph& graph) {
     });
     if (is_usable) formulas[label.expr()] = formula;
   }
-  if (!formulas.empty()) ReplaceInDeclaredTypes(graph, formulas);
+  if (formulas.empty()) return;
+  ReplaceInDeclaredTypes(graph, formulas);
+  // The labels are no longer names, which frees their text for the formulas.
+  table.ReclaimNames(TrustedDims(graph));
 }
 
 }  // namespace

@@ -81,7 +81,8 @@ void ValueStates::Forget(size_t begin, size_t end) {
 
 void ValueStates::Grow(size_t id) {
   while (id / kChunkSize >= chunks_.size()) {
-    chunks_.push_back(std::make_unique<std::array<ValueState, kChunkSize>>());
+    chunks_.push_back(
+        std::make_unique_for_overwrite<std::array<ValueState, kChunkSize>>());
   }
 }
 

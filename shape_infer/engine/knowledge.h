@@ -24,7 +24,9 @@ struct ValueState {
   int loop_depth = 0;
   // The inference run that last changed it; 0 until one sets it.
   int changed_in_run = 0;
-  // Symbols for its unnamed dims or unknown elements, kept from run to run.
+  // DimTable::epoch() when the facts were last seen to leave it as it is.
+  int64_t resolved_in_epoch = -1;
+  // The symbols that stand for its unknown elements, kept from run to run.
   std::vector<Dim> symbols;
 };
 

@@ -6,7 +6,6 @@
 #include "graph/bind_types.h"
 #include "graph/evaluate.h"
 #include "graph/infer_context.h"
-#include "graph/ir/instantiate.h"
 #include "graph/status.h"
 #include "graph/verify.h"
 #include "shape_infer/engine/explain.h"
@@ -15,8 +14,6 @@
 
 namespace opforge {
 namespace {
-
-using Severity = Diagnostic::Severity;
 
 // An integer vector of up to this length may be a shape that a run computes.
 constexpr int64_t kMaxInventedElements = 16;
@@ -42,8 +39,8 @@ absl::Status RefuseReferences(const Node& node) {
 NodeReasoner::NodeReasoner(Walker& walker, Node& node)
     : walker_(walker),
       node_(node),
-      first_diagnostic_(walker.findings_.diagnostics.size()),
-      malformed_before_(walker.num_malformed_),
+      log_(walker.log()),
+      log_start_(log_.position()),
       inputs_(node.num_inputs()),
       input_types_(node.num_inputs()),
       constants_(node.num_inputs()),
@@ -55,9 +52,13 @@ NodeReasoner::NodeReasoner(Walker& walker, Node& node)
 void NodeReasoner::ReadInput(int index) {
   const Value* value = node_.input(index);
   if (value == nullptr) return;
-  const Knowledge* input = &walker_.states_[*value].knowledge;
-  if (!IsResolved(*input, dim_table())) {
-    input = &refined_.emplace_front(Resolved(*input, dim_table()));
+  ValueState& state = walker_.states()[*value];
+  const Knowledge* input = &state.knowledge;
+  DimTable& table = walker_.table();
+  if (state.resolved_in_epoch == table.epoch() || IsResolved(*input, table)) {
+    state.resolved_in_epoch = table.epoch();
+  } else {
+    input = &refined_.emplace_front(Resolved(*input, table));
   }
   inputs_[index] = input;
   input_types_[index] = &input->type;
@@ -66,8 +67,7 @@ void NodeReasoner::ReadInput(int index) {
 }
 
 bool NodeReasoner::Infer() {
-  const size_t checkpoint = dim_table().Checkpoint();
-  const size_t num_facts = walker_.findings_.facts.size();
+  const Walker::Checkpoint checkpoint = walker_.checkpoint();
   const Op& op = node_.op();
   absl::Status status = VerifyStructure(node_);
   const bool is_well_formed = status.ok();
@@ -85,8 +85,7 @@ bool NodeReasoner::Infer() {
   }
   if (!status.ok()) {
     // Nothing is concluded from a fault, so that it causes no others.
-    dim_table().Rollback(checkpoint);
-    walker_.findings_.facts.resize(num_facts);
+    walker_.Rollback(checkpoint);
     ReportFault(status);
     std::fill(outputs_.begin(), outputs_.end(), Knowledge());
   }
@@ -94,7 +93,7 @@ bool NodeReasoner::Infer() {
   for (int i = 0; i < node_.num_outputs(); ++i) {
     const Value* value = node_.output(i);
     if (value == nullptr) continue;
-    if (value->declared_type() != nullptr && walker_.calls_.empty()) {
+    if (value->declared_type() != nullptr && !walker_.is_in_call()) {
       CompareWithStored(*value, outputs_[i].type);
     }
     walker_.Store(*value, std::move(outputs_[i]));
@@ -112,21 +111,18 @@ void NodeReasoner::CompareWithStored(const Value& output,
                            node_.op().domain != kGeDomain;
   const absl::Status status = CheckElementType(output, inferred);
   if (!status.ok() &&
-      (is_promised || walker_.options_.check_stored_element_types)) {
-    ++walker_.num_malformed_;
-    walker_.ReportError(&node_, status);
+      (is_promised || walker_.options().check_stored_element_types)) {
+    log_.ReportMalformed(&node_, status);
   } else {
-    walker_.Report(Severity::kWarning, &node_,
-                   DescribeStaleType(output, inferred));
+    log_.Warn(&node_, DescribeStaleType(output, inferred));
   }
 }
 
 absl::Status NodeReasoner::InferDeclared() {
   const Op& op = node_.op();
-  if (op.is_deprecated() && walker_.ShouldWarnOf(op)) {
-    walker_.Report(Severity::kWarning, &node_,
-                   absl::StrCat(op.name, " is deprecated; use ",
-                                op.spec->deprecation->replacement));
+  if (op.is_deprecated() && log_.ShouldWarnOf(op)) {
+    log_.Warn(&node_, absl::StrCat(op.name, " is deprecated; use ",
+                                   op.spec->deprecation->replacement));
   }
   OPFORGE_RETURN_IF_ERROR(RefuseReferences(node_));
   OPFORGE_RETURN_IF_ERROR(
@@ -158,13 +154,12 @@ void NodeReasoner::SettleOutputs() {
 // A dead branch, or an unknown op's body, must still be well formed. In a
 // function, a dead branch may use an input that the call leaves out.
 void NodeReasoner::VerifySkippedSubgraphs() {
-  if (!walker_.calls_.empty()) return;
+  if (walker_.is_in_call()) return;
   for (const Node::Subgraph& subgraph : node_.subgraphs()) {
     const Graph& graph = *subgraph.graph;
     if (std::count(visited_.begin(), visited_.end(), &graph) > 0) continue;
     if (const absl::Status status = VerifyStructure(graph); !status.ok()) {
-      ++walker_.num_malformed_;
-      walker_.ReportError(
+      log_.ReportMalformed(
           &node_, {status.code(),
                    absl::StrCat("in ", subgraph.name, ", ", status.message())});
     }
@@ -174,12 +169,12 @@ void NodeReasoner::VerifySkippedSubgraphs() {
 // For an op with no rule, the model's word is all there is.
 void NodeReasoner::UseStoredTypes() {
   const Op& op = node_.op();
-  if (!op.is_declared() && walker_.ShouldWarnOf(op)) {
-    walker_.Report(Severity::kWarning, &node_,
-                   absl::StrCat("unknown op: ", op.lookup_status.message(),
-                                walker_.options_.trust_stored_shapes
-                                    ? "; stored shapes are used for its outputs"
-                                    : ""));
+  if (!op.is_declared() && log_.ShouldWarnOf(op)) {
+    log_.Warn(&node_,
+              absl::StrCat("unknown op: ", op.lookup_status.message(),
+                           walker_.options().trust_stored_shapes
+                               ? "; stored shapes are used for its outputs"
+                               : ""));
   }
   for (int i = 0; i < node_.num_outputs(); ++i) {
     const Value* value = node_.output(i);
@@ -193,43 +188,28 @@ void NodeReasoner::UseStoredTypes() {
 }
 
 absl::Status NodeReasoner::InferCall(const Function& function) {
-  std::vector<const Node*>& calls = walker_.calls_;
-  if (std::any_of(calls.begin(), calls.end(), [&](const Node* call) {
-        return call->op().name == function.name &&
-               call->op().domain == function.domain;
-      })) {
-    return Invalid("function '", function.name, "' calls itself");
-  }
-  const TemporaryBody body(function, node_);
-  OPFORGE_RETURN_IF_ERROR(body.status());
   std::vector<Knowledge> arguments;
   for (int i = 0; i < node_.num_inputs(); ++i) {
     if (inputs_[i] == nullptr) continue;
     InventElements(i);
     arguments.push_back(*inputs_[i]);
   }
-  calls.push_back(&node_);
-  const std::optional<std::vector<Knowledge>> results = InferSubgraph(
-      body.graph(), absl::MakeSpan(arguments), Visit::kCertain, {});
-  walker_.EndCall(first_diagnostic_);
-  if (results) std::copy_n(results->begin(), outputs_.size(), outputs_.begin());
-  walker_.states_.Forget(body.first_value_id(), node_.graph().value_id_limit());
-  return absl::OkStatus();
+  return walker_.InferCall(node_, function, absl::MakeSpan(arguments),
+                           absl::MakeSpan(outputs_));
 }
 
 void NodeReasoner::ReportFault(const absl::Status& status) {
-  if (!types_are_bound_) ++walker_.num_malformed_;
-  if (types_are_bound_ && walker_.NoteEcho(node_, status.message())) return;
+  if (!types_are_bound_) return log_.ReportMalformed(&node_, status);
+  if (walker_.is_top_level() && log_.NoteEcho(node_, status.message())) return;
   std::vector<std::string> notes;
-  if (types_are_bound_ && node_.num_inputs() > 0) {
-    const size_t reported =
-        walker_.findings_.diagnostics.size() + walker_.num_repeats_;
-    if (reported < kMaxExplained && node_.num_inputs() <= kMaxInputsExplained) {
-      notes = ExplainFault(node_, walker_.states_, dim_table());
+  if (node_.num_inputs() > 0) {
+    if (log_.num_reported() < kMaxExplained &&
+        node_.num_inputs() <= kMaxInputsExplained) {
+      notes = ExplainFault(node_, walker_.states(), dim_table());
     }
     notes.insert(notes.begin(), DescribeInputs(node_, input_types_));
   }
-  walker_.ReportError(&node_, status, std::move(notes));
+  log_.Report(&node_, status, std::move(notes));
 }
 
 void NodeReasoner::Require(const Condition& condition, const char* rule) {
@@ -237,7 +217,7 @@ void NodeReasoner::Require(const Condition& condition, const char* rule) {
 }
 
 Dim NodeReasoner::NewSize(Dim at_most) {
-  const Dim size = walker_.NewSymbol(node_, walker_.loop_depth_);
+  const Dim size = walker_.NewSymbol(node_, walker_.loop_depth());
   if (!at_most.is_unknown() && BoundsOf(at_most).upper >= 0) {
     walker_.AddFact(LessEqual(size, at_most), node_, nullptr);
   }
@@ -245,17 +225,17 @@ Dim NodeReasoner::NewSize(Dim at_most) {
 }
 
 Dim NodeReasoner::NewLoopSize() {
-  return walker_.NewSymbol(node_, walker_.loop_depth_ + 1);
+  return walker_.NewSymbol(node_, walker_.loop_depth() + 1);
 }
 
 bool NodeReasoner::VariesInLoop(Dim dim) {
-  return dim.is_symbolic() && dim.expr()->loop_depth > walker_.loop_depth_;
+  return dim.is_symbolic() && dim.expr()->loop_depth > walker_.loop_depth();
 }
 
 // The symbols go on the value itself, so that all its users agree.
 void NodeReasoner::InventElements(int index) {
   const Value& value = *node_.input(index);
-  ValueState& state = walker_.states_[value];
+  ValueState& state = walker_.states()[value];
   Knowledge& knowledge = state.knowledge;
   const DataType dtype = knowledge.type.dtype;
   const std::optional<int64_t> count = TrackedCount(knowledge.type);
@@ -281,6 +261,7 @@ void NodeReasoner::InventElements(int index) {
   }
   // The rule may hold on to the type, so that stays where it is.
   StoreElements(elements, knowledge);
+  state.resolved_in_epoch = -1;
   if (inputs_[index] != &knowledge) {
     inputs_[index] = &refined_.emplace_front(Resolved(knowledge, dim_table()));
   }
@@ -310,25 +291,7 @@ std::optional<std::vector<Knowledge>> NodeReasoner::InferSubgraph(
     Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
     absl::Span<const Condition> given) {
   visited_.push_back(&graph);
-  const bool is_loop = visit == Visit::kLoop || visit == Visit::kTrial;
-  walker_.loop_depth_ += is_loop ? 1 : 0;
-  for (Knowledge& input : inputs) walker_.NameUnknownDims(node_, input.type);
-  auto outputs = walker_.InferGraph(graph, inputs, visit, given);
-  walker_.loop_depth_ -= is_loop ? 1 : 0;
-  return outputs;
-}
-
-void NodeReasoner::ExcuseFaults() {
-  // No runtime would load the model, whatever the sizes.
-  if (walker_.num_malformed_ != malformed_before_) return;
-  std::vector<Diagnostic>& diagnostics = walker_.findings_.diagnostics;
-  for (size_t i = first_diagnostic_; i < diagnostics.size(); ++i) {
-    if (!diagnostics[i].is_error()) continue;
-    diagnostics[i].severity = Severity::kWarning;
-    diagnostics[i].notes.push_back(
-        absl::StrCat("this matters only at sizes where ", node_.Describe(),
-                     " runs this subgraph"));
-  }
+  return walker_.InferSubgraph(node_, graph, inputs, visit, given);
 }
 
 }  // namespace opforge

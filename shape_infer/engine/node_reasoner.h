@@ -22,14 +22,10 @@ class NodeReasoner final : public Reasoner {
   // Stores the outputs' states, and reports a fault. False if there is one.
   bool Infer();
 
-  DimTable& dim_table() override { return walker_.table_; }
+  DimTable& dim_table() override { return walker_.table(); }
   void Require(const Condition& condition, const char* rule) override;
   Dim NewSize(Dim at_most) override;
-  // What a function presumes inside a branch or a loop would never be shown.
-  bool is_exact() const override {
-    return walker_.options_.exact ||
-           (walker_.uncertain_depth_ > 0 && !walker_.calls_.empty());
-  }
+  bool is_exact() const override { return walker_.is_exact(); }
   const Knowledge& Input(int index) override { return *inputs_[index]; }
   std::optional<Dims> Elements(int index, bool invent) override;
   void SetElements(int output, absl::Span<const Dim> elements) override;
@@ -38,9 +34,9 @@ class NodeReasoner final : public Reasoner {
       Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
       absl::Span<const Condition> given) override;
   std::vector<Need> TakeSubgraphNeeds() override {
-    return std::exchange(walker_.subgraph_needs_, {});
+    return walker_.TakeSubgraphNeeds();
   }
-  void ExcuseFaults() override;
+  void ExcuseFaults() override { log_.ExcuseSince(log_start_, node_); }
   Dim NewLoopSize() override;
   bool VariesInLoop(Dim dim) override;
   void SetOutput(int output, const Knowledge& knowledge) override;
@@ -58,8 +54,8 @@ class NodeReasoner final : public Reasoner {
 
   Walker& walker_;
   Node& node_;
-  size_t first_diagnostic_;
-  int64_t malformed_before_;
+  FaultLog& log_;
+  FaultLog::Position log_start_;
   absl::InlinedVector<const Graph*, 2> visited_;
   // Whether a fault came from the shapes or elements of the inputs.
   bool types_are_bound_ = false;

@@ -17,8 +17,6 @@
 namespace opforge {
 namespace {
 
-constexpr auto kError = Diagnostic::Severity::kError;
-
 // How many findings of each kind there were at some point of a run.
 struct Mark {
   static Mark EndOf(const Findings& findings) {
@@ -92,7 +90,7 @@ class ShapeInference::Engine {
     }
     const absl::Status status =
         order.ok() ? VerifyOutputsDefined(graph_) : order.status();
-    if (!status.ok()) walker.ReportError(nullptr, status);
+    if (!status.ok()) walker.log().Report(nullptr, status);
     CheckConstantOutputs(walker);
     report.unchecked_nodes = FindUncheckedNodes(graph_);
 
@@ -101,7 +99,7 @@ class ShapeInference::Engine {
     if (!unbound.empty())
       report.has_bad_dim_name = !BindComputed(unbound, walker);
 
-    report.diagnostics = std::move(findings_.diagnostics);
+    report.diagnostics = walker.log().Take();
     std::copy_if(findings_.facts.begin(), findings_.facts.end(),
                  std::back_inserter(report.requirements),
                  [](const Requirement& fact) { return fact.rule != nullptr; });
@@ -157,7 +155,7 @@ class ShapeInference::Engine {
       if (!output->is_constant()) continue;
       const absl::Status status =
           CheckElementType(*output, output->constant_type());
-      if (!status.ok()) walker.ReportError(nullptr, status);
+      if (!status.ok()) walker.log().Report(nullptr, status);
     }
   }
 
@@ -185,7 +183,7 @@ class ShapeInference::Engine {
     }
     if (unbound.empty()) return true;
     const auto& [name, size] = *unbound.begin();
-    walker.ReportError(nullptr, WhyUnbound(name, size, symbols));
+    walker.log().Report(nullptr, WhyUnbound(name, size, symbols));
     return false;
   }
 
@@ -218,8 +216,8 @@ class ShapeInference::Engine {
       }
       for (const Dim symbol : found) {
         if (Prove(Equal(table_.Resolve(symbol), size)) == Truth::kNo) {
-          walker.ReportError(nullptr,
-                             Invalid("dim '", name, "' cannot be ", size));
+          walker.log().Report(nullptr,
+                              Invalid("dim '", name, "' cannot be ", size));
           possible = false;
           break;
         }
@@ -327,10 +325,10 @@ class ShapeInference::Engine {
                              table_.Resolve(fact.condition.left),
                              table_.Resolve(fact.condition.right)};
       if (fact.rule == nullptr || Prove(now) != Truth::kNo) continue;
-      walker.Report(kError, fact.node,
-                    absl::StrCat(fact.rule, ", so ", fact.condition.ToString(),
-                                 ", but later nodes need sizes that make that ",
-                                 now.ToString()));
+      walker.log().Report(
+          fact.node, Invalid(fact.rule, ", so ", fact.condition.ToString(),
+                             ", but later nodes need sizes that make that ",
+                             now.ToString()));
       return;
     }
   }

@@ -3,35 +3,36 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
-#include "graph/base/diagnostic.h"
 #include "graph/base/hash_table.h"
 #include "graph/dims/dim_table.h"
 #include "graph/evaluation/reasoner.h"
 #include "graph/ir.h"
+#include "shape_infer/engine/fault_log.h"
 #include "shape_infer/engine/knowledge.h"
 #include "shape_infer/shape_inference.h"
 
 namespace opforge {
 
-// All that one inference run finds besides types, in graph order.
+// What one inference learns besides types, in graph order.
 struct Findings {
-  std::vector<Diagnostic> diagnostics;
   // One with no rule is true by construction, and not shown to users.
   std::vector<Requirement> facts;
   std::vector<Dim> symbols;
 };
 
-// Infers nodes, and through them subgraphs and function calls, for one run.
+// Holds the state of one inference, and walks into subgraphs and function
+// calls. The engine gives it the top-level nodes. It makes a NodeReasoner for
+// each node, which comes back to it for symbols, facts and subgraphs.
 class Walker {
  public:
-  // Loop bodies are inferred more than once and functions once a call, which
-  // nesting multiplies. Inference refuses past this many such nodes, and
-  // this many more for each node of the model.
+  // A loop's body is inferred more than once and a function once for each call,
+  // and nesting multiplies those counts. Inference gives up after this many
+  // visits of such nodes, plus the second figure for each node of the model.
   static constexpr int64_t kNestedVisits = 500'000;
   static constexpr int64_t kNestedVisitsPerNode = 16;
 
@@ -46,50 +47,80 @@ class Walker {
         max_nested_visits_(kNestedVisits +
                            kNestedVisitsPerNode * graph.node_id_limit()) {}
 
-  // Its inputs have their states. It names the sizes that it makes up as
-  // `earlier_symbols`, from its last inference, as far as they go. Says whether
-  // it had nothing to report.
-  bool InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols);
+  DimTable& table() const { return table_; }
+  ValueStates& states() const { return states_; }
+  FaultLog& log() { return log_; }
+  const InferenceOptions& options() const { return options_; }
 
+  // --- For the engine.
+
+  // Infers a node whose inputs have their states, and says whether it had
+  // nothing to report. The sizes that it makes up are first taken from
+  // `earlier_symbols`, so that they keep the names of its last inference.
+  bool InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols);
   // Gives a constant, or a value that nothing defines, its state.
   void SeedValue(const Value& value);
-  void Store(const Value& value, Knowledge knowledge);
+  void Store(const Value& value, Knowledge&& knowledge);
 
-  void Report(Diagnostic::Severity severity, const Node* node,
-              std::string message, std::vector<std::string> notes = {});
-  void ReportError(const Node* node, const absl::Status& status,
-                   std::vector<std::string> notes = {});
+  // --- Where the node at hand lies.
+
+  bool is_top_level() const { return nesting_ == 0; }
+  bool is_in_call() const { return !log_.calls().empty(); }
+  int loop_depth() const { return loop_depth_; }
+  // See InferenceOptions::exact. A function inside a branch or a loop is always
+  // inferred exactly, because what it presumed would never be shown.
+  bool is_exact() const {
+    return options_.exact || (uncertain_depth_ > 0 && is_in_call());
+  }
+
+  // --- Symbols and facts.
+
+  Dim NewSymbol(const Node& node, int loop_depth);
+  void NameUnknownDims(const Node& node, ValueType& type);
+  // What to believe of a type that the model stores for an output of `node`.
+  ValueType AdoptStored(const Node& node, const ValueType& stored);
+
+  void AddFact(const Condition& condition, const Node& node, const char* rule);
+  struct Checkpoint {
+    size_t table;
+    size_t facts;
+  };
+  Checkpoint checkpoint() const {
+    return {table_.Checkpoint(), findings_.facts.size()};
+  }
+  // Forgets the facts that were added since.
+  void Rollback(Checkpoint start);
+
+  // --- Subgraphs and calls. See Reasoner for the first two.
+
+  std::optional<std::vector<Knowledge>> InferSubgraph(
+      const Node& node, Graph& graph, absl::Span<Knowledge> inputs,
+      Reasoner::Visit visit, absl::Span<const Condition> given);
+  std::vector<Reasoner::Need> TakeSubgraphNeeds() {
+    return std::exchange(subgraph_needs_, {});
+  }
+  // Infers a copy of the function's body. `arguments` are the inputs that
+  // `call` does not leave out. If the body has a fault, that goes to the log
+  // and `results` stay as they are.
+  absl::Status InferCall(const Node& call, const Function& function,
+                         absl::Span<Knowledge> arguments,
+                         absl::Span<Knowledge> results);
 
  private:
-  friend class NodeReasoner;
   using Visit = Reasoner::Visit;
 
   std::optional<std::vector<Knowledge>> InferGraph(
       Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
       absl::Span<const Condition> given);
   absl::Status WalkGraph(Graph& graph, absl::Span<Knowledge> inputs);
-
-  // Says in the diagnostic that it is at, or inside, this node.
-  void Locate(const Node& node, Diagnostic& diagnostic) const;
-  // Leaves the innermost call, which takes on what was reported during it.
-  void EndCall(size_t first_diagnostic);
-  // True once for each op.
-  bool ShouldWarnOf(const Op& op);
-  // Whether another user of one of the node's inputs has reported this very
-  // fault. If so, that value is to blame, and the report gains a note.
-  bool NoteEcho(const Node& node, absl::string_view message);
-  Dim NewSymbol(const Node& node, int loop_depth);
-  void NameUnknownDims(const Node& node, ValueType& type);
-  // What to believe of a type that the model stores for an output of `node`.
-  ValueType AdoptStored(const Node& node, const ValueType& stored);
   Dim AdoptStored(const Node& node, const DimExpr& symbol);
   bool IsInputSize(const DimExpr& symbol);
-  void AddFact(const Condition& condition, const Node& node, const char* rule);
 
   const Graph& graph_;
   DimTable& table_;
   ValueStates& states_;
   Findings& findings_;
+  FaultLog log_;
   int run_;
   const InferenceOptions& options_;
   int64_t max_nested_visits_;
@@ -98,24 +129,12 @@ class Walker {
   int nesting_ = 0;
   // How many of the graphs around need not run exactly once.
   int uncertain_depth_ = 0;
-  // Whether what is reported will be taken back.
-  bool on_trial_ = false;
   int64_t nested_visits_ = 0;
-  // How many faults so far are of structure or type, and so there at any size.
-  int64_t num_malformed_ = 0;
-  // How many diagnostics EndCall has dropped.
-  size_t num_repeats_ = 0;
-  // The calls being expanded, outermost first.
-  std::vector<const Node*> calls_;
-  // See Reasoner::TakeSubgraphNeeds.
   std::vector<Reasoner::Need> subgraph_needs_;
-  HashSet<const Op*> warned_ops_;
   // The symbols of the graph's inputs, once asked for.
   std::optional<HashSet<const DimExpr*>> input_sizes_;
   // What other stored symbols stand for in this visit of the innermost graph.
   HashMap<const DimExpr*, Dim> local_sizes_;
-  // For each computed value, the latest diagnostic at a node that uses it.
-  HashMap<const Value*, size_t> faults_by_input_;
 };
 
 }  // namespace opforge

@@ -69,6 +69,8 @@ def test_a_frozen_default_is_a_constant_and_no_input(annotators):
         assert dims_of(annotated.graph.value_info[0]) == [3, 4]
         (size,) = run_in_onnxruntime(annotated, x=np.zeros(12, np.float32))
         assert size.tolist() == [3, 4]
+    small = opforge.simplify(reshape_with_default(), freeze_defaults=True)
+    assert not small.graph.node
 
 
 def test_a_default_is_a_constant_before_ir_version_4():
@@ -105,6 +107,17 @@ DECODER_INPUTS = {
 }
 
 
+def test_a_label_is_a_name_that_no_formula_is_written_as(annotators):
+    assert (
+        opforge.Session(opforge.load(decoder())).run(DECODER_INPUTS)["seen"].size == 7
+    )
+    for annotated in annotators(decoder()):
+        kept, seen = map(dims_of, annotated.graph.output)
+        assert (kept, seen) == (["(past + 1)"], ["past + 1"])
+        outputs = run_in_onnxruntime(annotated, **DECODER_INPUTS)
+        assert [each.size for each in outputs] == [5, 7]
+
+
 def test_a_label_is_a_formula_on_request(annotators):
     graph = opforge.load(decoder(), trust_axis_formulas=True)
     assert graph.infer().values["kept"].shape == ("past + 1",)
@@ -112,6 +125,24 @@ def test_a_label_is_a_formula_on_request(annotators):
         opforge.Session(graph).run(DECODER_INPUTS)
     for annotated in annotators(decoder(), {"past": 4}, trust_axis_formulas=True):
         assert dims_of(annotated.graph.input[2]) == [5]
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("x_0", [5, 3, 0, "batch size"]),
+        ("x_2", [0, 3, 5, "batch size"]),
+        ("batch size", [0, 3, 0, 5]),
+        ("batch_size", [0, 3, 0, 5]),
+    ],
+)
+def test_every_printed_name_can_be_given_a_size(annotators, name, sizes):
+    model = parse("g(float[?, 3, ?, b] x) => (float[?, ?] y) { y = Flatten(x) }")
+    model.graph.input[0].type.tensor_type.shape.dim[3].dim_param = "batch size"
+    assert opforge.load(model).infer().values["y"].shape == ("x_0", "3*batch_size*x_2")
+    written = [*annotators(model, {name: 5}), opforge.simplify(model, dims={name: 5})]
+    for each in written:
+        assert dims_of(each.graph.input[0]) == sizes
 
 
 def test_an_unknown_name_is_never_ignored(file):

@@ -244,6 +244,27 @@ TEST_F(EngineTest, ADefaultIsAValueOnlyWhereItCannotBeReplaced) {
   EXPECT_EQ(y->type().ToString(), "float32[3, 4]");
 }
 
+TEST_F(EngineTest, AStoredNameThatNoInputHasIsInNoCondition) {
+  Value* x = graph_.AddInput("x", {DT_FLOAT, {Dim::Unknown(), 4}});
+  Value* made = graph_.AddNode("acme", "Twice", {x})->output();
+  made->DeclareType({DT_FLOAT, {graph_.dim_table().Symbol("unk__1"), 4}});
+  Value* joined = Add("Concat", {made, x}, {{"axis", 1}});
+  Add("MatMul", {In("float32[2, 6]"), joined});
+  EXPECT_THAT(Conditions(), ElementsAre("x_0 == 6"));
+}
+
+TEST_F(EngineTest, AnUnnamedDimIsNumberedByItsAxis) {
+  const Dim unknown = Dim::Unknown();
+  graph_.AddInput("y", {DT_FLOAT, {graph_.dim_table().Symbol("x_0")}});
+  Value* x = graph_.AddInput("x", {DT_FLOAT, {unknown, 3, unknown}});
+  InferShapes(graph_);
+  EXPECT_EQ(x->type().ToString(), "float32[x__0, 3, x_2]");
+  EXPECT_EQ(DeclareInputSizes(graph_, {{"x_1", 5}}).message(),
+            "no input has a dim named 'x_1'; the names are: x_0, x_2, x__0");
+  ASSERT_EQ(DeclareInputSizes(graph_, {{"x_2", 5}}), absl::OkStatus());
+  EXPECT_EQ(x->declared_type()->ToString(), "float32[?, 3, 5]");
+}
+
 TEST_F(EngineTest, AComputedNameCanBeGivenASize) {
   const Value* found = Add("Neg", {Add("NonZero", {In("bool[8]")})});
   EXPECT_TRUE(InferShapes(graph_, {.dims = {{"nonzero_0", 3}}}).status().ok());
