@@ -8,8 +8,9 @@
 
 namespace opforge {
 
-// A detached copy of the function's body for one call: attribute references
-// have the call's values, and inputs that it leaves out are left out inside.
+// Copies the function's body for one call, into a graph that belongs to no
+// node. References to the function's attributes get the call's values. An input
+// that the call leaves out is left out wherever the body uses it.
 absl::StatusOr<std::unique_ptr<Graph>> Instantiate(const Function& function,
                                                    const Node& call);
 

@@ -28,9 +28,22 @@ Dispute FindDispute(InferContext& context);
 
 using DisputeRule = Dispute (*)(InferContext&);
 
-// What the macro below expands to. It runs only while the library loads.
+// How an op treats the last bits of floats. An ONNX op that says nothing, and
+// does more than move elements, is taken to be approximate, as Exp is.
+enum class Rounding : uint8_t {
+  kApproximate,
+  // Every runtime gives the same bits, as for Add.
+  kExact,
+  // It is exact, but the last bit of an input may decide the whole result, as
+  // for Floor. An elementwise op that gives another type, such as Less or Cast,
+  // counts as stepwise without saying so.
+  kStepwise,
+};
+
+// What the macros below expand to. It runs only while the library loads.
 struct DisputeRegistrar {
   DisputeRegistrar(const OpDomain& domain, const char* op, DisputeRule rule);
+  DisputeRegistrar(const OpDomain& domain, const char* op, Rounding rounding);
 };
 
 }  // namespace opforge
@@ -40,5 +53,7 @@ struct DisputeRegistrar {
 #define REG_DISPUTE_RULE(op, ...)                          \
   static const ::opforge::DisputeRegistrar OPFORGE_CONCAT( \
       kOpforgeDispute, __COUNTER__)(kOpforgeDomain, #op, __VA_ARGS__)
+#define REG_ROUNDING(op, rounding) \
+  REG_DISPUTE_RULE(op, ::opforge::Rounding::rounding)
 
 #endif  // OPFORGE_SHAPE_INFER_DISPUTES_DISPUTE_H_

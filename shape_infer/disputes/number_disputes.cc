@@ -183,5 +183,32 @@ REG_DISPUTE_RULE(ReduceSumSquare, DisputeRealReduction);
 REG_DISPUTE_RULE(ReduceLogSum, DisputeRealReduction);
 REG_DISPUTE_RULE(ReduceLogSumExp, DisputeRealReduction);
 
+REG_ROUNDING(Add, kExact);
+REG_ROUNDING(Sub, kExact);
+REG_ROUNDING(Mul, kExact);
+REG_ROUNDING(Div, kExact);
+REG_ROUNDING(Neg, kExact);
+REG_ROUNDING(Abs, kExact);
+REG_ROUNDING(Sqrt, kExact);
+REG_ROUNDING(Min, kExact);
+REG_ROUNDING(Max, kExact);
+REG_ROUNDING(Clip, kExact);
+REG_ROUNDING(Relu, kExact);
+REG_ROUNDING(Cast, kExact);
+REG_ROUNDING(Range, kExact);
+REG_ROUNDING(ConstantOfShape, kExact);
+REG_ROUNDING(ReduceMin, kExact);
+REG_ROUNDING(ReduceMax, kExact);
+
+REG_ROUNDING(Floor, kStepwise);
+REG_ROUNDING(Ceil, kStepwise);
+REG_ROUNDING(Round, kStepwise);
+REG_ROUNDING(Sign, kStepwise);
+REG_ROUNDING(Mod, kStepwise);
+REG_ROUNDING(CastLike, kStepwise);
+REG_ROUNDING(ArgMin, kStepwise);
+REG_ROUNDING(ArgMax, kStepwise);
+REG_ROUNDING(TopK, kStepwise);
+
 }  // namespace
 }  // namespace opforge::onnx

@@ -88,6 +88,13 @@ def test_a_disputed_value_decides_nothing_further_on():
     assert ops(simplified(model).graph) == "Cast Cast Greater"
 
 
+@pytest.mark.parametrize("step", ["Floor(r)", "Cast<to=7>(r)", "Less(r, x)"])
+def test_a_last_bit_that_may_decide_the_result_is_left_to_the_runtime(step):
+    body = f"s = ReduceSum(c) r = Div(x, s) t = {step} y = Cast<to=1>(t)"
+    model = with_constants(parse(body), c=weights(100))
+    assert "ReduceSum" in ops(simplified(model).graph)
+
+
 def test_a_disputed_slice_of_an_input_has_no_known_size():
     constants = f"int64[1] m = {{-1}}, int64[1] e = {{{INT64_MAX}}}"
     simplified(
