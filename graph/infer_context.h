@@ -23,6 +23,8 @@
 #include "graph/tensors/shape.h"
 #include "graph/tensors/value_type.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 class Reasoner;
@@ -191,6 +193,8 @@ struct RuleRegistrar {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 // Registers `absl::Status rule(InferContext&)` for an op in the domain of the
 // enclosing namespace. If the op has an equation too, that runs first.

@@ -13,6 +13,8 @@
 #include "graph/specs/attr_value.h"
 #include "graph/tensors/type_set.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 enum class Arity : uint8_t { kSingle, kOptional, kDynamic };
@@ -218,5 +220,7 @@ class OpSpecBuilder {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_OP_SPEC_H_

@@ -138,6 +138,9 @@ class AttrValue {
   std::shared_ptr<const void> box_;
 };
 
+// NOLINTNEXTLINE(readability-redundant-declaration): this one exports it.
+bool operator==(const AttrValue& a, const AttrValue& b);
+
 // Makes every dim in `value` one of `table`'s; see DimTable::Import.
 void ImportDims(DimTable& table, AttrValue& value);
 

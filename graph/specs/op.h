@@ -14,6 +14,8 @@
 #include "graph/specs/traits.h"
 #include "graph/tensors/type_set.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 class InferContext;
@@ -131,5 +133,7 @@ inline constexpr char kOnnxMlDomain[] = "ai.onnx.ml";
 inline constexpr char kGeDomain[] = "ge";
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 #endif  // OPFORGE_GRAPH_SPECS_OP_H_

@@ -130,6 +130,9 @@ class TensorType {
   std::vector<Part> parts_;
 };
 
+// NOLINTNEXTLINE(readability-redundant-declaration): this one exports it.
+TensorType operator|(const TensorType& a, const TensorType& b);
+
 // A port's type argument, read from its source text.
 struct PortTypes {
   // The name of a DATATYPE, if the text is one in quotes.

@@ -55,6 +55,9 @@ struct ValueType {
   std::shared_ptr<const std::vector<Shape>> items;
 };
 
+// NOLINTNEXTLINE(readability-redundant-declaration): this one exports it.
+bool operator==(const ValueType& a, const ValueType& b);
+
 // Makes every dim of `type` one of `table`'s; see DimTable::Import.
 void ImportDims(DimTable& table, ValueType& type);
 
