@@ -21,6 +21,11 @@
 #include "graph/tensors/dense_tensor.h"
 #include "graph/tensors/value_type.h"
 
+// It is declared before the pragma, so that it is not exported.
+namespace opforge {
+class GraphCopier;
+}  // namespace opforge
+
 #pragma GCC visibility push(default)
 
 namespace opforge {

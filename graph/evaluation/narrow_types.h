@@ -9,10 +9,9 @@
 
 #include "graph/dims/condition.h"
 #include "graph/dims/dim.h"
+#include "graph/evaluation/reasoner.h"
 
 namespace opforge {
-
-class Reasoner;
 
 // The whole numbers that a type holds without a gap.
 struct ExactRange {

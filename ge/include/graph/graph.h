@@ -16,6 +16,11 @@
 #include "graph/operator.h"
 #include "graph/types.h"
 
+// It is declared before the pragma, so that it is not exported.
+namespace ge {
+struct GraphState;
+}  // namespace ge
+
 #pragma GCC visibility push(default)
 
 namespace opforge {
@@ -23,8 +28,6 @@ class Graph;
 }  // namespace opforge
 
 namespace ge {
-
-struct GraphState;
 
 using GNode = Operator;
 

@@ -49,12 +49,16 @@
   F(std::vector<opforge::NamedAttrs>) \
   F(std::vector<std::vector<int64_t>>)
 
+// It is declared before the pragma, so that it is not exported.
+namespace ge {
+struct OperatorState;
+}  // namespace ge
+
 #pragma GCC visibility push(default)
 
 namespace ge {
 
 class Graph;
-struct OperatorState;
 
 using NamedAttrs = opforge::NamedAttrs;
 using SubgraphBuilder = std::function<Graph()>;
