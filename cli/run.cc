@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <set>
@@ -9,12 +8,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "cli/checked_model.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/profile_report.h"
 #include "graph/kernel.h"
 #include "graph/status.h"
 #include "nlohmann/json.hpp"
@@ -142,36 +141,14 @@ std::string Preview(const Tensor& tensor) {
   return absl::StrJoin(items, " ");
 }
 
-double Microseconds(const NodeTime& time) {
-  return std::chrono::duration<double, std::micro>(time.elapsed).count();
-}
-
-Json ProfileToJson(const Profile& profile) {
-  Json list = Json::array();
-  for (const NodeTime& time : profile) {
-    list.push_back({{"node", time.node->name()},
-                    {"op", time.node->op().QualifiedName()},
-                    {"kernel", time.kernel->name},
-                    {"microseconds", Microseconds(time)}});
+absl::Status RequireTensors(absl::Span<Value* const> values) {
+  for (const Value* value : values) {
+    if (value->type().is_tensor()) continue;
+    return absl::UnimplementedError(absl::StrCat(
+        "'", value->name(), "' is ", value->type().ToString(),
+        ", which a tensor file cannot hold; run the model from Python or C++"));
   }
-  return list;
-}
-
-void PrintProfile(const Profile& profile) {
-  double total = 0;
-  for (const NodeTime& time : profile) total += Microseconds(time);
-  std::vector<std::vector<std::string>> rows = {
-      {"node", "op", "kernel", "microseconds", " share"}};
-  for (const NodeTime& time : profile) {
-    const double spent = Microseconds(time);
-    rows.push_back(
-        {time.node->name(), time.node->op().QualifiedName(), time.kernel->name,
-         absl::StrFormat("%12.1f", spent),
-         absl::StrFormat("%5.1f%%", total > 0 ? 100 * spent / total : 0)});
-  }
-  rows.push_back({"total", "", "", absl::StrFormat("%12.1f", total), ""});
-  PrintLine(stdout, "");
-  PrintTable(rows);
+  return absl::OkStatus();
 }
 
 class RunCommand : public Command {
@@ -185,7 +162,10 @@ class RunCommand : public Command {
     arguments.Number("--threads", 0, 1024, threads_,
                      "How many threads to use; 0, the default, for every core");
     arguments.Flag("--json", json_, "List the outputs as JSON");
-    arguments.Flag("--profile", profile_, "Show the time that each node took");
+    arguments.Flag("--profile", profile_,
+                   "Show the time that each node or fused region took");
+    arguments.Flag("--no-fusion", no_fusion_,
+                   "Run the nodes one by one, as the model has them");
     DeclareClaimFlags(arguments, claims_);
   }
 
@@ -198,7 +178,8 @@ class RunCommand : public Command {
     claims_.ApplyTo(**graph);
     sources_.assign((*graph)->source_files().begin(),
                     (*graph)->source_files().end());
-    const auto session = Session::Create(*graph, {.threads = threads_});
+    const auto session =
+        Session::Create(*graph, {.threads = threads_, .fuse = !no_fusion_});
     if (!session.ok()) return ExplainRefusal(**graph, session.status());
     const absl::Status status = Execute(**session);
     return status.ok() ? ExitStatus::kFine : Fail(status);
@@ -221,6 +202,8 @@ class RunCommand : public Command {
 
   absl::Status Execute(const Session& session) {
     const Graph& graph = session.graph();
+    OPFORGE_RETURN_IF_ERROR(RequireTensors(graph.inputs()));
+    OPFORGE_RETURN_IF_ERROR(RequireTensors(graph.outputs()));
     OPFORGE_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs,
                              LoadInputs(inputs_, graph, sources_));
     Profile profile;
@@ -284,6 +267,7 @@ class RunCommand : public Command {
   int threads_ = 0;
   bool json_ = false;
   bool profile_ = false;
+  bool no_fusion_ = false;
 };
 
 }  // namespace

@@ -84,6 +84,7 @@ set(OPFORGE_PUBLIC_HEADERS
   parser/tensor_file.h
   parser/tensorflow_hook.h
   passes/builtin.h
+  passes/indexing_passes.h
   passes/match.h
   passes/pass.h
   passes/rewriter.h

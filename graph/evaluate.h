@@ -1,6 +1,7 @@
 #ifndef OPFORGE_GRAPH_EVALUATE_H_
 #define OPFORGE_GRAPH_EVALUATE_H_
 
+#include <algorithm>
 #include <functional>
 #include <string>
 
@@ -23,6 +24,32 @@ const Kernel* SelectKernel(const Node& node,
                            absl::Span<const ValueType* const> inputs,
                            absl::Span<const ValueType> outputs,
                            const KernelFilter& filter = {});
+
+// Runs `rules` on real tensors, and gives the inputs whose elements they read.
+// `outputs` come with their element types.
+absl::StatusOr<InputSet> SizeOutputs(const Node& node,
+                                     absl::Span<const Rule> rules,
+                                     absl::Span<const Tensor* const> inputs,
+                                     absl::Span<ValueType> outputs);
+
+// Whether the sizes agree with all that is known of the shape.
+inline bool Fits(absl::Span<const int64_t> sizes, const Shape& shape) {
+  if (!shape.has_rank()) return true;
+  return std::equal(sizes.begin(), sizes.end(), shape.dims().begin(),
+                    shape.dims().end(), [](int64_t size, Dim dim) {
+                      return dim.value() == size || !dim.is_constant();
+                    });
+}
+
+inline bool Fits(const Tensor& tensor, const ValueType& type) {
+  return tensor.dtype() == type.dtype &&
+         (tensor.is_array() ? Fits(tensor.dims(), type.shape)
+                            : !type.is_tensor());
+}
+
+// The error for an output that does not fit the type that the shape rule gave.
+absl::Status Misfit(const Kernel& kernel, int index, const Tensor& output,
+                    const ValueType& type);
 
 // Runs `kernel` where the shape rule has given `output_types` for these very
 // inputs, and checks that it produced them.

@@ -50,6 +50,9 @@ struct KernelResources {
   absl::Span<const Tensor* const> output_buffers;
   // Null outside a Session.
   SubgraphRunner* subgraphs = nullptr;
+  // If set, Allocate uses it in place of `allocator`. Only the kernel's own
+  // thread may.
+  Allocator* output_allocator = nullptr;
 };
 
 // All that a kernel sees. The op's spec and shape rule have accepted the inputs
@@ -96,6 +99,11 @@ class KernelContext {
   absl::Span<const ValueType> output_types() const { return output_types_; }
   // Its shape is static, except for sizes that depend on the data.
   const ValueType& output_type(int index) const { return output_types_[index]; }
+
+  // See KernelResources.
+  absl::Span<const Tensor* const> output_buffers() const {
+    return resources_.output_buffers;
+  }
 
   // Allocates an output of the rule's shape, for the kernel to fill.
   absl::StatusOr<Tensor*> Allocate(int index);

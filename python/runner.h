@@ -1,7 +1,6 @@
 #ifndef OPFORGE_PYTHON_RUNNER_H_
 #define OPFORGE_PYTHON_RUNNER_H_
 
-#include <chrono>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -31,28 +30,10 @@ class Runner {
 
   const Session& session() const { return *session_; }
 
-  std::vector<Tensor> Run(const RunArguments& arguments) {
-    using Clock = std::chrono::steady_clock;
-    const bool small = arguments.arrays.num_bytes() <= kTinyBytes;
-    Clock::duration elapsed;
-    const auto run = [&] {
-      const Clock::time_point start = Clock::now();
-      auto results = session_->Run(
-          arguments.inputs,
-          {arguments.donate, arguments.outputs, arguments.profile});
-      elapsed = Clock::now() - start;
-      return results;
-    };
-    auto results = small && was_quick_ ? run() : WithoutGil(run);
-    // Small inputs can still make much work.
-    if (small) was_quick_ = results.ok() && elapsed < kTinyTime;
-    return Unwrap(std::move(results));
-  }
+  // Raises what a signal handler raises meanwhile, such as KeyboardInterrupt.
+  std::vector<Tensor> Run(const RunArguments& arguments);
 
  private:
-  static constexpr size_t kTinyBytes = size_t{16} << 10;
-  static constexpr std::chrono::microseconds kTinyTime{20};
-
   std::unique_ptr<Session> session_;
   // Of the last run on small inputs. Guarded by the GIL.
   bool was_quick_ = false;

@@ -1,11 +1,10 @@
-#include <algorithm>
 #include <chrono>
 #include <memory>
 #include <mutex>
 #include <utility>
 #include <vector>
 
-#include "graph/dims/dim_expr.h"
+#include "absl/algorithm/container.h"
 #include "graph/status.h"
 #include "python/bindings.h"
 #include "python/fork_delay.h"
@@ -35,13 +34,46 @@ Tensor UnwrapNamed(absl::StatusOr<Tensor> tensor, const char* kind,
   Raise(WithContext(absl::StrCat(kind, " '", name, "'"), tensor.status()));
 }
 
+// A sequence is a list or a tuple, and an empty optional is None.
+absl::StatusOr<Tensor> ReadInput(nb::handle object, Form form, DataType dtype,
+                                 ArrayScope& arrays) {
+  if (form == Form::kTensor) return arrays.Read(object, dtype);
+  std::vector<Tensor> items;
+  if (form == Form::kSequence) {
+    if (!PyList_Check(object.ptr()) && !PyTuple_Check(object.ptr())) {
+      return Invalid("a sequence is a list of arrays, not ",
+                     TypeNameOf(object));
+    }
+    for (const nb::handle item : nb::tuple(object)) {
+      OPFORGE_ASSIGN_OR_RETURN(items.emplace_back(), arrays.Read(item, dtype));
+    }
+  } else if (!object.is_none()) {
+    const Form inner =
+        form == Form::kOptional ? Form::kTensor : Form::kSequence;
+    OPFORGE_ASSIGN_OR_RETURN(items.emplace_back(),
+                             ReadInput(object, inner, dtype, arrays));
+  }
+  const DataType given = items.empty() ? dtype : items[0].dtype();
+  return Tensor::OfItems(form, given, std::move(items));
+}
+
+nb::object ResultToObject(const Tensor& result, const ArrayScope& arrays) {
+  if (result.is_array()) return arrays.ToArray(result);
+  if (result.form() == Form::kSequence) {
+    return ListOf(result.items(),
+                  [&](const Tensor& item) { return arrays.ToArray(item); });
+  }
+  return result.items().empty() ? nb::none()
+                                : ResultToObject(result.items()[0], arrays);
+}
+
 std::unique_ptr<Session> MakeSession(nb::handle graph, nb::handle threads,
-                                     nb::handle cache_bytes) {
+                                     nb::handle cache_bytes, bool fuse) {
   if (!nb::isinstance<LoadedGraph>(graph)) {
     RaiseUsage(absl::StrCat("a Session takes a graph from opforge.load, not ",
                             TypeNameOf(graph)));
   }
-  SessionOptions options;
+  SessionOptions options = {.fuse = fuse};
   if (!nb::try_cast(threads, options.threads)) {
     RaiseUsage("`threads` must be a count, or 0 for one for each core");
   }
@@ -52,11 +84,6 @@ std::unique_ptr<Session> MakeSession(nb::handle graph, nb::handle threads,
   const ForkDelay fork_delay;
   return Unwrap(WithoutGil([&] {
     const std::lock_guard lock(loaded.inference);
-    // The Session infers again, and may make up other sizes under these names.
-    std::erase_if(loaded.conditions, [](const StoredCondition& each) {
-      return IsInvented(each.condition.left) ||
-             IsInvented(each.condition.right);
-    });
     return Session::Create(loaded.graph, options);
   }));
 }
@@ -64,11 +91,12 @@ std::unique_ptr<Session> MakeSession(nb::handle graph, nb::handle threads,
 // opforge.Session.
 class NamedSession {
  public:
-  NamedSession(nb::handle loaded, nb::handle threads, nb::handle cache_bytes)
-      : runner_(MakeSession(loaded, threads, cache_bytes)) {
+  NamedSession(nb::handle loaded, nb::handle threads, nb::handle cache_bytes,
+               bool fuse)
+      : runner_(MakeSession(loaded, threads, cache_bytes, fuse)) {
     for (const Value* input : graph().inputs()) {
       const ValueType* type = input->declared_type();
-      input_types_.push_back(type != nullptr ? type->dtype : DT_UNDEFINED);
+      input_types_.push_back(type != nullptr ? type : &input->type());
     }
     for (const Value* output : graph().outputs()) {
       output_names_.push_back(ToStr(output->name()));
@@ -82,7 +110,7 @@ class NamedSession {
     nb::dict outputs;
     // Of outputs with one name, the first is the one that `out` fills.
     for (size_t i = 0; i < results.size(); ++i) {
-      const nb::object array = arguments.arrays.ToArray(results[i]);
+      const nb::object array = ResultToObject(results[i], arguments.arrays);
       if (PyDict_SetDefault(outputs.ptr(), output_names_[i].ptr(),
                             array.ptr()) == nullptr) {
         throw nb::python_error();
@@ -102,7 +130,9 @@ class NamedSession {
       return record(ToStr(time.node->name()),
                     ToStr(time.node->op().QualifiedName()),
                     ToStr(time.kernel->name),
-                    std::chrono::duration<double>(time.elapsed).count());
+                    std::chrono::duration<double>(time.elapsed).count(),
+                    time.region > 0 ? nb::cast(time.region) : nb::none(),
+                    ToStr(time.unfused_because));
     });
   }
 
@@ -126,11 +156,12 @@ class NamedSession {
     ForEachItem(
         inputs, "inputs", [&](absl::string_view name, nb::handle array) {
           const int index = Unwrap(session().FindInput(name));
-          const DataType dtype = input_types_[index];
+          const auto [form, dtype] =
+              std::pair(input_types_[index]->form, input_types_[index]->dtype);
           arguments.inputs[index] = UnwrapNamed(
-              std::find(donated.begin(), donated.end(), index) != donated.end()
+              form == Form::kTensor && absl::c_linear_search(donated, index)
                   ? arrays.ReadDonated(array, dtype)
-                  : arrays.Read(array, dtype),
+                  : ReadInput(array, form, dtype, arrays),
               "input", name);
         });
     if (out.is_none()) return;
@@ -142,7 +173,7 @@ class NamedSession {
   }
 
   Runner runner_;
-  std::vector<DataType> input_types_;
+  std::vector<const ValueType*> input_types_;
   std::vector<nb::str> output_names_;
 };
 
@@ -168,10 +199,11 @@ void BindSession(nb::module_& module) {
       R"(A graph, checked and planned once, to be run many times and from many threads.
 
 `threads` counts the caller, and 0 means one for each core. At most
-`cache_bytes` of freed buffers are kept for later runs.)")
-      .def(nb::init<nb::handle, nb::handle, nb::handle>(), arg("graph").none(),
-           arg("threads").none() = 0, nb::kw_only(),
-           arg("cache_bytes") = BufferCache::kDefaultLimit)
+`cache_bytes` of freed buffers are kept for later runs. With `fuse` off, the
+nodes run one by one, as the model has them.)")
+      .def(nb::init<nb::handle, nb::handle, nb::handle, bool>(),
+           arg("graph").none(), arg("threads").none() = 0, nb::kw_only(),
+           arg("cache_bytes") = BufferCache::kDefaultLimit, arg("fuse") = true)
       .def("run", &NamedSession::Run, arg("inputs").none(), nb::kw_only(),
            arg("donate") = nb::none(), arg("out") = nb::none(),
            R"(Runs the graph on arrays by name, and gives its outputs by name.

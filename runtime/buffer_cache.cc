@@ -4,7 +4,9 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <list>
@@ -71,6 +73,40 @@ class BufferCache::Shelf {
     Index::iterator place;
     Index::node_type entry;
     std::shared_ptr<void> memory;
+    // While it is in use: the list that it is in, the shelf to go back to, and
+    // the count of the tensors that share it.
+    Buffers holder;
+    std::shared_ptr<Shelf> shelf;
+    alignas(std::max_align_t) std::array<std::byte, 64> count;
+  };
+
+  // Puts a shared_ptr's count in its buffer's record, which spares the heap.
+  // The buffer goes back to its shelf when the count is no longer needed.
+  template <typename T>
+  struct CountAllocator {
+    using value_type = T;
+
+    explicit CountAllocator(Buffer* buffer) : buffer(buffer) {}
+    template <typename Other>
+    explicit CountAllocator(const CountAllocator<Other>& other)
+        : buffer(other.buffer) {}
+
+    // NOLINTBEGIN(readability-identifier-naming)
+    T* allocate(size_t /*count*/) const {
+      static_assert(sizeof(T) <= sizeof(Buffer::count));
+      return reinterpret_cast<T*>(buffer->count.data());
+    }
+    void deallocate(T* /*count*/, size_t /*size*/) const {
+      Buffers returned;
+      returned.swap(buffer->holder);
+      std::exchange(buffer->shelf, nullptr)->Return(returned);
+    }
+    // NOLINTEND(readability-identifier-naming)
+
+    friend bool operator==(const CountAllocator&,
+                           const CountAllocator&) = default;
+
+    Buffer* buffer;
   };
 
   explicit Shelf(size_t limit) : limit_(limit) {}
@@ -167,10 +203,11 @@ std::shared_ptr<void> BufferCache::Allocate(size_t bytes) {
   if (bytes > std::numeric_limits<size_t>::max() / 4) return nullptr;
   Shelf::Buffers taken = shelf_->Take(CapacityFor(bytes));
   if (taken.empty()) return nullptr;
-  void* memory = taken.front().memory.get();
-  return {memory, [shelf = shelf_, taken = std::move(taken)](void*) mutable {
-            shelf->Return(taken);
-          }};
+  Shelf::Buffer& buffer = taken.front();
+  buffer.shelf = shelf_;
+  buffer.holder.swap(taken);
+  return {buffer.memory.get(), [](void*) {},
+          Shelf::CountAllocator<std::byte>(&buffer)};
 }
 
 void BufferCache::Release() { shelf_->Release(); }

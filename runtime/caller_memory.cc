@@ -35,9 +35,37 @@ void CopyInto(const Tensor& from, Tensor& to) {
 
 }  // namespace
 
-absl::Status CallerMemory::LendTo(Frame& frame) {
+absl::Status CallerMemory::Run(Frame& frame, Workspace& workspace,
+                               bool lends_inputs,
+                               std::vector<Tensor>& results) {
+  if (absl::Status status = LendTo(frame, workspace, lends_inputs);
+      !status.ok()) {
+    frame.Clear();
+    return status;
+  }
+  if (!buffers_.empty()) buffers_.resize(results.size());
+  absl::Status status =
+      frame.Run(absl::MakeSpan(results), {buffers_, profile_});
+  results.resize(graph_.outputs().size());
+  return status;
+}
+
+absl::Status CallerMemory::LendTo(Frame& frame, Workspace& workspace,
+                                  bool lends_inputs) {
+  workspace.donated.clear();
+  buffers_.clear();
   for (const int index : donated_) {
-    OPFORGE_RETURN_IF_ERROR(Donate(index, frame));
+    OPFORGE_RETURN_IF_ERROR(CheckDonated(index));
+    const Tensor& input = inputs_[index];
+    if (!lends_inputs || !input.is_array() || OverlapsAny(input, inputs_))
+      continue;
+    // The frame is this view's only holder, and so may overwrite it.
+    OPFORGE_ASSIGN_OR_RETURN(
+        frame.inputs()[index],
+        Tensor::MutableView(input.dtype(), input.dims(),
+                            const_cast<std::byte*>(input.data()),
+                            input.owner()));
+    workspace.donated.push_back(&input);
   }
   if (supplied_.empty()) return absl::OkStatus();
   if (supplied_.size() != graph_.outputs().size()) {
@@ -57,28 +85,20 @@ absl::Status CallerMemory::LendTo(Frame& frame) {
       buffers_.back() = &supplied_[i];
     }
   }
-  frame.set_result_buffers(buffers_);
   return absl::OkStatus();
 }
 
-absl::Status CallerMemory::Donate(int index, Frame& frame) const {
+absl::Status CallerMemory::CheckDonated(int index) const {
   if (index < 0 || index >= static_cast<int>(inputs_.size())) {
     return Invalid("cannot donate input ", index, ": the graph has ",
                    inputs_.size());
   }
-  Tensor input = inputs_[index];
+  const Tensor& input = inputs_[index];
   if (!input.has_value() || input.is_read_only()) {
     return Invalid("cannot donate input '", graph_.inputs()[index]->name(),
                    "', which is ",
                    input.has_value() ? "read-only" : "not given");
   }
-  if (OverlapsAny(inputs_[index], inputs_)) return absl::OkStatus();
-  // The frame is this view's only holder, and so may overwrite it.
-  OPFORGE_ASSIGN_OR_RETURN(
-      frame.slots()[index],
-      Tensor::MutableView(input.dtype(), input.dims(), input.mutable_data(),
-                          input.owner()));
-  frame.Watch(input.data());
   return absl::OkStatus();
 }
 
@@ -119,13 +139,16 @@ absl::Status CallerMemory::Separate(size_t index, Tensor& result,
                                     Allocator& allocator) const {
   if (IsSupplied(index)) {
     const Tensor& buffer = supplied_[index];
+    if (!buffer.is_array() || !result.is_array()) {
+      return Invalid("only a tensor can go in a supplied buffer");
+    }
     if (buffer.dtype() != result.dtype() || buffer.dims() != result.dims()) {
       return Invalid("it is ", result.type().ToString(), ", but its buffer is ",
                      buffer.type().ToString());
     }
     if (buffer.data() == result.data()) return absl::OkStatus();
   }
-  if (OverlapsAny(result, supplied_) ||
+  if (OverlapsAny(result, supplied_) || !result.is_array() ||
       (!IsSupplied(index) && !result.is_exclusive())) {
     OPFORGE_ASSIGN_OR_RETURN(result, result.Clone(allocator));
   }
@@ -147,9 +170,9 @@ absl::Status CallerMemory::ReturnToDonor(Tensor& result) const {
 }
 
 absl::Status CallerMemory::Explain(const absl::Status& error,
-                                   const Frame& frame) const {
-  const bool inputs = frame.wrote_watched();
-  const bool outputs = frame.offered_buffer();
+                                   const Workspace& workspace) {
+  const bool inputs = workspace.wrote_donated;
+  const bool outputs = workspace.offered_buffer;
   if (!inputs && !outputs) return error;
   return {error.code(), absl::StrCat(error.message(), "; the contents of the ",
                                      inputs ? "donated inputs" : "",

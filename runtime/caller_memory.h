@@ -9,7 +9,7 @@
 #include "graph/base/allocator.h"
 #include "graph/ir.h"
 #include "graph/tensors/dense_tensor.h"
-#include "runtime/frame.h"
+#include "runtime/execution/frame.h"
 #include "runtime/session.h"
 
 namespace opforge {
@@ -24,10 +24,14 @@ class CallerMemory {
       : graph_(graph),
         inputs_(inputs),
         donated_(options.donate),
-        supplied_(options.outputs) {}
+        supplied_(options.outputs),
+        profile_(options.profile) {}
 
-  // Checks it, and lets the kernels of `frame` write to what is safe.
-  absl::Status LendTo(Frame& frame);
+  // Checks it, and runs `frame`, whose kernels may write to what is safe. They
+  // get the donated inputs only with `lends_inputs`. Of the frame's `results`,
+  // only the graph's outputs are kept.
+  absl::Status Run(Frame& frame, Workspace& workspace, bool lends_inputs,
+                   std::vector<Tensor>& results);
 
   // Puts results in their supplied outputs, and copies any other that shares
   // memory. Nothing is written unless all fit.
@@ -35,10 +39,12 @@ class CallerMemory {
                        Allocator& allocator) const;
 
   // `error`, saying what the failed run has left unspecified.
-  absl::Status Explain(const absl::Status& error, const Frame& frame) const;
+  static absl::Status Explain(const absl::Status& error,
+                              const Workspace& workspace);
 
  private:
-  absl::Status Donate(int index, Frame& frame) const;
+  absl::Status LendTo(Frame& frame, Workspace& workspace, bool lends_inputs);
+  absl::Status CheckDonated(int index) const;
   absl::Status CheckSupplied(size_t index) const;
   bool IsSupplied(size_t index) const {
     return !supplied_.empty() && supplied_[index].has_value();
@@ -51,6 +57,7 @@ class CallerMemory {
   absl::Span<const Tensor> inputs_;
   absl::Span<const int> donated_;
   absl::Span<const Tensor> supplied_;
+  Profile* profile_;
   absl::InlinedVector<const Tensor*, 4> buffers_;
 };
 

@@ -3,9 +3,25 @@
 #include <algorithm>
 
 #include "graph/dims/dim_expr.h"
+#include "graph/evaluate.h"
 #include "graph/status.h"
 
 namespace opforge {
+namespace {
+
+// `form` is the nesting that is left of `type`.
+bool HasType(const Tensor& tensor, Form form, const ValueType& type) {
+  if (tensor.dtype() != type.dtype || tensor.form() != form) return false;
+  if (tensor.is_array()) return Fits(tensor, type);
+  const Form inner =
+      form == Form::kOptionalSequence ? Form::kSequence : Form::kTensor;
+  return (form == Form::kSequence || tensor.items().size() <= 1) &&
+         std::all_of(
+             tensor.items().begin(), tensor.items().end(),
+             [&](const Tensor& item) { return HasType(item, inner, type); });
+}
+
+}  // namespace
 
 absl::StatusOr<InputChecker> InputChecker::Create(const Graph& graph) {
   InputChecker checker;
@@ -16,14 +32,14 @@ absl::StatusOr<InputChecker> InputChecker::Create(const Graph& graph) {
     if (!type.has_dtype()) {
       return Invalid("input '", value->name(), "' has no element type");
     }
-    if (!type.is_tensor()) {
-      return absl::UnimplementedError(
-          absl::StrCat("input '", value->name(), "' is ", type.ToString(),
-                       ", but a Session takes only tensors"));
+    if (type.form > Form::kOptionalSequence) {
+      return absl::UnimplementedError(absl::StrCat(
+          "input '", value->name(), "' is ", type.ToString(),
+          ", but a Session takes only tensors, sequences and optionals"));
     }
     const int index = static_cast<int>(checker.inputs_.size());
     checker.inputs_.push_back({value, type});
-    for (int axis = 0; axis < type.shape.rank(); ++axis) {
+    for (int axis = 0; type.is_tensor() && axis < type.shape.rank(); ++axis) {
       checker.NoteDim({index, axis});
     }
   }
@@ -67,14 +83,7 @@ absl::Status InputChecker::CheckType(int index, const Tensor& tensor) const {
     return Invalid("input '", inputs_[index].value->name(), "' (",
                    type.ToString(), ") is missing");
   }
-  const bool shape_fits =
-      !type.shape.has_rank() ||
-      std::equal(tensor.dims().begin(), tensor.dims().end(),
-                 type.shape.dims().begin(), type.shape.dims().end(),
-                 [](int64_t size, Dim dim) {
-                   return dim.value() == size || !dim.is_constant();
-                 });
-  if (tensor.dtype() == type.dtype && shape_fits) return absl::OkStatus();
+  if (HasType(tensor, type.form, type)) return absl::OkStatus();
   return Invalid(Describe(index, tensor));
 }
 

@@ -2,6 +2,7 @@
 #define OPFORGE_RUNTIME_PROFILE_H_
 
 #include <chrono>
+#include <string>
 #include <vector>
 
 #include "graph/base/require_cxx20.h"
@@ -17,7 +18,13 @@ struct Kernel;
 struct NodeTime {
   const Node* node;
   const Kernel* kernel;
-  std::chrono::nanoseconds elapsed;
+  // The nodes of a fused region run together, so the last of them has the time
+  // of them all.
+  std::chrono::nanoseconds elapsed{0};
+  // The number of its fused region, from 1. It is 0 for a node that ran alone.
+  int region = 0;
+  // Why it ran alone. It is empty for a fused node, and where fusion is off.
+  std::string unfused_because;
 };
 
 // In the order that the nodes ran.

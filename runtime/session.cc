@@ -1,15 +1,21 @@
 #include "runtime/session.h"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
+#include <optional>
+#include <tuple>
 #include <utility>
 
 #include "graph/base/hash_table.h"
 #include "graph/base/out_of_memory.h"
+#include "graph/ir/instantiate.h"
 #include "graph/status.h"
 #include "runtime/caller_memory.h"
-#include "runtime/frame.h"
+#include "runtime/execution/frame.h"
+#include "runtime/execution/planner.h"
+#include "runtime/fusion/fused_graph.h"
 #include "runtime/input_checker.h"
-#include "runtime/program.h"
 #include "runtime/worker_pool.h"
 #include "shape_infer/shape_inference.h"
 
@@ -60,77 +66,210 @@ absl::StatusOr<std::vector<Tensor>> LoadDefaults(const Graph& graph) {
 
 }  // namespace
 
+// What one thread needs for a run. It is kept for the next, with the plans that
+// its frames have made.
+struct Session::Runner {
+  Runner(Allocator& allocator, ThreadPool& threads)
+      : workspace(allocator, threads, BufferCache::kSmallestCached - 1) {}
+
+  Workspace workspace;
+  // Each is made when it is first needed.
+  std::optional<Frame> fused;
+  std::optional<Frame> plain;
+  // The dims of the last inputs that the fused graph accepted.
+  std::vector<int64_t> accepted_dims;
+  std::vector<int64_t> dims;
+};
+
 struct Session::Plan {
-  Plan(std::shared_ptr<Graph> source, const SessionOptions& options)
-      : graph(std::move(source)),
+  Plan(const Graph& source, const SessionOptions& options)
+      : graph(source.Clone()),
         input_names("input", graph->inputs()),
         output_names("output", graph->outputs()),
         threads(options.thread_pool ? options.thread_pool
                                     : MakeWorkerPool(options.threads)),
         cache(options.cache_bytes),
-        host_allocator(options.allocator) {
-    resources.threads = threads.get();
-    resources.allocator = host_allocator ? host_allocator.get() : &cache;
+        host_allocator(options.allocator),
+        keeps_buffers(host_allocator == nullptr && options.cache_bytes > 0),
+        planner{options.kernel_filter,
+                host_allocator ? host_allocator.get() : &cache, threads.get()} {
   }
 
-  absl::Status Prepare(const KernelFilter& filter) {
-    OPFORGE_RETURN_IF_ERROR(
-        InferShapes(*graph, {.trust_input_defaults = false}).status());
+  ~Plan() { DropIdleRunners(); }
+
+  absl::Status Prepare(bool fuses) {
+    const InferenceOptions exactly = {.trust_input_defaults = false,
+                                      .exact = true};
+    InferenceReport report = InferShapes(*graph, exactly);
+    if (report.status().ok() && !graph->functions().empty()) {
+      InlineFunctions(*graph);
+      report = InferShapes(*graph, exactly);
+    }
+    OPFORGE_RETURN_IF_ERROR(report.status());
     OPFORGE_ASSIGN_OR_RETURN(checker, InputChecker::Create(*graph));
-    OPFORGE_ASSIGN_OR_RETURN(program, PlanProgram(*graph, filter, resources));
+    OPFORGE_RETURN_IF_ERROR(RequireKernels(*graph, planner.kernel_filter));
+    if (fuses) fused = FusedGraph::Create(*graph, report.requirements, planner);
+    if (fused == nullptr) OPFORGE_RETURN_IF_ERROR(PlainProgram().status());
     OPFORGE_ASSIGN_OR_RETURN(defaults, LoadDefaults(*graph));
     // What evaluating the constants left there is of no use to a run.
     cache.Release();
     return absl::OkStatus();
   }
 
-  absl::Status Feed(absl::Span<const Tensor> inputs, Frame& frame) const {
+  // The graph as it is. Beside a fused one, it is planned only if a run needs
+  // it, since it has constants of its own.
+  absl::StatusOr<const Program*> PlainProgram() {
+    if (plain.load() == nullptr) {
+      OPFORGE_ASSIGN_OR_RETURN(std::unique_ptr<Executable> planned,
+                               PlanGraph(*graph, planner));
+      // If two threads get here, the first to finish wins. A lock could be left
+      // held in a forked child.
+      const Executable* none = nullptr;
+      if (plain.compare_exchange_strong(none, planned.get())) {
+        plain_owner = std::move(planned);
+      }
+    }
+    return &plain.load()->program;
+  }
+
+  std::unique_ptr<Runner> TakeRunner() {
+    for (std::atomic<Runner*>& place : idle_runners) {
+      if (place.load(std::memory_order_relaxed) == nullptr) continue;
+      if (Runner* idle = place.exchange(nullptr))
+        return std::unique_ptr<Runner>(idle);
+    }
+    auto runner = std::make_unique<Runner>(*planner.allocator, *threads);
+    runner->workspace.keeps_buffers = keeps_buffers;
+    return runner;
+  }
+
+  void KeepRunner(std::unique_ptr<Runner> runner) {
+    if (!keeps_buffers) runner->workspace.pool.Clear();
+    for (std::atomic<Runner*>& place : idle_runners) {
+      Runner* none = nullptr;
+      if (place.compare_exchange_strong(none, runner.get())) {
+        std::ignore = runner.release();
+        return;
+      }
+    }
+  }
+
+  void DropIdleRunners() {
+    for (std::atomic<Runner*>& place : idle_runners)
+      delete place.exchange(nullptr);
+  }
+
+  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs,
+                                          const RunOptions& options) {
     if (inputs.size() != defaults.size()) {
       return Invalid("the graph has ", defaults.size(), " inputs, but ",
                      inputs.size(), " were given");
     }
-    const absl::Span<Tensor> slots = frame.slots();
+    std::unique_ptr<Runner> runner = TakeRunner();
+    Workspace& workspace = runner->workspace;
+    workspace.should_stop =
+        options.should_stop ? &options.should_stop : nullptr;
+    workspace.wrote_donated = workspace.offered_buffer = false;
+    CallerMemory memory(*graph, inputs, options);
+    std::vector<Tensor> results;
+    absl::Status status = Compute(inputs, options, memory, *runner, results);
+    if (status.ok()) status = memory.Deliver(results, *planner.allocator);
+    if (!status.ok()) status = CallerMemory::Explain(status, workspace);
+    KeepRunner(std::move(runner));
+    if (!status.ok()) return status;
+    return results;
+  }
+
+  absl::Status Compute(absl::Span<const Tensor> inputs,
+                       const RunOptions& options, CallerMemory& memory,
+                       Runner& runner, std::vector<Tensor>& results) {
+    const size_t profiled =
+        options.profile != nullptr ? options.profile->size() : 0;
+    if (fused != nullptr) {
+      if (!runner.fused)
+        runner.fused.emplace(fused->program(), runner.workspace);
+      OPFORGE_RETURN_IF_ERROR(Feed(inputs, *runner.fused));
+      if (IsAccepted(runner)) {
+        results.resize(fused->program().results.size());
+        // A donated input must stay intact if the graph itself may yet run.
+        absl::Status status =
+            memory.Run(*runner.fused, runner.workspace,
+                       /*lends_inputs=*/!fused->is_stricter(), results);
+        if (status.ok() || !NeedsPlainRun(status, runner.workspace))
+          return status;
+      }
+      runner.fused->Clear();
+    }
+    if (options.profile != nullptr) options.profile->resize(profiled);
+    if (!runner.plain) {
+      OPFORGE_ASSIGN_OR_RETURN(const Program* program, PlainProgram());
+      runner.plain.emplace(*program, runner.workspace);
+    }
+    OPFORGE_RETURN_IF_ERROR(Feed(inputs, *runner.plain));
+    results.resize(graph->outputs().size());
+    return memory.Run(*runner.plain, runner.workspace, /*lends_inputs=*/true,
+                      results);
+  }
+
+  // Fusion changes the order of nodes, so only the graph itself can tell which
+  // of them fails first.
+  bool NeedsPlainRun(const absl::Status& failure,
+                     const Workspace& workspace) const {
+    return fused->is_pure() && !workspace.wrote_donated &&
+           !absl::IsCancelled(failure) && !absl::IsResourceExhausted(failure);
+  }
+
+  bool IsAccepted(Runner& runner) const {
+    const absl::Span<const Tensor> inputs = runner.fused->inputs();
+    // The first entry tells these from the dims before any run.
+    runner.dims.assign(1, 0);
+    for (const Tensor& input : inputs) {
+      runner.dims.insert(runner.dims.end(), input.dims().begin(),
+                         input.dims().end());
+      runner.dims.push_back(-1);
+    }
+    if (runner.dims == runner.accepted_dims) return true;
+    if (!fused->Accepts(inputs)) return false;
+    runner.accepted_dims = runner.dims;
+    return true;
+  }
+
+  absl::Status Feed(absl::Span<const Tensor> inputs, Frame& frame) const {
+    const absl::Span<Tensor> slots = frame.inputs();
     for (size_t i = 0; i < inputs.size(); ++i) {
       slots[i] = inputs[i].has_value() ? inputs[i] : defaults[i];
     }
-    return checker.Check(slots.first(inputs.size()));
+    absl::Status status = checker.Check(slots);
+    if (!status.ok()) frame.Clear();
+    return status;
   }
 
-  absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs,
-                                          const RunOptions& options) const {
-    Frame frame(program, resources);
-    OPFORGE_RETURN_IF_ERROR(Feed(inputs, frame));
-    CallerMemory memory(*graph, inputs, options);
-    OPFORGE_RETURN_IF_ERROR(memory.LendTo(frame));
-
-    absl::Status status = frame.Run(options.profile);
-    if (status.ok()) {
-      std::vector<Tensor> results = frame.TakeResults();
-      status = memory.Deliver(results, *resources.allocator);
-      if (status.ok()) return results;
-    }
-    return memory.Explain(status, frame);
-  }
-
-  std::shared_ptr<Graph> graph;
+  std::unique_ptr<Graph> graph;
   NameIndex input_names;
   NameIndex output_names;
   std::shared_ptr<ThreadPool> threads;
   BufferCache cache;
   std::shared_ptr<Allocator> host_allocator;
-  KernelResources resources;
+  bool keeps_buffers;
+  PlannerOptions planner;
   InputChecker checker;
-  Program program;
   std::vector<Tensor> defaults;
+  // Null if there is nothing to fuse.
+  std::unique_ptr<FusedGraph> fused;
+  std::atomic<const Executable*> plain = nullptr;
+  std::unique_ptr<Executable> plain_owner;
+  // They are owned. More runs than this may go on at once, but the others then
+  // plan afresh each time.
+  std::array<std::atomic<Runner*>, 64> idle_runners = {};
 };
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Create(
-    std::shared_ptr<Graph> graph, const SessionOptions& options) {
+    const std::shared_ptr<const Graph>& graph, const SessionOptions& options) {
   if (graph == nullptr) return Invalid("a Session needs a graph");
   OPFORGE_RETURN_IF_ERROR(CheckThreadCount(options.threads));
   return CatchOutOfMemory([&]() -> absl::StatusOr<std::unique_ptr<Session>> {
-    auto plan = std::make_unique<Plan>(std::move(graph), options);
-    OPFORGE_RETURN_IF_ERROR(plan->Prepare(options.kernel_filter));
+    auto plan = std::make_unique<Plan>(*graph, options);
+    OPFORGE_RETURN_IF_ERROR(plan->Prepare(options.fuse));
     return std::unique_ptr<Session>(new Session(std::move(plan)));
   });
 }
@@ -169,6 +308,9 @@ absl::StatusOr<std::map<std::string, Tensor>> Session::RunNamed(
   return outputs;
 }
 
-void Session::ReleaseCache() const { plan_->cache.Release(); }
+void Session::ReleaseCache() const {
+  plan_->DropIdleRunners();
+  plan_->cache.Release();
+}
 
 }  // namespace opforge

@@ -1,6 +1,7 @@
 #ifndef OPFORGE_RUNTIME_SESSION_H_
 #define OPFORGE_RUNTIME_SESSION_H_
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -30,6 +31,8 @@ struct SessionOptions {
   std::shared_ptr<ThreadPool> thread_pool;
   std::shared_ptr<Allocator> allocator;
   KernelFilter kernel_filter;
+  // Whether to rewrite the graph and fuse its nodes; see docs/fusion.md.
+  bool fuse = true;
 };
 
 struct RunOptions {
@@ -41,19 +44,23 @@ struct RunOptions {
   absl::Span<const Tensor> outputs;
   // If set, gains an entry for each node that runs.
   Profile* profile = nullptr;
+  // If set, it is asked between nodes, on the calling thread. When it returns
+  // true, the run ends with the status Cancelled.
+  std::function<bool()> should_stop;
 };
 
 // A graph, checked and planned once, to be run many times and from many
 // threads.
 class Session {
  public:
-  // Infers the graph's shapes, so nothing else may use the graph meanwhile, and
-  // it must not be edited afterwards. Fails with every fault in the graph, or
-  // with every op that has no kernel.
+  // Works on a copy of the graph, and only reads the caller's. Fails with every
+  // fault in the graph, or with every op that has no kernel.
   static absl::StatusOr<std::unique_ptr<Session>> Create(
-      std::shared_ptr<Graph> graph, const SessionOptions& options = {});
+      const std::shared_ptr<const Graph>& graph,
+      const SessionOptions& options = {});
   ~Session();
 
+  // The copy, with its shapes inferred and its functions inlined.
   const Graph& graph() const;
   // Positions among the graph's inputs and outputs. The error lists the names.
   absl::StatusOr<int> FindInput(absl::string_view name) const;
@@ -71,11 +78,12 @@ class Session {
       const std::map<std::string, Tensor>& inputs,
       const RunOptions& options = {}) const;
 
-  // Frees the buffers that are kept for reuse.
+  // Frees the buffers and plans that are kept for reuse.
   void ReleaseCache() const;
 
  private:
   struct Plan;
+  struct Runner;
   explicit Session(std::unique_ptr<Plan> plan);
 
   std::unique_ptr<Plan> plan_;

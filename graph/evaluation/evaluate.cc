@@ -28,36 +28,6 @@ bool PortHasTypes(const Node& node, PortName port, const TypeSet& types,
   return true;
 }
 
-bool Fits(absl::Span<const int64_t> sizes, const Shape& shape) {
-  if (!shape.has_rank()) return true;
-  return std::equal(sizes.begin(), sizes.end(), shape.dims().begin(),
-                    shape.dims().end(), [](int64_t size, Dim dim) {
-                      return !dim.is_constant() || dim.value() == size;
-                    });
-}
-
-bool Fits(const Tensor& tensor, const ValueType& type) {
-  return tensor.dtype() == type.dtype && Fits(tensor.dims(), type.shape);
-}
-
-// Runs `rules` on real tensors. `outputs` come with their element types.
-absl::Status SizeOutputs(const Node& node, absl::Span<const Rule> rules,
-                         absl::Span<const Tensor* const> inputs,
-                         absl::Span<ValueType> outputs) {
-  absl::InlinedVector<ValueType, 4> input_types(inputs.size());
-  absl::InlinedVector<const ValueType*, 4> present(inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i] == nullptr) continue;
-    input_types[i] = inputs[i]->type();
-    present[i] = &input_types[i];
-  }
-  InferContext context(node, present, inputs, outputs);
-  absl::Status status = ApplyShapeRules(rules, context);
-  if (status.ok()) return status;
-  return {status.code(),
-          absl::StrCat(status.message(), "; ", DescribeInputs(node, present))};
-}
-
 // Stands in for a kernel whose predicate made a mistake, so that the error
 // comes out where the node would have run. It lives as long as any other.
 const Kernel* FailingKernel(const absl::Status& error) {
@@ -107,6 +77,33 @@ const Kernel* SelectKernel(const Node& node,
   return nullptr;
 }
 
+absl::StatusOr<InputSet> SizeOutputs(const Node& node,
+                                     absl::Span<const Rule> rules,
+                                     absl::Span<const Tensor* const> inputs,
+                                     absl::Span<ValueType> outputs) {
+  absl::InlinedVector<ValueType, 4> input_types(inputs.size());
+  absl::InlinedVector<const ValueType*, 4> present(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i] == nullptr) continue;
+    input_types[i] = inputs[i]->type();
+    present[i] = &input_types[i];
+  }
+  InferContext context(node, present, inputs, outputs);
+  absl::Status status = ApplyShapeRules(rules, context);
+  if (status.ok()) return context.read();
+  return absl::Status(
+      status.code(),
+      absl::StrCat(status.message(), "; ", DescribeInputs(node, present)));
+}
+
+absl::Status Misfit(const Kernel& kernel, int index, const Tensor& output,
+                    const ValueType& type) {
+  return absl::InternalError(absl::StrCat(
+      "kernel '", kernel.name, "' gave ",
+      output.has_value() ? output.type().ToString() : "nothing", " for output ",
+      index, ", where the shape rule says ", type.ToString()));
+}
+
 absl::Status RunKernel(const Node& node, const Kernel& kernel,
                        absl::Span<const Tensor* const> inputs,
                        absl::Span<const ValueType> output_types,
@@ -121,11 +118,7 @@ absl::Status RunKernel(const Node& node, const Kernel& kernel,
       CatchMistakes([&] { return kernel.run(context); }, to_error));
   for (int i = 0; i < node.num_outputs(); ++i) {
     if (node.output(i) != nullptr && !Fits(outputs[i], output_types[i])) {
-      return absl::InternalError(absl::StrCat(
-          "kernel '", kernel.name, "' gave ",
-          outputs[i].has_value() ? outputs[i].type().ToString() : "nothing",
-          " for output ", i, ", where the shape rule says ",
-          output_types[i].ToString()));
+      return Misfit(kernel, i, outputs[i], output_types[i]);
     }
   }
   return absl::OkStatus();
@@ -141,7 +134,8 @@ absl::Status EvaluateNode(const Node& node, const Kernel& kernel,
     output_types[i].dtype = output_dtypes[i];
   }
   OPFORGE_RETURN_IF_ERROR(SizeOutputs(node, node.op().shape_rules, inputs,
-                                      absl::MakeSpan(output_types)));
+                                      absl::MakeSpan(output_types))
+                              .status());
   return RunKernel(node, kernel, inputs, output_types, outputs, resources);
 }
 
@@ -153,7 +147,8 @@ absl::Status RunAfterOwnRules(const Kernel& kernel,
     types[i].dtype = context.output_type(i).dtype;
   }
   OPFORGE_RETURN_IF_ERROR(SizeOutputs(context.node(), rules, context.inputs(),
-                                      absl::MakeSpan(types)));
+                                      absl::MakeSpan(types))
+                              .status());
   for (int i = 0; i < context.num_outputs(); ++i) {
     const Shape& own = types[i].shape;
     if (own.is_static() && !Fits(own.ToSizes(), context.output_type(i).shape)) {

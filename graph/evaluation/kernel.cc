@@ -23,8 +23,11 @@ absl::StatusOr<Tensor*> KernelContext::Allocate(
     outputs_[index] = *buffer;
     return &outputs_[index];
   }
+  Allocator& source = resources_.output_allocator != nullptr
+                          ? *resources_.output_allocator
+                          : allocator();
   OPFORGE_RETURN_IF_ERROR(
-      outputs_[index].Renew(output_types_[index].dtype, dims, allocator()));
+      outputs_[index].Renew(output_types_[index].dtype, dims, source));
   return &outputs_[index];
 }
 

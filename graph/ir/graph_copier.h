@@ -28,8 +28,10 @@ class GraphCopier {
   }
 
  protected:
-  // Has the copies of its users go without this input.
-  void LeaveOut(const Value& input) { values_[&input] = nullptr; }
+  // Makes `copy` stand for `value`. With null, its users go without that input.
+  void Bind(const Value& value, Value* copy) { values_[&value] = copy; }
+  bool IsBound(const Value& value) const { return values_.contains(&value); }
+  void CopyNode(const Node& node, Graph& to);
   // Null for a value that was left out.
   Value* CopyOf(const Value* value, Graph& to);
   static const Op& KeepOp(Graph& graph, const Op& stand_in) {
@@ -48,8 +50,6 @@ class GraphCopier {
   virtual void Finish(const Graph& /*from*/, Graph& /*to*/) {}
 
  private:
-  void CopyNode(const Node& node, Graph& to);
-
   HashMap<const Value*, Value*> values_;
 };
 

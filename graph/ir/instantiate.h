@@ -14,10 +14,15 @@ namespace opforge {
 absl::StatusOr<std::unique_ptr<Graph>> Instantiate(const Function& function,
                                                    const Node& call);
 
-// The same copy, for a caller that only looks at it. The ids of its values and
-// nodes are given out again when this is destroyed, or else each inference
-// would leave the graph looking larger to the next. Nothing else may be added
-// to the graph in the meantime.
+// Replaces each call of a function with a copy of its body, whose nodes are
+// named "call/node". Inference has accepted the graph, so that every call fits
+// its function and none is recursive.
+void InlineFunctions(Graph& graph);
+
+// A copy like that of Instantiate, for a caller that only looks at it. The ids
+// of its values and nodes are given out again when this is destroyed, or else
+// each inference would leave the graph looking larger to the next. Nothing else
+// may be added to the graph in the meantime.
 class TemporaryBody {
  public:
   TemporaryBody(const Function& function, const Node& call);

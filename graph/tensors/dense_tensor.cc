@@ -92,6 +92,12 @@ Tensor Tensor::OfItems(Form form, DataType dtype, std::vector<Tensor> items) {
 }
 
 Tensor Tensor::Part(int64_t first, absl::Span<const int64_t> dims) const {
+  Tensor part = BorrowPart(first, dims);
+  part.owner_ = owner_;
+  return part;
+}
+
+Tensor Tensor::BorrowPart(int64_t first, absl::Span<const int64_t> dims) const {
   Tensor part;
   part.dtype_ = dtype_;
   part.is_view_ = is_view_;
@@ -101,7 +107,6 @@ Tensor Tensor::Part(int64_t first, absl::Span<const int64_t> dims) const {
     part.num_elements_ *= dim;
   }
   part.data_ = data() + first * ElementBits(dtype_) / 8;
-  part.owner_ = owner_;
   return part;
 }
 

@@ -62,6 +62,8 @@ class Tensor {
   // Shares the elements from flat position `first` on, under `dims`. They must
   // lie within this tensor, and start at a whole byte.
   Tensor Part(int64_t first, absl::Span<const int64_t> dims) const;
+  // The same, but it does not keep the elements alive.
+  Tensor BorrowPart(int64_t first, absl::Span<const int64_t> dims) const;
   // The same elements under other dims, which must hold as many.
   absl::StatusOr<Tensor> Reshaped(absl::Span<const int64_t> dims) const;
   // A copy that shares nothing.

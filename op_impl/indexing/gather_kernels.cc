@@ -1,6 +1,9 @@
 // Says, for each dense gather op, which lookups it makes.
 
+#include <optional>
+
 #include "graph/kernel.h"
+#include "op_impl/common/elements.h"
 #include "op_impl/indexing/dense.h"
 #include "op_impl/indexing/registration.h"
 #include "ops_proto/domains.h"
@@ -9,16 +12,43 @@ namespace opforge {
 namespace indexing {
 namespace {
 
+// A shared slice keeps all of the data alive, so it must be a good part of it.
+constexpr int64_t kMostSlicesToShare = 8;
+constexpr int64_t kLeastSharedElements = 1024;
+
 // The data is input 0, and the indices are input 1.
 using DescribeGather = Lookups (*)(const KernelContext&);
 
+// One slice of the data lies together already, so it need not be copied.
+bool ShareOneSlice(const Lookups& lookups, KernelContext& context) {
+  const Tensor& data = context.input(0);
+  const Shape& shape = context.output_type(0).shape;
+  if (lookups.count != 1 || !IsPlainBytes(data.dtype()) ||
+      lookups.slice_size < kLeastSharedElements ||
+      lookups.num_slices > kMostSlicesToShare) {
+    return false;
+  }
+  const int64_t slice = SliceOf(lookups, 0);
+  if (slice == kNoSlice) return false;
+  context.SetOutput(0, data.Part(slice * lookups.slice_size, shape.ToSizes()));
+  return true;
+}
+
 Kernel TunedGather(DescribeGather describe, const char* data_port) {
-  return Tuned([describe](KernelContext& context) -> absl::Status {
-           OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
-           return Gather(describe(context), context.input(0), *output,
-                         context.threads());
-         })
-      .Moves({data_port});
+  const auto prepare = [describe](PrepareContext& shapes) -> Kernel::Function {
+    // A third input is the axis.
+    if (shapes.has_input(2)) shapes.elements(2);
+    return [describe, kept = std::optional<Lookups>()](
+               KernelContext& context) mutable -> absl::Status {
+      if (!kept) kept = describe(context);
+      const Tensor& data = context.input(0);
+      const Lookups& lookups = kept->Rebind(data.dims(), context.input(1));
+      if (ShareOneSlice(lookups, context)) return absl::OkStatus();
+      OPFORGE_ASSIGN_OR_RETURN(Tensor * output, context.Allocate(0));
+      return Gather(lookups, data, *output, context.threads());
+    };
+  };
+  return Kernel::Prepared("tuned", prepare).Moves({data_port});
 }
 
 Kernel PlainGather(DescribeGather describe) {

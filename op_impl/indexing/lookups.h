@@ -46,6 +46,13 @@ struct Lookups {
     return data_dims[first_axis + coordinate];
   }
 
+  // Makes it serve another run, whose tensors have the same shapes.
+  const Lookups& Rebind(absl::Span<const int64_t> dims, const Tensor& tuples) {
+    data_dims = dims;
+    indices = &tuples;
+    return *this;
+  }
+
   const Tensor* indices;
   absl::Span<const int64_t> data_dims;
   IndexPolicy policy;

@@ -42,41 +42,68 @@ Reduction ReductionOf(const Node& node) {
   return Reduction::kNone;
 }
 
-absl::Status RunScatter(const ScatterOp& op, bool tuned,
-                        KernelContext& context) {
-  const bool has_data = op.kind != kTuplesIntoZeros;
-  OPFORGE_ASSIGN_OR_RETURN(Tensor * output, has_data ? ReuseOrAllocate(context)
-                                                     : context.Allocate(0));
-  const Tensor& indices = context.input(has_data ? 1 : 0);
-  const IndexPolicy policy =
-      op.has_ge_policy ? GePolicy(context) : IndexPolicy();
-  const Lookups lookups =
-      op.kind == kElements
-          ? ElementLookups(
-                output->dims(), indices,
-                WrapAxis(context.attr("axis").AsInt(), output->rank()), policy)
-          : TupleLookups(output->dims(), indices, 0, policy);
-  if (has_data && Averages(context.node())) {
-    return ScatterMean(lookups, context.input(0), context.input(2), *output);
+// One node's scatter, at one set of shapes.
+class ScatterRun {
+ public:
+  ScatterRun(const ScatterOp& op, bool tuned, const Node& node)
+      : op_(op),
+        tuned_(tuned),
+        has_data_(op.kind != kTuplesIntoZeros),
+        averages_(has_data_ && Averages(node)),
+        reduction_(op.reduction ? *op.reduction : ReductionOf(node)) {}
+
+  absl::Status operator()(KernelContext& context) {
+    OPFORGE_ASSIGN_OR_RETURN(Tensor * output, has_data_
+                                                  ? ReuseOrAllocate(context)
+                                                  : context.Allocate(0));
+    const Tensor& indices = context.input(has_data_ ? 1 : 0);
+    if (!lookups_) lookups_ = Describe(context, output->dims(), indices);
+    const Lookups& lookups = lookups_->Rebind(output->dims(), indices);
+    if (averages_) {
+      return ScatterMean(lookups, context.input(0), context.input(2), *output);
+    }
+    const ScatterOperands operands = {
+        .data = has_data_ ? &context.input(0) : nullptr,
+        .updates = context.input(has_data_ ? 2 : 1),
+        .reduction = reduction_,
+        .output = *output};
+    return tuned_ ? Scatter(lookups, operands, context.threads(),
+                            context.allocator())
+                  : ReferenceScatter(lookups, operands);
   }
-  const ScatterOperands operands = {
-      .data = has_data ? &context.input(0) : nullptr,
-      .updates = context.input(has_data ? 2 : 1),
-      .reduction = op.reduction ? *op.reduction : ReductionOf(context.node()),
-      .output = *output};
-  return tuned ? Scatter(lookups, operands, context.threads(),
-                         context.allocator())
-               : ReferenceScatter(lookups, operands);
-}
+
+ private:
+  Lookups Describe(const KernelContext& context, absl::Span<const int64_t> dims,
+                   const Tensor& indices) const {
+    const IndexPolicy policy =
+        op_.has_ge_policy ? GePolicy(context) : IndexPolicy();
+    if (op_.kind != kElements) return TupleLookups(dims, indices, 0, policy);
+    return ElementLookups(dims, indices,
+                          WrapAxis(context.attr("axis").AsInt(), dims.size()),
+                          policy);
+  }
+
+  ScatterOp op_;
+  bool tuned_;
+  bool has_data_;
+  bool averages_;
+  Reduction reduction_;
+  std::optional<Lookups> lookups_;
+};
 
 Kernel TunedScatter(const ScatterOp& op) {
-  return Tuned(
-      [op](KernelContext& context) { return RunScatter(op, true, context); });
+  return Kernel::Prepared(
+             "tuned",
+             [op](PrepareContext& shapes) {
+               return Kernel::Function(ScatterRun(op, true, shapes.node()));
+             })
+      .UpdatesInPlace();
 }
 
 Kernel PlainScatter(const ScatterOp& op) {
-  return Reference(
-      [op](KernelContext& context) { return RunScatter(op, false, context); });
+  return Reference([op](KernelContext& context) {
+    return ScatterRun(op, false, context.node())(context);
+  });
 }
 
 // The tuned kernel again, where it only moves elements, for inference to find.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "graph/kernel.h"
+#include "op_impl/indexing/lookups.h"
 #include "op_impl/segment/bags.h"
 #include "ops_proto/domains.h"
 
@@ -36,6 +37,25 @@ absl::Status ReadOffsets(absl::Span<const Offset> offsets, int64_t num_ids,
   return absl::OkStatus();
 }
 
+// Checks the ids before the first bag and after the last, which nothing reads.
+absl::Status CheckLooseIds(const Tensor& table, const Tensor& ids, bool wraps,
+                           absl::Span<const Range> bags) {
+  const Range bagged =
+      bags.empty() ? Range{0, 0} : Range{bags.front().begin, bags.back().end};
+  for (const Range loose :
+       {Range{0, bagged.begin}, Range{bagged.end, ids.dim(0)}}) {
+    for (int64_t i = loose.begin; i < loose.end; ++i) {
+      if (indexing::ResolveIndex(ids.IntAt(i), table.dim(0), wraps) ==
+          indexing::kNoSlice) {
+        return Invalid("ids[", i, "] = ", ids.IntAt(i),
+                       " is out of range for shape ",
+                       SizesToString(table.dims()));
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
 BagReduction ReductionOfBags(const Node& node) {
   const std::string& name = node.attr("reduction").AsString();
   BagReduction how = {.zero_if_empty = node.attr("zero_empty_bags").AsBool()};
@@ -63,6 +83,10 @@ Kernel::Function PrepareGatherReduce(PrepareContext& prepare) {
                                               ids.dim(0), clamps, positions)
                                 : ReadOffsets(offsets.elements<int64_t>(),
                                               ids.dim(0), clamps, positions));
+    if (!clamps) {
+      OPFORGE_RETURN_IF_ERROR(
+          CheckLooseIds(context.input("table"), ids, wraps, positions));
+    }
     return ReduceBags(
         {.table = context.input("table"),
          .ids = &ids,

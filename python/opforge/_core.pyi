@@ -30,7 +30,12 @@ class Graph:
 
 class Session:
     def __init__(
-        self, graph: Graph, threads: int = 0, *, cache_bytes: int = ...
+        self,
+        graph: Graph,
+        threads: int = 0,
+        *,
+        cache_bytes: int = ...,
+        fuse: bool = True,
     ) -> None: ...
     def run(
         self,
@@ -38,7 +43,7 @@ class Session:
         *,
         donate: str | Iterable[str] | None = None,
         out: Mapping[str, Buffer] | None = None,
-    ) -> dict[str, Array]: ...
+    ) -> dict[str, Any]: ...
     def profile(
         self,
         inputs: Mapping[str, Input],

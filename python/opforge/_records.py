@@ -68,12 +68,19 @@ class Inference:
 
 @dataclass(frozen=True)
 class NodeTime:
-    """What one node took in one run."""
+    """What one node took in one run.
+
+    The nodes of a fused region run together, so the last of them has the time of
+    them all. `region` is None for a node that ran alone, and `unfused_because`
+    then says why.
+    """
 
     node: str
     op: str
     kernel: str
     seconds: float
+    region: int | None
+    unfused_because: str
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 // Fails each allocation of a job in turn. It replaces operator new, so it is a
 // program of its own.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <functional>
@@ -168,6 +169,55 @@ TEST(OutOfMemoryTest, CreatingAndRunningASession) {
         return session->Run(inputs).status();
       },
       [&] { graph = ManySizedGraph(); });
+}
+
+// Gathers `count` rows, doubles them and adds them up, `layers` times over.
+std::unique_ptr<Session> LayeredSession(int layers) {
+  const auto graph = std::make_shared<Graph>();
+  const Dim count = graph->dim_table().Symbol("count");
+  Value* x = graph->AddInput("x", {DT_FLOAT, {count, 16}});
+  Value* const tuples = graph->AddInput("tuples", {DT_INT64, {count, 1}});
+  for (int i = 0; i < layers; ++i) {
+    Value* rows =
+        graph->AddNode(kOnnxDomain, "GatherND", {x, tuples})->output();
+    rows = graph->AddNode(kOnnxDomain, "Add", {rows, rows})->output();
+    x = graph
+            ->AddNode(kOnnxDomain, "ScatterND", {x, tuples, rows},
+                      {{"reduction", AttrValue::OfString("add")}})
+            ->output();
+  }
+  graph->AddOutput(x);
+  return Session::Create(graph, {.threads = 1}).value();
+}
+
+std::vector<Tensor> ZeroInputs(int64_t count) {
+  std::vector<Tensor> inputs = {Tensor::Allocate(DT_FLOAT, {count, 16}).value(),
+                                Tensor::Allocate(DT_INT64, {count, 1}).value()};
+  for (Tensor& input : inputs) {
+    std::fill_n(input.mutable_data(), input.num_bytes(), std::byte{0});
+  }
+  return inputs;
+}
+
+TEST(OutOfMemoryTest, AFusedRun) {
+  const std::vector<Tensor> inputs = ZeroInputs(100);
+  std::unique_ptr<Session> session;
+  FailEachAllocation([&] { return session->Run(inputs).status(); },
+                     [&] { session = LayeredSession(2); });
+}
+
+TEST(AllocationTest, ARunAtKnownShapesAllocatesOnlyItsResult) {
+  const std::unique_ptr<Session> session = LayeredSession(20);
+  for (const int64_t count : {4, 100, 5000}) {
+    const std::vector<Tensor> inputs = ZeroInputs(count);
+    ASSERT_TRUE(session->Run(inputs).ok());
+    constexpr int64_t kPlenty = 1'000'000;
+    countdown = kPlenty;
+    const bool ran = session->Run(inputs).ok();
+    // The list of results, a buffer, and the count of its owners.
+    EXPECT_LE(kPlenty - std::exchange(countdown, 0), 3) << count << " rows";
+    EXPECT_TRUE(ran);
+  }
 }
 
 }  // namespace

@@ -356,8 +356,8 @@ TEST_F(SessionTest, ProfilesEachNodeThatRuns) {
   Profile profile;
   ASSERT_TRUE(Create({second})->Run({Row({1})}, {.profile = &profile}).ok());
   ASSERT_EQ(profile.size(), 2);
-  EXPECT_EQ(profile[0].node, first->producer());
-  EXPECT_EQ(profile[1].node, second->producer());
+  EXPECT_EQ(profile[0].node->id(), first->producer()->id());
+  EXPECT_EQ(profile[1].node->id(), second->producer()->id());
 }
 
 TEST_F(SessionTest, ServesManyThreadsAtOnce) {

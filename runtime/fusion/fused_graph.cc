@@ -1,0 +1,150 @@
+#include "runtime/fusion/fused_graph.h"
+
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "graph/dims/dim_expr.h"
+#include "graph/ir/topological_order.h"
+#include "graph/status.h"
+#include "passes/indexing_passes.h"
+#include "passes/simplify.h"
+#include "runtime/fusion/regions.h"
+
+namespace opforge {
+namespace {
+
+template <typename Visit>
+void ForEachNodeWithin(const Graph& graph, const Visit& visit) {
+  for (const auto& node : graph.nodes()) {
+    visit(*node);
+    for (const Node::Subgraph& subgraph : node->subgraphs()) {
+      ForEachNodeWithin(*subgraph.graph, visit);
+    }
+  }
+}
+
+// Inference takes a named dim to hold for all the items of a sequence, but
+// nothing checks that of an input.
+bool NamesDimsOfItems(const Value* input) {
+  return !input->type().is_tensor() &&
+         absl::c_any_of(input->type().shape.dims(),
+                        [](Dim dim) { return dim.is_symbolic(); });
+}
+
+bool TakesIndices(const Node& node) {
+  return absl::c_any_of(node.op().inputs, [](const Op::Port& port) {
+    return port.name == "indices" || port.name == "index";
+  });
+}
+
+// A lookup whose result is only measured would be dropped with its check of the
+// indices, so it becomes an output.
+void KeepMeasuredLookups(Graph& graph, absl::Span<Node* const> live) {
+  HashSet<const Value*> read;
+ for (const Value* output : graph.outputs()) read.insert(output);
+  for (auto next = live.rbegin(); next != live.rend(); ++next) {
+    const Node& node = **next;
+    if (IsOp(&node, "Shape") || IsOp(&node, "Size")) continue;
+    if (absl::c_none_of(node.outputs(),
+                        [&](Value* output) { return read.contains(output); })) {
+      if (!TakesIndices(node) || node.output() == nullptr ||
+          MatchProducer(node.input(0), "Shape") != nullptr) {
+        continue;
+      }
+      graph.AddOutput(node.output());
+    }
+    for (const Value* input : node.inputs()) {
+      if (input != nullptr) read.insert(input);
+    }
+    for (const Value* captured : CapturedValues(node)) read.insert(captured);
+  }
+}
+
+absl::StatusOr<PassReport> RewriteForFusion(Graph& graph,
+                                            bool may_be_stricter) {
+  SimplifyOptions options;
+  options.extra_passes = {WholeRowsPass(), PlainLookupsPass(),
+                          ImplicitBroadcastsPass()};
+  if (may_be_stricter) options.extra_passes.push_back(BagsPass());
+  options.fold_policy = {.only_where_runtimes_agree = false,
+                         .keep_weights_as_stored = false};
+  OPFORGE_ASSIGN_OR_RETURN(const std::vector<Pass> passes,
+                           SimplifyPasses(options));
+  return RunPasses(graph, passes);
+}
+
+}  // namespace
+
+std::unique_ptr<FusedGraph> FusedGraph::Create(
+    const Graph& graph, absl::Span<const Requirement> requirements,
+    PlannerOptions options) {
+  if (absl::c_any_of(graph.inputs(), NamesDimsOfItems)) return nullptr;
+  auto fused = std::make_unique<FusedGraph>();
+  fused->graph_ = graph.Clone();
+  Graph& copy = *fused->graph_;
+  int num_nodes = 0;
+  ForEachNodeWithin(copy, [&](const Node& node) {
+    ++num_nodes;
+    const Kernel* kernel = KernelFor(node, options.kernel_filter);
+    if (kernel == nullptr || (kernel->is_builtin && node.op().base == nullptr))
+      return;
+    fused->is_pure_ &= kernel->pure;
+    // No rewrite may get round a kernel or a declaration of the host's.
+    for (Value* output : node.outputs()) {
+      if (output != nullptr) output->Pin();
+    }
+  });
+  const absl::StatusOr<std::vector<Node*>> live = LiveNodes(copy);
+  if (num_nodes < 2 || !live.ok()) return nullptr;
+  KeepMeasuredLookups(copy, *live);
+
+  // Whatever fails here, the graph itself either runs or tells why not.
+  const absl::StatusOr<PassReport> report =
+      RewriteForFusion(copy, fused->is_pure_);
+  if (!report.ok()) return nullptr;
+  fused->is_stricter_ = report->rewrites.contains("bags");
+  options.fuse = FuseRegions;
+  absl::StatusOr<std::unique_ptr<Executable>> planned =
+      PlanGraph(copy, options);
+  if (!planned.ok()) return nullptr;
+  fused->executable_ = *std::move(planned);
+  fused->KeepCheckable(graph, requirements);
+  return fused;
+}
+
+// The others bear on sizes that only a run can tell. A node that meets such a
+// size still checks it.
+void FusedGraph::KeepCheckable(const Graph& graph,
+                               absl::Span<const Requirement> requirements) {
+  for (size_t i = 0; i < graph.inputs().size(); ++i) {
+    const ValueType& type = graph.inputs()[i]->type();
+    for (int axis = 0; type.is_tensor() && axis < type.shape.rank(); ++axis) {
+      if (!IsKind(type.shape[axis], DimExpr::Kind::kSymbol)) continue;
+      symbols_[type.shape[axis].expr()] = {static_cast<int>(i), axis};
+    }
+  }
+  for (const Requirement& requirement : requirements) {
+    bool is_checkable = true;
+    for (const Dim side :
+         {requirement.condition.left, requirement.condition.right}) {
+      ForEachSymbol(side, [&](const DimExpr& symbol) {
+        is_checkable &= symbols_.contains(&symbol);
+      });
+    }
+    if (is_checkable) conditions_.push_back(requirement.condition);
+  }
+}
+
+bool FusedGraph::Accepts(absl::Span<const Tensor> inputs) const {
+  // With a number for every symbol, this writes to no table of dims.
+  const auto size_of = [&](const DimExpr& symbol) -> Dim {
+    const auto [input, axis] = symbols_.find(&symbol)->second;
+    return inputs[input].dim(axis);
+  };
+  return absl::c_all_of(conditions_, [&](const Condition& condition) {
+    return Holds({condition.relation, Substitute(condition.left, size_of),
+                  Substitute(condition.right, size_of)});
+  });
+}
+
+}  // namespace opforge
