@@ -1,4 +1,4 @@
-"""Times each plumbing kernel beside NumPy, both called from Python.
+"""Times each plumbing kernel, and some mathematical ones, beside NumPy, both called from Python.
 
 Where NumPy would give a view, it is timed with the copy that makes it dense.
 """
@@ -241,6 +241,24 @@ def reduction_cases(make: Inputs) -> Iterator[Case]:
             )
 
 
+def math_cases(make: Inputs) -> Iterator[Case]:
+    x = make() / 25
+    for op, function in [
+        ("Exp", np.exp),
+        ("Log", np.log),
+        ("Cos", np.cos),
+        ("Tanh", np.tanh),
+        ("Sqrt", np.sqrt),
+    ]:
+        yield paired(op, getattr(onnx, op), function, x)
+    yield paired("Pow", onnx.Pow, np.power, x, x)
+    yield paired("Sigmoid", onnx.Sigmoid, lambda y: 1 / (1 + np.exp(-y)), x)
+    yield "ArgMax", bind(onnx.ArgMax, x, axis=1, keepdims=0), bind(x.argmax, 1)
+    yield paired(
+        "MatMul", onnx.MatMul, np.matmul, make("f4", -1, 64), make("f4", 64, 40)
+    )
+
+
 def chain_cases(make: Inputs) -> Iterator[Case]:
     """Many nodes in one run, which leaves out the cost of a call from Python."""
     x = make()
@@ -287,6 +305,7 @@ FAMILIES = [
     layout_cases,
     selection_cases,
     reduction_cases,
+    math_cases,
 ]
 
 

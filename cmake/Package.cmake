@@ -80,7 +80,7 @@ configure_package_config_file(cmake/opforgeConfig.cmake.in opforgeConfig.cmake
   INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(opforgeConfigVersion.cmake
   COMPATIBILITY SameMinorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/opforgeConfig.cmake
+install(FILES cmake/FindSleef.cmake ${PROJECT_BINARY_DIR}/opforgeConfig.cmake
   ${PROJECT_BINARY_DIR}/opforgeConfigVersion.cmake DESTINATION ${package_dir})
 install(EXPORT opforge NAMESPACE opforge:: FILE opforgeTargets.cmake
   DESTINATION ${package_dir})
@@ -100,9 +100,10 @@ endif()
 # From the names of CMake targets to those of pkg-config packages.
 list(TRANSFORM pc_requires REPLACE "^absl::" absl_)
 list(TRANSFORM pc_requires REPLACE "^hwy::hwy$" libhwy)
+list(TRANSFORM pc_requires REPLACE "^Sleef::Sleef$" sleef)
 list(TRANSFORM pc_requires REPLACE "^TBB::tbb$" tbb)
 list(TRANSFORM pc_requires REPLACE "^protobuf::libprotobuf$" protobuf)
-list(FILTER pc_requires INCLUDE REGEX "^(absl_.*|libhwy|tbb|protobuf)$")
+list(FILTER pc_requires INCLUDE REGEX "^(absl_.*|libhwy|sleef|tbb|protobuf)$")
 list(JOIN pc_requires " " pc_requires)
 configure_file(cmake/opforge.pc.in opforge.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/opforge.pc

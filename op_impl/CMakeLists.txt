@@ -1,11 +1,13 @@
 find_package(hwy REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/FindSleef.cmake)
 
 opforge_add_layer(op_impl)
-target_link_libraries(opforge_op_impl PRIVATE hwy::hwy)
+target_link_libraries(opforge_op_impl PRIVATE hwy::hwy Sleef::Sleef)
 # Every SIMD target costs build time. On x86 these stay: the baseline, AVX2 and
-# AVX-512. The bits below HWY_AVX3 are its later extensions.
+# AVX-512. The bits below HWY_AVX3 are its later extensions. On Arm, SVE's
+# vectors have no size, so the matrix product could not keep an array of them.
 target_compile_definitions(opforge_op_impl PRIVATE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|(HWY_AVX3-1))")
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|(HWY_AVX3-1)|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
 # These include themselves once for each SIMD target, so they compile alone.
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS *_simd.cc)

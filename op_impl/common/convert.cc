@@ -153,7 +153,7 @@ struct StagedRow {
 
 // Gives a computation its operands in one type.
 struct TypedComputation {
-  using Results = std::array<Tensor*, 3>;
+  using Results = std::array<Tensor*, 5>;
 
   absl::Status operator()(KernelContext& context) const {
     Elements elements;
@@ -171,7 +171,7 @@ struct TypedComputation {
   absl::Status RunOnCopies(Elements elements, const Results& results,
                            KernelContext& context) const {
     std::array<Tensor, 5> sources;
-    std::array<Tensor, 3> staged;
+    std::array<Tensor, 5> staged;
     for (const int i : inputs) {
       OPFORGE_ASSIGN_OR_RETURN(sources[i],
                                Converted(context.input(i), type, context));
@@ -197,7 +197,7 @@ struct TypedComputation {
   bool converts = false;
   // The positions of those that the node has.
   absl::InlinedVector<int, 5> inputs;
-  absl::InlinedVector<int, 3> outputs;
+  absl::InlinedVector<int, 5> outputs;
 };
 
 }  // namespace
@@ -213,11 +213,11 @@ ElementRow ConvertingRow(DataType from, DataType to) {
 }
 
 absl::StatusOr<Tensor> Converted(const Tensor& input, DataType type,
-                                 const KernelContext& context) {
+                                 Allocator& allocator, ThreadPool& threads) {
   if (input.dtype() == type) return input;
-  OPFORGE_ASSIGN_OR_RETURN(
-      Tensor output, Tensor::Allocate(type, input.dims(), context.allocator()));
-  ConvertTensor(input, output, context.threads());
+  OPFORGE_ASSIGN_OR_RETURN(Tensor output,
+                           Tensor::Allocate(type, input.dims(), allocator));
+  ConvertTensor(input, output, threads);
   return output;
 }
 

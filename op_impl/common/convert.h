@@ -24,7 +24,11 @@ ElementRow ConvertingRow(DataType from, DataType to);
 
 // `input` itself if it has that type already.
 absl::StatusOr<Tensor> Converted(const Tensor& input, DataType type,
-                                 const KernelContext& context);
+                                 Allocator& allocator, ThreadPool& threads);
+inline absl::StatusOr<Tensor> Converted(const Tensor& input, DataType type,
+                                        const KernelContext& context) {
+  return Converted(input, type, context.allocator(), context.threads());
+}
 
 // Adapts `row`, which reads and writes `type`, to operands of other types. A
 // bool output is written as it is.
@@ -43,7 +47,7 @@ struct Elements {
   }
 
   std::array<const void*, 5> inputs = {};
-  std::array<void*, 3> outputs = {};
+  std::array<void*, 5> outputs = {};
 };
 using Computation =
     std::function<absl::Status(const Elements&, KernelContext&)>;

@@ -196,14 +196,41 @@ Kernel::Function PrepareStoredRows(const PrepareContext& context,
 }
 
 Kernel::Function PrepareRows(const PrepareContext& context,
-                             absl::Span<const int> inputs, ElementRow row,
-                             int cost) {
-  const Operands operands = InputOperands(context, inputs);
+                             absl::Span<const int> inputs, ElementRow row) {
+  return PrepareStoredRows(
+      context, inputs,
+      InType(ComputedType(context.dtype(0)), InputOperands(context, inputs),
+             context.output_type(0).dtype, std::move(row)));
+}
+
+Kernel::Function PrepareRowsIn(DataType type, const PrepareContext& context,
+                               absl::Span<const Operand> inputs, ElementRow row,
+                               int cost) {
+  constexpr std::array kFirstInputs = {0, 1, 2};
   const Operand output = OutputOperand(context);
-  row = InType(ComputedType(operands[0].dtype), operands, output.dtype,
-               std::move(row));
-  return BindElementLoop(context, inputs,
-                         {operands, output, std::move(row), nullptr, cost});
+  return BindElementLoop(
+      context, absl::MakeSpan(kFirstInputs).first(inputs.size()),
+      {inputs, output, InType(type, inputs, output.dtype, std::move(row)),
+       nullptr, cost});
+}
+
+absl::Status AlignAsBeforeVersion7(absl::string_view input, const Sizes& whole,
+                                   std::optional<int64_t> axis, Sizes& dims) {
+  if (ProductOf(dims) == 1) {
+    dims.clear();
+    return absl::OkStatus();
+  }
+  const int64_t spare = std::ssize(whole) - std::ssize(dims);
+  const int64_t first = axis.value_or(spare);
+  bool fits = first >= 0 && first <= spare;
+  for (size_t i = 0; fits && i < dims.size(); ++i)
+    fits = dims[i] == 1 || dims[i] == whole[first + i];
+  if (!fits) {
+    return Invalid(input, " has shape ", SizesToString(dims),
+                   ", which does not broadcast to ", SizesToString(whole));
+  }
+  dims.resize(whole.size() - first, 1);
+  return absl::OkStatus();
 }
 
 }  // namespace opforge::inline kernels

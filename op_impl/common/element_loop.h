@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
@@ -93,8 +94,17 @@ Kernel::Function PrepareStoredRows(const PrepareContext& context,
 
 // The same, where `row` sees half floats as floats.
 Kernel::Function PrepareRows(const PrepareContext& context,
-                             absl::Span<const int> inputs, ElementRow row,
-                             int cost = 1);
+                             absl::Span<const int> inputs, ElementRow row);
+
+// The same for the node's first inputs, where `row` sees `type` alone.
+Kernel::Function PrepareRowsIn(DataType type, const PrepareContext& context,
+                               absl::Span<const Operand> inputs, ElementRow row,
+                               int cost = 1);
+
+// Before version 7 of ONNX, an input's `dims` lined up with those of `whole`
+// from `axis` on, or else with the last. This pads them so that they broadcast.
+absl::Status AlignAsBeforeVersion7(absl::string_view input, const Sizes& whole,
+                                   std::optional<int64_t> axis, Sizes& dims);
 
 inline Kernel Elementwise(Kernel::Prepare prepare) {
   return Kernel::Prepared("elementwise", std::move(prepare));

@@ -31,6 +31,11 @@ constexpr DataType ComputedType(DataType type) {
   return IsHalf(type) ? DT_FLOAT : type;
 }
 
+// The type that a function such as Exp computes in. Integers go through double.
+constexpr DataType FloatTypeFor(DataType type) {
+  return IsInteger(type) ? DT_DOUBLE : ComputedType(type);
+}
+
 // Unlike std::complex, its product does not depend on the compiler.
 template <typename T>
 struct Complex {

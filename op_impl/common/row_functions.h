@@ -59,9 +59,6 @@ RowLoop UnaryFloatRow(DataType type) {
       type, []<typename T>(T) { return Vectorize<UnaryLoop<Operation, T>>(); });
 }
 
-// The row loop of Combine().
-RowLoop CombiningRow(Reduction reduction, DataType type);
-
 }  // namespace opforge::inline kernels
 
 #endif  // OPFORGE_OP_IMPL_COMMON_ROW_FUNCTIONS_H_

@@ -7,9 +7,9 @@
 #include <type_traits>
 
 #include "graph/kernel.h"
+#include "op_impl/common/arithmetic.h"
 #include "op_impl/common/element_types.h"
 #include "op_impl/common/row_functions.h"
-#include "op_impl/plumbing/arithmetic.h"
 #include "ops_proto/domains.h"
 
 namespace opforge::onnx::plumbing {

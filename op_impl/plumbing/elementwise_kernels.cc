@@ -12,11 +12,11 @@
 
 #include "graph/kernel.h"
 #include "op_impl/common/arguments.h"
+#include "op_impl/common/arithmetic.h"
 #include "op_impl/common/convert.h"
 #include "op_impl/common/element_loop.h"
 #include "op_impl/common/element_types.h"
 #include "op_impl/common/row_functions.h"
-#include "op_impl/plumbing/arithmetic.h"
 #include "ops_proto/domains.h"
 
 namespace opforge::onnx::plumbing {
@@ -94,37 +94,51 @@ struct HalfMagnitude {
   static uint16_t Of(uint16_t bits) { return bits & 0x7fff; }
 };
 
-ElementLoop CombiningLoop(Reduction reduction, const Operand& a,
-                          const Operand& b, const Operand& c) {
+// The last step of Mean, which adds one more input and divides.
+ElementLoop AveragingLoop(const Operand& a, const Operand& b, const Operand& c,
+                          int count) {
   const DataType type = ComputedType(c.dtype);
   const std::array inputs = {a, b};
-  return {inputs, c,
-          InType(type, inputs, c.dtype, CombiningRow(reduction, type)),
-          c.dtype == DT_FLOAT
-              ? FindCombiningBlockLoop(reduction, BroadcastNest(inputs, c))
-              : nullptr};
+  ElementRow row = [add = CombiningRow(Reduction::kAdd, type),
+                    divide = DividingRow(type, count)](const RowInputs& x,
+                                                       void* y, int64_t size) {
+    add(x, y, size);
+    divide({y}, y, size);
+  };
+  return {inputs, c, InType(type, inputs, c.dtype, std::move(row))};
 }
 
 // Combines any number of inputs, from left to right.
-template <Reduction kReduction>
+template <Reduction kReduction, bool kAverages = false>
 Kernel::Function PrepareCombine(PrepareContext& context) {
-  if (context.num_inputs() == 1) return ShareInput;
+  const int count = context.num_inputs();
+  if (count == 1) return ShareInput;
   const Operand output = OutputOperand(context);
-  ElementLoop first = CombiningLoop(kReduction, InputOperand(context, 0),
-                                    InputOperand(context, 1), output);
-  if (context.num_inputs() == 2)
-    return BindElementLoop(context, {0, 1}, std::move(first));
-  std::vector<ElementLoop> loops = {std::move(first)};
-  for (int i = 2; i < context.num_inputs(); ++i) {
-    loops.push_back(
-        CombiningLoop(kReduction, output, InputOperand(context, i), output));
-  }
-  return [loops = std::move(loops)](KernelContext& run) -> absl::Status {
+  const Operand partial = {ComputedType(output.dtype), output.dims};
+  const auto step = [&](int i) {
+    const Operand a = i == 1 ? InputOperand(context, 0) : partial;
+    const Operand b = InputOperand(context, i);
+    if (i + 1 < count) return CombiningLoop(kReduction, a, b, partial);
+    return kAverages ? AveragingLoop(a, b, output, count)
+                     : CombiningLoop(kReduction, a, b, output);
+  };
+  if (count == 2) return BindElementLoop(context, {0, 1}, step(1));
+  std::vector<ElementLoop> steps;
+  for (int i = 1; i < count; ++i) steps.push_back(step(i));
+  return [steps = std::move(steps)](KernelContext& run) -> absl::Status {
     OPFORGE_ASSIGN_OR_RETURN(Tensor * result, run.Allocate(0));
+    Tensor floats;
+    if (IsHalf(result->dtype())) {
+      OPFORGE_ASSIGN_OR_RETURN(
+          floats, Tensor::Allocate(DT_FLOAT, result->dims(), run.allocator()));
+    }
+    const Tensor* from = &run.input(0);
     for (int i = 1; i < run.num_inputs(); ++i) {
-      const Tensor& so_far = i == 1 ? run.input(0) : *result;
-      loops[i - 1].Run({so_far.data(), run.input(i).data()},
-                       result->mutable_data(), run.threads());
+      Tensor* to =
+          floats.has_value() && i + 1 < run.num_inputs() ? &floats : result;
+      steps[i - 1].Run({from->data(), run.input(i).data()}, to->mutable_data(),
+                       run.threads());
+      from = to;
     }
     return absl::OkStatus();
   };
@@ -260,6 +274,7 @@ REG_KERNEL(Mul, Elementwise(PrepareCombine<Reduction::kMul>));
 REG_KERNEL(Min, Elementwise(PrepareCombine<Reduction::kMin>));
 REG_KERNEL(Max, Elementwise(PrepareCombine<Reduction::kMax>));
 REG_KERNEL(Sum, Elementwise(PrepareCombine<Reduction::kAdd>));
+REG_KERNEL(Mean, Elementwise(PrepareCombine<Reduction::kAdd, true>));
 REG_KERNEL(Neg, Elementwise(PrepareSignChange<Negated, HalfNegated>));
 REG_KERNEL(Abs, Elementwise(PrepareSignChange<Magnitude, HalfMagnitude>));
 REG_KERNEL(Floor, Elementwise(PrepareRounding<RoundedDown>));

@@ -8,6 +8,7 @@
 
 #include "graph/kernel.h"
 #include "op_impl/common/arguments.h"
+#include "op_impl/common/arithmetic.h"
 #include "op_impl/common/convert.h"
 #include "op_impl/common/element_types.h"
 #include "op_impl/common/fold.h"
@@ -25,33 +26,6 @@ using Finish = ElementRow (*)(DataType type, int64_t length);
 ElementRow FinishPlainly(DataType type, int64_t /*length*/) {
   // This makes each true byte a 1.
   return type == DT_BOOL ? ConvertingRow(DT_UINT8, DT_BOOL) : nullptr;
-}
-
-// Integers round toward zero, and their mean of nothing is 0.
-template <typename T>
-void DivideByLength(const void* input, int64_t length, void* output,
-                    int64_t count) {
-  using Wide = std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>;
-  using Divisor = std::conditional_t<std::is_integral_v<T>, Wide, T>;
-  const auto divisor = static_cast<Divisor>(
-      std::is_integral_v<T> ? std::max<int64_t>(length, 1) : length);
-  const auto* x = static_cast<const T*>(input);
-  auto* y = static_cast<T*>(output);
-  OPFORGE_INDEPENDENT_TURNS
-  for (int64_t i = 0; i < count; ++i) y[i] = static_cast<T>(x[i] / divisor);
-}
-
-ElementRow FinishMean(DataType type, int64_t length) {
-  const auto divide = VisitNumber(type, []<typename T>(T) {
-    if constexpr (std::is_integral_v<T>) {
-      return &DivideByLength<T>;
-    } else {
-      return Vectorize<DivideByLength<T>>();
-    }
-  });
-  return [divide, length](const RowInputs& x, void* y, int64_t count) {
-    divide(x[0], length, y, count);
-  };
 }
 
 struct RootOfSum {
@@ -83,7 +57,7 @@ absl::StatusOr<Kernel::Function> PrepareReduce(const ReduceOp& op,
   if (axes.none() && op.term == FoldTerm::kPlain && !op.needs_floats)
     return ShareInput;
   const DataType type =
-      op.needs_floats && IsInteger(stored) ? DT_DOUBLE : ComputedType(stored);
+      op.needs_floats ? FloatTypeFor(stored) : ComputedType(stored);
   const int64_t count = ProductOf(OutputDims(context));
   return PrepareInType(
       context, type, 1, 1,
@@ -176,7 +150,7 @@ REG_KERNEL(ReduceProd, Reducing({Reduction::kMul}));
 REG_KERNEL(ReduceMin, Reducing({Reduction::kMin}));
 REG_KERNEL(ReduceMax, Reducing({Reduction::kMax}));
 REG_KERNEL(ReduceMean,
-           Reducing({Reduction::kAdd, FoldTerm::kPlain, FinishMean}));
+           Reducing({Reduction::kAdd, FoldTerm::kPlain, DividingRow}));
 REG_KERNEL(ReduceL1, Reducing({Reduction::kAdd, FoldTerm::kMagnitude}));
 REG_KERNEL(ReduceSumSquare, Reducing({Reduction::kAdd, FoldTerm::kSquare}));
 REG_KERNEL(ReduceL2,

@@ -58,11 +58,11 @@ TEST(PlumbingKernels, GiveTheSameOnEveryVectorWidth) {
   };
   for (int round = 0; round < 4; ++round) {
     for (const DataType type : types) {
-      const int64_t columns = random.Int(100, 300);
-      const Tensor x = random.Values(type, {3, columns});
+      const int64_t columns = random.Int(2, int64_t{6} << (2 * round));
+      const Tensor x = random.Values(type, {19, columns});
       const Tensor y = random.Values(
           type,
-          {random.Pick<int64_t>({1, 3}), random.Pick<int64_t>({1, columns})});
+          {random.Pick<int64_t>({1, 19}), random.Pick<int64_t>({1, columns})});
       for (const char* op :
            {"Add", "Sub", "Mul", "Div", "Mod", "Min", "Max", "Equal", "Less",
             "LessOrEqual", "And", "Or", "Xor"}) {
@@ -73,16 +73,54 @@ TEST(PlumbingKernels, GiveTheSameOnEveryVectorWidth) {
       check("elementwise", "Clip", {x, random.Values(type, {})});
       check("elementwise", "Where", {random.Values(DT_BOOL, {columns}), x, y});
       check("mask", "NonZero", {x});
-      check("strided", "Transpose", {x.Reshaped({columns, 3}).value()});
-      for (const char* op :
-           {"ReduceSum", "ReduceProd", "ReduceMin", "ReduceMax", "CumSum"}) {
-        check("fold", op, {x, Int64s({1}, {round % 2})});
+      check("strided", "Transpose", {x.Reshaped({columns, 19}).value()});
+      for (const char* op : {"ReduceSum", "ReduceProd", "ReduceMin",
+                             "ReduceMax", "ReduceL1", "ReduceL2", "CumSum"}) {
+        check("fold", op, {x, Int64s({1}, {0})});
+        check("fold", op, {x, Int64s({1}, {1})});
       }
       for (const DataType to : types)
         check("convert", "Cast", {x}, {{"to", to}});
     }
   }
   EXPECT_GT(ran, 1400);
+}
+
+TEST(MathKernels, NearlyAgreeOnEveryTarget) {
+  indexing::Random random(8);
+  const auto floats = [&](int64_t rows, int64_t columns) {
+    Tensor tensor = Tensor::Allocate(DT_FLOAT, {rows, columns}).value();
+    for (int64_t i = 0; i < tensor.num_elements(); ++i)
+      tensor.mutable_data<float>()[i] =
+          static_cast<float>(random.Int(1, 40)) / 8;
+    return tensor;
+  };
+  const auto check = [](const char* kernel, const char* op,
+                        const std::vector<Tensor>& inputs) {
+    const Call call = {kOnnxDomain, op, inputs};
+    const Tensor widest = Execute(call, {.kernel = kernel}).value()[0];
+    for (int64_t left = hwy::SupportedTargets(); left != 0; left &= left - 1) {
+      hwy::SetSupportedTargetsForTest(left);
+      const Tensor narrower = Execute(call, {.kernel = kernel}).value()[0];
+      for (int64_t i = 0; i < widest.num_elements(); ++i) {
+        ASSERT_NEAR(narrower.DoubleAt(i), widest.DoubleAt(i),
+                    1e-6 * std::abs(widest.DoubleAt(i)))
+            << Describe(call) << " on " << hwy::TargetName(left & -left);
+      }
+    }
+    hwy::SetSupportedTargetsForTest(0);
+  };
+  for (const int64_t width : {1, 5, 16, 43, 70}) {
+    const Tensor x = floats(11, width);
+    for (const char* op : {"Cos", "Elu", "Erf", "Exp", "Gelu", "Log", "Sin",
+                           "Softplus", "Tanh"}) {
+      check("elementwise", op, {x});
+    }
+    check("elementwise", "Pow", {x, floats(1, width)});
+    check("panels", "Gemm",
+          {floats(11, 21), floats(21, width), floats(1, width)});
+    check("tiles", "Softmax", {x});
+  }
 }
 
 TEST(PlumbingKernels, CopyNothingWhereTheOrderStays) {

@@ -1,10 +1,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "op_impl/plumbing/arithmetic.h"
+#include "op_impl/common/arithmetic.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "op_impl/plumbing/arithmetic_simd.cc"
+#define HWY_TARGET_INCLUDE "op_impl/common/arithmetic_simd.cc"
 #include "hwy/foreach_target.h"  // Before highway.h.
 #include "hwy/highway.h"
 #include "op_impl/common/combine-inl.h"

@@ -1,0 +1,7 @@
+# Defines Sleef::Sleef. Debian ships no config file for SLEEF.
+
+find_library(SLEEF_LIBRARY sleef REQUIRED)
+if(NOT TARGET Sleef::Sleef)
+  add_library(Sleef::Sleef UNKNOWN IMPORTED GLOBAL)
+  set_target_properties(Sleef::Sleef PROPERTIES IMPORTED_LOCATION ${SLEEF_LIBRARY})
+endif()
