@@ -1,10 +1,11 @@
 """Runs opforge.simplify, onnxslim and onnxsim side by side on a folder of models.
 
 For each tool it prints the nodes left, those of subgraphs included, and the
-time from ModelProto to ModelProto. Each result is run under ONNX Runtime, and
-its outputs are "exact" or "close" to the original's, or it "differs". The sizes
-for those runs are the "bindings" of NAME.truth.json beside NAME.onnx, if there
-is one. A tool that fails counts as leaving every node.
+time from ModelProto to ModelProto. Each result is run under ONNX Runtime, both
+with its optimizer and without. The outputs are "exact" or "close" to the
+original's, or else the result "differs". The sizes for those runs are the
+"bindings" of NAME.truth.json beside NAME.onnx, if there is one. A tool that
+fails counts as leaving every node.
 
 Needs onnx and onnxruntime, and each tool that is compared.
 """
@@ -76,14 +77,15 @@ def make_inputs(model: onnx.ModelProto, sizes: dict[str, int], size: int) -> Arr
 
 
 def run(model: onnx.ModelProto, cases: list[Arrays]) -> Iterator[np.ndarray]:
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = (
-        onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    )
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    for inputs in cases:
-        yield from session.run(None, inputs)
+    """Gives the outputs with ONNX Runtime's optimizer off, and then with it on."""
+    levels = onnxruntime.GraphOptimizationLevel
+    for level in (levels.ORT_DISABLE_ALL, levels.ORT_ENABLE_ALL):
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = level
+        options.intra_op_num_threads = 1
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+        for inputs in cases:
+            yield from session.run(None, inputs)
 
 
 def compare(actual: list[np.ndarray], expected: list[np.ndarray]) -> str:
