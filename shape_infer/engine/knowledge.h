@@ -17,8 +17,8 @@ namespace opforge {
 
 // What inference keeps about a value.
 struct ValueState {
-  // As it was inferred: facts learned later are applied on reading, so that
-  // they can be taken back.
+  // This stays as it was inferred. Facts that are learned later are applied
+  // each time that it is read, so that they can be taken back.
   Knowledge knowledge;
   // How many loops are around it.
   int loop_depth = 0;
@@ -30,7 +30,7 @@ struct ValueState {
   std::vector<Dim> symbols;
 };
 
-// By Value::id(). References stay valid as it grows.
+// Holds a state for each Value::id(). References stay valid as it grows.
 class ValueStates {
  public:
   ValueState& operator[](const Value& value) {
@@ -48,7 +48,7 @@ class ValueStates {
   std::vector<std::unique_ptr<std::array<ValueState, kChunkSize>>> chunks_;
 };
 
-// Every dim in it: shapes, lengths, symbolic elements and extremes.
+// These visit every dim: in shapes, lengths, symbolic elements and extremes.
 void ForEachDim(const Knowledge& knowledge, absl::FunctionRef<void(Dim)> visit);
 ValueType MapDims(ValueType type, absl::FunctionRef<Dim(Dim)> map);
 Knowledge MapDims(const Knowledge& knowledge, absl::FunctionRef<Dim(Dim)> map);
@@ -59,7 +59,7 @@ Knowledge Resolved(const Knowledge& knowledge, DimTable& table);
 
 bool SameKnowledge(const Knowledge& a, const Knowledge& b);
 
-// The count of a static tensor shape that is small enough to track.
+// The number of elements, if it is static and small enough to follow them.
 std::optional<int64_t> TrackedCount(const ValueType& type);
 
 // The elements as Dims, with floats as fractions or unknown. Nothing if they

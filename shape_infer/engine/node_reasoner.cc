@@ -20,10 +20,11 @@ constexpr int64_t kMaxInventedElements = 16;
 
 // Tracing a fault takes time, and nobody reads more than this many.
 constexpr size_t kMaxExplained = 200;
-// It runs the rule once for each input dim.
+// Tracing runs the rule once for each input dim, so it skips very wide nodes.
 constexpr int kMaxInputsExplained = 1000;
 
-// A call puts values in their place, so any that is left is outside a function.
+// A call replaces each reference to a function's attribute with its value, so a
+// node that still has one lies outside any function.
 absl::Status RefuseReferences(const Node& node) {
   for (const Attribute& attr : node.attrs()) {
     if (attr.value.kind() != AttrKind::kReference) continue;
@@ -166,7 +167,7 @@ void NodeReasoner::VerifySkippedSubgraphs() {
   }
 }
 
-// For an op with no rule, the model's word is all there is.
+// For an op with no rule, only the model says what its outputs are.
 void NodeReasoner::UseStoredTypes() {
   const Op& op = node_.op();
   if (!op.is_declared() && log_.ShouldWarnOf(op)) {
@@ -232,7 +233,8 @@ bool NodeReasoner::VariesInLoop(Dim dim) {
   return dim.is_symbolic() && dim.expr()->loop_depth > walker_.loop_depth();
 }
 
-// The symbols go on the value itself, so that all its users agree.
+// Gives a symbol to each unknown element of a short integer input. The symbols
+// go on the value itself, so that all its users agree.
 void NodeReasoner::InventElements(int index) {
   const Value& value = *node_.input(index);
   ValueState& state = walker_.states()[value];
