@@ -58,8 +58,10 @@ class Registry {
                  Kernel kernel);
 
   // Sets how `op.equation` becomes a rule, here and in the layers above. The
-  // notation belongs to shape_infer/, which sets this on Builtin().
-  using EquationCompiler = absl::StatusOr<Rule> (*)(const Op& op);
+  // notation belongs to shape_infer/, which sets this on Builtin(). An equation
+  // stands alone unless a C++ rule runs after it.
+  using EquationCompiler = absl::StatusOr<Rule> (*)(const Op& op,
+                                                    bool stands_alone);
   void SetEquationCompiler(EquationCompiler compiler);
 
   // Gives the op at `version` of its domain, or at the newest. The error is

@@ -2,7 +2,6 @@
 #define OPFORGE_GRAPH_DIMS_DIM_FORMULA_H_
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -15,6 +14,7 @@
 namespace opforge {
 
 class DimTable;
+struct Formula;
 
 // A Python expression over names, parsed once: integers, + - * // %,
 // parentheses, min, max and broadcast.
@@ -30,17 +30,15 @@ class DimFormula {
 
   Dim Evaluate(absl::FunctionRef<Dim(int slot)> value_of) const;
 
-  // If it is one name and nothing else.
-  std::optional<int> lone_slot() const;
-
  private:
-  class Parser;
   // Pushes a number or a slot's value, or combines the top two.
   struct Step {
     Dim (*combine)(Dim, Dim) = nullptr;
     int slot = -1;
     int64_t number = 0;
   };
+
+  absl::Status AddSteps(const Formula& formula, SlotOf slot_of);
 
   std::vector<Step> steps_;
 };

@@ -234,7 +234,10 @@ absl::StatusOr<Op*> Registry::State::Declared(const Contribution& layer,
           Invalid("an equation needs a registry that is stacked on "
                   "Registry::Builtin()"));
     }
-    absl::StatusOr<Rule> rule = owner->compiler.load()(*op);
+    // A spec from a file has no place in source, and may have had a C++ rule
+    // that the file cannot carry.
+    const bool stands_alone = !layer.shape_rule && layer.where.known();
+    absl::StatusOr<Rule> rule = owner->compiler.load()(*op, stands_alone);
     if (!rule.ok()) return at_fault(rule.status());
     op->shape_rules.push_back(*std::move(rule));
   }

@@ -44,6 +44,12 @@ REG_OP(GatherV2)
     .ATTR(batch_dims, Int, 0)
     .ATTR(is_preprocessed, Bool, false)
     .OPFORGE_INDEX_POLICY_ATTRS()
+    .SHAPE(
+        "indices[*batch(batch_dims), *lookups], axis=[a], "
+        "x[*batch, _, *others]: 'the batch dims must agree', "
+        "x[*outer(a), _, *inner] -> y[*outer, *lookups, *inner] if constant(a) "
+        "else [*batch, *_(len(others) + len(lookups))] "
+        "where len(outer) >= len(batch): 'axis must come after the batch dims'")
     .EXAMPLE(
         "x=[[1, 2, 3], [4, 5, 6]], indices=[[2, 0], [1, 1]], axis=1, "
         "batch_dims=1 -> y=[[3, 1], [5, 5]]")
@@ -77,7 +83,10 @@ REG_OP(GatherElements)
     .DATATYPE(Tindices, kIndexTypes)
     .ATTR(dim, Int, 0)
     .OPFORGE_INDEX_POLICY_ATTRS()
-    .SHAPE("index[*lookups] -> y[*lookups]")
+    .SHAPE(
+        "x[*shape(r)], index[*lookups(r)] -> y[*lookups] "
+        "where drop(lookups, dim) <= drop(shape, dim): "
+        "'off the axis, the indices must not exceed the data'")
     .EXAMPLE(
         "x=[[1, 2], [3, 4]], index=[[0, 0], [1, 0]], dim=1 -> y=[[1, 1], [4, "
         "3]]")

@@ -54,6 +54,10 @@ REG_OP(RaggedRange)
     .DATATYPE(T, TensorType({DT_INT32, DT_INT64, DT_FLOAT, DT_DOUBLE}))
     .DATATYPE(Tsplits, kIndexTypes)
     .ATTR(Tsplits, Type, DT_INT64)
+    .SHAPE(
+        "starts[] | [rows], limits[] | [rows], deltas[] | [rows] "
+        "-> rt_nested_splits[rows + 1], rt_dense_values[?] "
+        "where rows = 1 if rank(starts) + rank(limits) + rank(deltas) == 0")
     .EXAMPLE(
         "starts=[2, 5, 8], limits=[3, 5, 12], deltas=1 -> rt_nested_splits=[0, "
         "1, 1, 5], rt_dense_values=[2, 8, 9, 10, 11]")
@@ -85,6 +89,7 @@ REG_OP(RaggedTensorToTensor)
         "[3, 4, 5]]")
     .OP_END_FACTORY_REG(RaggedTensorToTensor);
 
+// The splits need not cover all the values.
 REG_OP(RaggedTensorToSparse)
     .DOC(
         "Lists the elements of a ragged tensor in order, with the coordinates "
@@ -101,6 +106,12 @@ REG_OP(RaggedTensorToSparse)
     .DATATYPE(Tsplits, kIndexTypes)
     .ATTR(RAGGED_RANK, Int, 0)
     .ATTR(Tsplits, Type, DT_UNDEFINED)
+    .SHAPE(
+        "rt_nested_splits[_], rt_dense_values[_, *inner] "
+        "-> sparse_indices[n, r], sparse_values[n], sparse_dense_shape[r] "
+        "where r = count(rt_nested_splits) + 1 + len(inner) "
+        "if constant(len(inner)) "
+        "else ?, n = ?(size(rt_dense_values))")
     .EXAMPLE(
         "rt_nested_splits=[[0, 2, 2, 3]], rt_dense_values=[7, 8, 9] -> "
         "sparse_indices=[[0, 0], [0, 1], [2, 0]], sparse_values=[7, 8, 9], "

@@ -47,7 +47,10 @@ REG_OP(ScatterElements)
     .ATTR(reduction, String, "none")
     .ALLOWED("none", "add", "mul", "max", "min")
     .OPFORGE_INDEX_POLICY_ATTRS()
-    .SHAPE("data[*shape], indices[*lookups], updates[*lookups] -> y[*shape]")
+    .SHAPE(
+        "data[*shape(r)], indices[*lookups(r)], updates[*lookups] "
+        "-> y[*shape] where drop(lookups, axis) <= drop(shape, axis): "
+        "'off the axis, the indices must not exceed the data'")
     .EXAMPLE(
         "data=[[1, 2, 3]], indices=[[2, 0]], updates=[[10, 20]], axis=1, "
         "reduction='mul' -> y=[[20, 2, 30]]")

@@ -182,7 +182,7 @@ REG_OP(Clip)
     .BECAME_INPUT(min, 11)
     .ATTR(max, Float, 3.402823466e+38F)
     .BECAME_INPUT(max, 11)
-    .SHAPE("input[*s] -> output[*s]")
+    .SHAPE("input[*s], min=[_], max=[_] -> output[*s]")
     .EXAMPLE("input=[-5, 1, 5], min=0, max=2 -> output=[0, 1, 2]")
     .OP_END_FACTORY_REG(Clip);
 

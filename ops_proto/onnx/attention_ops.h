@@ -7,6 +7,7 @@
 
 namespace opforge::onnx {
 
+// From version 24, a short mask hides the keys past its end.
 REG_OP(Attention)
     .SINCE(23)
     .DOC(
@@ -42,6 +43,33 @@ REG_OP(Attention)
     .ADDED_IN(25)
     .ATTR(right_window_size, Int, -1)
     .ADDED_IN(25)
+    .SHAPE(
+        "Q[b, heads, queries, size] | [b, queries, heads*size], "
+        "K[b, kv_heads, keys, size] | [b, keys, kv_heads*size], "
+        "V[b, kv_heads, keys, v_size] | [b, keys, kv_heads*v_size], "
+        "Q[*_(r)], K[*_(r)], V[*_(r)], "
+        "past_key[b, kv_heads, past, size], "
+        "past_value[b, kv_heads, past, v_size], nonpad_kv_seqlen[b], "
+        "attn_mask[] | [*_, width], attn_mask[~[b, heads, queries, masked]]: "
+        "'attn_mask must broadcast to [batch, heads, queries, keys]' "
+        "-> Y[b, heads, queries, v_size] if r == 4 "
+        "else [b, queries, heads*v_size], "
+        "present_key[b, kv_heads, total, size], "
+        "present_value[b, kv_heads, total, v_size], "
+        "qk_matmul_output[b, heads, queries, total] "
+        "where heads = q_num_heads if q_num_heads > 0, "
+        "kv_heads = kv_num_heads if kv_num_heads > 0, "
+        "provably(q_num_heads > 0 and kv_num_heads > 0) if r == 3: "
+        "'q_num_heads and kv_num_heads must be 1 or more for inputs of rank "
+        "3', "
+        "given(past_key) == given(past_value): "
+        "'past_key and past_value must be given together', "
+        "kv_heads >= 1: 'there must be a key head', heads % kv_heads == 0: "
+        "'the heads must share the key heads in equal groups', "
+        "total = past + keys if given(past_key) else keys, "
+        "width <= total if version >= 24 and not provably(width == 1): "
+        "'attn_mask must not be longer than the keys', "
+        "masked = width if version >= 24 else total")
     .OP_END_FACTORY_REG(Attention);
 
 REG_OP(LinearAttention)
@@ -72,6 +100,28 @@ REG_OP(LinearAttention)
     .ATTR(scale, Float, 0)
     .ATTR(update_rule, String, "gated_delta")
     .ALLOWED("linear", "gated", "delta", "gated_delta")
+    .SHAPE(
+        "query[b, t, q_num_heads*size], key[b, t, kv_num_heads*size], "
+        "value[b, t, v_heads*v_size], past_state[b, v_heads, size, v_size], "
+        "decay[b, t, decays], beta[b, t, betas] "
+        "-> output[b, t, heads*v_size], "
+        "present_state[b, v_heads, size, v_size], "
+        "states[b, t, v_heads, size, v_size] "
+        "where q_num_heads >= 1, kv_num_heads >= 1, v_num_heads >= 0, "
+        "q_num_heads == kv_num_heads if v_num_heads: "
+        "'with v_num_heads, q_num_heads must equal kv_num_heads', "
+        "v_heads = v_num_heads if v_num_heads else kv_num_heads, "
+        "heads = v_num_heads if v_num_heads else q_num_heads, "
+        "heads % kv_num_heads == 0: "
+        "'the heads must share the key heads in equal groups', "
+        "given(decay) == (update_rule in ('gated', 'gated_delta')): "
+        "'a gated update_rule needs decay, and the others take none', "
+        "given(beta) == (update_rule in ('delta', 'gated_delta')): "
+        "'a delta update_rule needs beta, and the others take none', "
+        "decays == v_heads or decays == v_heads*size: "
+        "'decay must have an entry for each head or for each key element', "
+        "betas == v_heads or betas == 1: "
+        "'beta must have an entry for each head or one for all'")
     .OP_END_FACTORY_REG(LinearAttention);
 
 REG_OP(RotaryEmbedding)
@@ -90,6 +140,23 @@ REG_OP(RotaryEmbedding)
     .ATTR(interleaved, Int, 0)
     .OPTIONAL_ATTR(num_heads, Int)
     .ATTR(rotary_embedding_dim, Int, 0)
+    .SHAPE(
+        "X[*s], X[b, _, t, size] | [b, t, num_heads*size], "
+        "cos_cache[*rows(1 if given(position_ids) else 2), pairs], "
+        "sin_cache[*rows, pairs], "
+        "position_ids[_, _], position_ids[~[b, t]]: "
+        "'there must be a position for each token', "
+        "cos_cache[~[b, t, pairs]] if not given(position_ids): "
+        "'there must be angles for each token' -> Y[*s] "
+        "where provably(num_heads >= 1) if rank(X) == 3: "
+        "'num_heads must be 1 or more for an input of rank 3', "
+        "rotary_embedding_dim >= 0, "
+        "rotated = rotary_embedding_dim if rotary_embedding_dim else size, "
+        "rotated <= size: "
+        "'rotary_embedding_dim must not exceed the head size', "
+        "rotated % 2 == 0: 'the rotated features must come in pairs', "
+        "pairs = rotated//2: "
+        "'the caches must have an angle for each rotated pair'")
     .OP_END_FACTORY_REG(RotaryEmbedding);
 
 }  // namespace opforge::onnx

@@ -4,6 +4,7 @@
 #include "graph/operator_reg.h"
 #include "ops_proto/domains.h"
 #include "ops_proto/onnx/clauses.h"
+#include "ops_proto/onnx/equation_parts.h"
 #include "ops_proto/onnx/type_sets.h"
 
 namespace opforge::onnx {
@@ -21,8 +22,18 @@ REG_OP(Conv)
     .OUTPUT(Y, "T")
     .DATATYPE(T, FloatTypes(22))
     .OPFORGE_CONVOLUTION_ATTRS()
+    // clang-format off
+    .SHAPE(
+        OPFORGE_CONVOLUTION_PATTERNS(X, W) ", "
+        "B[m]: 'the bias must have one entry for each filter', "
+        OPFORGE_WINDOW_PATTERNS(OPFORGE_UNLESS_AUTO_PAD)
+        " -> Y[n, m, *places] where " OPFORGE_CONVOLUTION_CLAUSES)
+    // clang-format on
     .OP_END_FACTORY_REG(Conv);
 
+// Some exporters list the batch and the channels in `output_shape` too. With
+// SAME padding, ONNX Runtime does not fill out a last window that is shorter
+// than the stride, so that size is unknown.
 REG_OP(ConvTranspose)
     .SINCE(1)
     .DOC(
@@ -37,6 +48,30 @@ REG_OP(ConvTranspose)
     .OPFORGE_CONVOLUTION_ATTRS()
     .OPTIONAL_ATTR(output_padding, ListInt)
     .OPTIONAL_ATTR(output_shape, ListInt)
+    // clang-format off
+    .SHAPE(
+        "X[n, m, *size(r)], W[m, c, *kernel(r)]: "
+        "'the channels must equal the first dim of the weights', "
+        "B[c*group]: 'the bias must have one entry for each output channel', "
+        "kernel_shape=[*kernel] if size(kernel_shape) > 0: "
+        "'kernel_shape must match the weights', "
+        "output_padding=[*extra(r)] default 0, "
+        "output_shape=[] | [*wanted(r)] | [_, _, *wanted(r)], "
+        OPFORGE_WINDOW_PATTERNS(OPFORGE_UNLESS_AUTO_PAD)
+        " -> Y[n, c*group, *out] where "
+        OPFORGE_FILTER_CLAUSES ", " OPFORGE_AUTO_PAD_CLAUSES ", "
+        "extra >= 0, extra < max(stride, dilation): "
+        "'output_padding must be below the stride or the dilation', "
+        "covered = (size - 1)*stride + (extent + extra), "
+        "full = covered - (before + after), "
+        "is_stated = size(output_shape) > 0, "
+        "wanted >= 1, wanted < covered + stride: "
+        "'output_shape must be within a stride of what the windows cover', "
+        "full >= 1 if not (is_stated or same): "
+        "'the pads must leave some of the output', "
+        "out = wanted if is_stated else full if not same "
+        "else size*stride if size*stride <= full else _")
+    // clang-format on
     .OP_END_FACTORY_REG(ConvTranspose);
 
 REG_OP(DeformConv)
@@ -58,6 +93,20 @@ REG_OP(DeformConv)
     .ATTR(offset_group, Int, 1)
     .OPTIONAL_ATTR(pads, ListInt)
     .OPTIONAL_ATTR(strides, ListInt)
+    // clang-format off
+    .SHAPE(
+        OPFORGE_CONVOLUTION_PATTERNS(X, W) ", "
+        "B[m]: 'the bias must have one entry for each filter', "
+        "offset[n, taps*r, *places(r)]: "
+        "'offset must have a vector for each tap at each output position', "
+        "mask[n, taps, *places]: "
+        "'mask must have an entry for each tap at each output position', "
+        OPFORGE_WINDOW_PATTERNS("") " -> Y[n, m, *places] where "
+        OPFORGE_FILTER_CLAUSES ", offset_group >= 1, "
+        "(c*group) % offset_group == 0: "
+        "'offset_group must divide the channels', "
+        "taps = prod(kernel)*offset_group, " OPFORGE_PLACES_CLAUSES)
+    // clang-format on
     .OP_END_FACTORY_REG(DeformConv);
 
 REG_OP(CausalConvWithState)
@@ -102,6 +151,16 @@ REG_OP(Col2Im)
     .OPTIONAL_ATTR(dilations, ListInt)
     .OPTIONAL_ATTR(pads, ListInt)
     .OPTIONAL_ATTR(strides, ListInt)
+    // clang-format off
+    .SHAPE(
+        "input[n, c*taps, columns]: 'a column must hold whole blocks', "
+        "image_shape=[*size(r)], block_shape=[*kernel(r)], "
+        OPFORGE_WINDOW_PATTERNS("") " -> output[n, c, *size] where "
+        OPFORGE_WINDOW_CLAUSES ", " OPFORGE_PLACES_CLAUSES ", "
+        "size(image_shape) == size(block_shape), taps = prod(kernel), "
+        "columns = prod(places): "
+        "'there must be a column for each place of the block'")
+    // clang-format on
     .OP_END_FACTORY_REG(Col2Im);
 
 }  // namespace opforge::onnx

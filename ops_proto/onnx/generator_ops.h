@@ -50,7 +50,7 @@ REG_OP(ConstantOfShape)
     .FROM_ATTR(value)
     .OR_TYPE(DT_FLOAT)
     .OPTIONAL_ATTR(value, Tensor)
-    .SHAPE("input=[*s] -> output[*s]")
+    .SHAPE("input=[*s] -> output[*s] where size(value) == 1 if given(value)")
     .EXAMPLE("input=[2, 1] -> output=[[0.0], [0.0]]")
     .OP_END_FACTORY_REG(ConstantOfShape);
 

@@ -120,6 +120,14 @@ REG_OP(CenterCropPad)
     .DATATYPE(T, TensorTypes())
     .DATATYPE(Tind, kIndexTypes)
     .OPTIONAL_ATTR(axes, ListInt)
+    .SHAPE(
+        "input_data[*s] "
+        "-> output_data[*put(s, axes, shape)] if size(axes) > 0 "
+        "else [*put(s, range(len(s)), shape)] if constant(len(s)) "
+        "else [*shape] "
+        "where size(shape) == (size(axes) if size(axes) > 0 "
+        "else rank(input_data)): "
+        "'shape must have an entry for each axis'")
     .OP_END_FACTORY_REG(CenterCropPad);
 
 REG_OP(DepthToSpace)
@@ -160,6 +168,8 @@ REG_OP(SpaceToDepth)
         "blocksize == 0")
     .OP_END_FACTORY_REG(SpaceToDepth);
 
+// ONNX Runtime reads the first element of a longer limit or threshold, and
+// exporters write a huge number for no limit.
 REG_OP(NonMaxSuppression)
     .SINCE(10)
     .DOC(
@@ -175,6 +185,16 @@ REG_OP(NonMaxSuppression)
     .OUTPUT(selected_indices, TensorType({DT_INT64}))
     .ATTR(center_point_box, Int, 0)
     .ALLOWED(0, 1)
+    .SHAPE(
+        "boxes[b, n, 4], scores[b, classes, n] "
+        "-> selected_indices[?(b*classes*most), 3] "
+        "where limited = given(max_output_boxes_per_class), "
+        "size(max_output_boxes_per_class) != 0 if limited, "
+        "size(iou_threshold) != 0 if given(iou_threshold), "
+        "size(score_threshold) != 0 if given(score_threshold), "
+        "limit = max(max_output_boxes_per_class[0], 0) if limited else 0, "
+        "most = 0 if not limited "
+        "else min(n, limit) if constant(limit) and limit < 2147483647 else n")
     .OP_END_FACTORY_REG(NonMaxSuppression);
 
 REG_OP(ImageDecoder)
@@ -185,6 +205,9 @@ REG_OP(ImageDecoder)
     .OUTPUT(image, TensorType({DT_UINT8}))
     .ATTR(pixel_format, String, "RGB")
     .ALLOWED("RGB", "BGR", "Grayscale")
+    .SHAPE(
+        "encoded_stream[_] "
+        "-> image[?, ?, 1 if pixel_format == 'Grayscale' else 3]")
     .OP_END_FACTORY_REG(ImageDecoder);
 
 }  // namespace opforge::onnx

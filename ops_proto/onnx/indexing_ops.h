@@ -88,7 +88,10 @@ REG_OP(GatherElements)
     .DATATYPE(T, TensorTypes())
     .DATATYPE(Tind, kIndexTypes)
     .ATTR(axis, Int, 0)
-    .SHAPE("indices[*lookups] -> output[*lookups]")
+    .SHAPE(
+        "data[*shape(r)], indices[*lookups(r)] -> output[*lookups] "
+        "where drop(lookups, axis) <= drop(shape, axis): "
+        "'off the axis, the indices must not exceed the data'")
     .EXAMPLE(
         "data=[[1, 2], [3, 4]], indices=[[0, 0], [1, 0]], axis=1 -> "
         "output=[[1, 1], [4, 3]]")
@@ -114,7 +117,9 @@ REG_OP(ScatterElements)
     .ALLOWED_SINCE(18, "max", "min")
     .ALLOWED_SINCE(29, "mean")
     .SHAPE(
-        "data[*shape], indices[*lookups], updates[*lookups] -> output[*shape]")
+        "data[*shape(r)], indices[*lookups(r)], updates[*lookups] "
+        "-> output[*shape] where drop(lookups, axis) <= drop(shape, axis): "
+        "'off the axis, the indices must not exceed the data'")
     .EXAMPLE(
         "data=[[1, 2, 3]], indices=[[2, 2]], updates=[[10, 20]], axis=1, "
         "reduction='add' -> output=[[1, 2, 33]]")
@@ -133,7 +138,9 @@ REG_OP(Scatter)
     .DATATYPE(Tind, kIndexTypes)
     .ATTR(axis, Int, 0)
     .SHAPE(
-        "data[*shape], indices[*lookups], updates[*lookups] -> output[*shape]")
+        "data[*shape(r)], indices[*lookups(r)], updates[*lookups] "
+        "-> output[*shape] where drop(lookups, axis) <= drop(shape, axis): "
+        "'off the axis, the indices must not exceed the data'")
     .EXAMPLE(
         "data=[1, 2, 3], indices=[2, 0], updates=[10, 20] -> output=[20, 2, "
         "10]")
@@ -156,9 +163,11 @@ REG_OP(TensorScatter)
     .ATTR(mode, String, "linear")
     .ALLOWED("linear", "circular")
     .SHAPE(
-        "past_cache[*outer(axis), capacity, *inner], update[*outer, length, "
-        "*inner], past_cache[batch, *_], write_indices[batch] -> "
-        "present_cache[*outer, capacity, *inner] where length <= capacity")
+        "past_cache[*outer(axis), capacity, *inner], "
+        "update[*outer, length, *inner], past_cache[batch, *_], "
+        "write_indices[batch] -> present_cache[*outer, capacity, *inner] "
+        "where len(outer) >= 1: 'axis must not be the batch dim', "
+        "length <= capacity: 'the update must fit the cache'")
     .EXAMPLE(
         "past_cache=[[1, 2, 3], [4, 5, 6]], update=[[7, 8], [9, 0]], "
         "write_indices=[0, 2], axis=1, mode='circular' -> present_cache=[[7, "

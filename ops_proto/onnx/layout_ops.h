@@ -64,6 +64,10 @@ REG_OP(Squeeze)
     .DATATYPE(T, AllTensorTypes(21))
     .OPTIONAL_ATTR(axes, ListInt)
     .BECAME_INPUT(axes, 13)
+    .SHAPE(
+        "data[*s], axes=[*listed] default [] -> squeezed[*drop(s, ones)] "
+        "where ones = find(s == 1) if size(axes) == 0 else listed, "
+        "s[ones] == 1: 'a squeezed dim must be 1'")
     .EXAMPLE("data=[[[1], [2]]], axes=[-1] -> squeezed=[[1, 2]]")
     .OP_END_FACTORY_REG(Squeeze);
 
@@ -77,6 +81,9 @@ REG_OP(Unsqueeze)
     .DATATYPE(T, AllTensorTypes(21))
     .REQUIRED_ATTR(axes, ListInt)
     .BECAME_INPUT(axes, 13)
+    .SHAPE(
+        "data[*s] -> expanded[*insert(s, axes, 1)] "
+        "where rank(axes) <= 1")
     .EXAMPLE("data=[1, 2], axes=[0, -1] -> expanded=[[[1], [2]]]")
     .OP_END_FACTORY_REG(Unsqueeze);
 
@@ -110,6 +117,24 @@ REG_OP(Split)
     .BECAME_INPUT(split, 13)
     .OPTIONAL_ATTR(num_outputs, Int)
     .ADDED_IN(18)
+    .SHAPE(
+        "input[*outer(axis), n, *inner], split=[*listed] default [] "
+        "-> outputs[*outer, +sizes, *inner] "
+        "where parts = count(outputs), is_listed = size(split) > 0, "
+        "not provably(is_listed) if given(num_outputs): "
+        "'give split or num_outputs, not both', "
+        "num_outputs == parts: 'num_outputs must be the number of outputs', "
+        "size(split) == parts if is_listed: "
+        "'split must have a size for each output', "
+        "listed >= 0: 'split must not be negative', "
+        "sum(listed) == n if is_listed: 'split must add up to the dim', "
+        "n % parts == 0 if not (is_listed or given(num_outputs)): "
+        "'the dim must split into equal parts with no remainder', "
+        "chunk = ceildiv(n, parts) if given(num_outputs), "
+        "last = n - chunk*(parts - 1), "
+        "last >= 0: 'the dim must be long enough for that many parts', "
+        "sizes = [*repeat(chunk, parts - 1), last] if given(num_outputs) "
+        "else listed if is_listed else n//parts")
     .EXAMPLE(
         "input=[1, 2, 3, 4, 5], num_outputs=2 -> outputs=[[1, 2, 3], [4, 5]]")
     .OP_END_FACTORY_REG(Split);
@@ -151,6 +176,9 @@ REG_OP(Transpose)
     .OUTPUT(transposed, "T")
     .DATATYPE(T, AllTensorTypes(21))
     .OPTIONAL_ATTR(perm, ListInt)
+    .SHAPE(
+        "data[*s(r)], perm=[*order(r)] -> transposed[*permute(s, order)] "
+        "where order = r - 1 - range(r) if not given(perm), order >= 0")
     .EXAMPLE(
         "data=[[1, 2, 3], [4, 5, 6]] -> transposed=[[1, 4], [2, 5], [3, 6]]")
     .OP_END_FACTORY_REG(Transpose);
@@ -177,6 +205,9 @@ REG_OP(Tile)
     .INPUT(repeats, TensorType({DT_INT64}))
     .OUTPUT(output, "T")
     .DATATYPE(T, TensorTypes())
+    .SHAPE(
+        "input[*s(r)], repeats=[*times(r)] -> output[*(s*times)] "
+        "where times >= 0: 'repeats must not be negative'")
     .EXAMPLE(
         "input=[[1, 2]], repeats=[2, 2] -> output=[[1, 2, 1, 2], [1, 2, 1, 2]]")
     .OP_END_FACTORY_REG(Tile);
@@ -206,6 +237,17 @@ REG_OP(Pad)
     .BECAME_INPUT(pads, 11)
     .ATTR(value, Float, 0.0F)
     .BECAME_INPUT(constant_value, 11)
+    .SHAPE(
+        "data[*s], pads=[*before(r), *after(r)], axes=[*listed], "
+        "constant_value=[_] if mode == 'constant' "
+        "-> output[*put(s, listed, padded)] if given(axes) else [*padded] "
+        "where size(pads) == 2*(size(axes) if given(axes) else rank(data)): "
+        "'pads must have two counts for each axis', "
+        "r = size(pads)//2, old = s[listed] if given(axes) else s, "
+        "old + min(before, 0) + min(after, 0) >= 1 "
+        "if mode != 'constant' and max(before, after) >= 1: "
+        "'this mode needs an element to pad with', "
+        "padded = old + before + after")
     .EXAMPLE("data=[1, 2, 3], pads=[2, -1] -> output=[0, 0, 1, 2]")
     .EXAMPLE(
         "data=[1, 2, 3], pads=[2, 1], mode='reflect' -> output=[3, 2, 1, 2, 3, "

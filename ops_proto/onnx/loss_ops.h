@@ -22,6 +22,11 @@ REG_OP(NegativeLogLikelihoodLoss)
     .OPTIONAL_ATTR(ignore_index, Int)
     .ATTR(reduction, String, "mean")
     .ALLOWED("none", "sum", "mean")
+    .SHAPE(
+        "input[n, classes, *rest], target[n, *rest]: "
+        "'the labels must have the shape of the scores, less the classes', "
+        "weight[classes]: 'there must be a weight for each class' "
+        "-> loss[n, *rest] if reduction == 'none' else []")
     .OP_END_FACTORY_REG(NegativeLogLikelihoodLoss);
 
 REG_OP(SoftmaxCrossEntropyLoss)
@@ -40,6 +45,12 @@ REG_OP(SoftmaxCrossEntropyLoss)
     .OPTIONAL_ATTR(ignore_index, Int)
     .ATTR(reduction, String, "mean")
     .ALLOWED("none", "sum", "mean")
+    .SHAPE(
+        "scores[n, classes, *rest], labels[n, *rest]: "
+        "'the labels must have the shape of the scores, less the classes', "
+        "weights[classes]: 'there must be a weight for each class' "
+        "-> output[n, *rest] if reduction == 'none' else [], "
+        "log_prob[n, classes, *rest]")
     .OP_END_FACTORY_REG(SoftmaxCrossEntropyLoss);
 
 }  // namespace opforge::onnx

@@ -3,6 +3,7 @@
 
 #include "graph/operator_reg.h"
 #include "ops_proto/domains.h"
+#include "ops_proto/onnx/equation_parts.h"
 #include "ops_proto/onnx/type_sets.h"
 
 namespace opforge::onnx {
@@ -18,6 +19,7 @@ REG_OP(MatMul)
     .INPUT(B, "T")
     .OUTPUT(Y, "T")
     .DATATYPE(T, FloatTypes() | Since(9, kWideIntegerTypes))
+    .SHAPE(OPFORGE_PRODUCT_PATTERNS(A, B) " -> Y" OPFORGE_PRODUCT_DIMS(A, B))
     .OP_END_FACTORY_REG(MatMul);
 
 REG_OP(Gemm)
@@ -39,6 +41,17 @@ REG_OP(Gemm)
     .ATTR(transB, Int, 0)
     .ATTR(broadcast, Int, 0)
     .REMOVED_IN(7)
+    .SHAPE(
+        "A[m, k] if not transA else [k, m], "
+        "B[k, n] if not transB else [n, k]: 'the inner dims must agree', "
+        "C[~[m, n]] -> Y[m, n]")
+    .REMOVED_IN(29)
+    .SHAPE(
+        "A[*rows, k] if not transA or rank(A) == 1 else [*batch, k, m], "
+        "B[k, n] if not transB else [n, k]: 'the inner dims must agree', "
+        "C[~[*rows, n]] -> Y[*rows, n] "
+        "where rows = [*batch, m] if transA and rank(A) > 1")
+    .ADDED_IN(29)
     .OP_END_FACTORY_REG(Gemm);
 
 REG_OP(GroupedMatMul)

@@ -49,6 +49,17 @@ REG_OP(BatchNormalization)
     .REMOVED_IN(9)
     .ATTR(is_test, Int, 0)
     .REMOVED_IN(7)
+    .SHAPE(
+        "X[*s], X[_] | [_, c, *rest], scale[*each], B[*each], "
+        "input_mean[*each], "
+        "input_var[*each] -> Y[*s], running_mean[*each], running_var[*each], "
+        "saved_mean[*each], saved_var[*each] "
+        "where training_mode or version < 14 "
+        "or not (given(running_mean) or given(running_var)): "
+        "'the running statistics are outputs only in training_mode', "
+        "each = [1] if rank(X) == 1 else [c] if spatial else [c, *rest]: "
+        "'the scale, bias, "
+        "mean and variance must have an entry for each channel'")
     .OP_END_FACTORY_REG(BatchNormalization);
 
 REG_OP(InstanceNormalization)
@@ -109,6 +120,10 @@ REG_OP(LayerNormalization)
     .ATTR(axis, Int, -1)
     .ATTR(epsilon, Float, 1e-5F)
     .ATTR(stash_type, Type, DT_FLOAT)
+    .SHAPE(
+        "X[*s], X[*outer(axis), _, *_], Scale[~s], B[~s] -> Y[*s], "
+        "Mean[*outer, *repeat(1, len(s) - len(outer))], "
+        "InvStdDev[*outer, *repeat(1, len(s) - len(outer))]")
     .OP_END_FACTORY_REG(LayerNormalization);
 
 REG_OP(RMSNormalization)
@@ -125,6 +140,7 @@ REG_OP(RMSNormalization)
     .ATTR(axis, Int, -1)
     .ATTR(epsilon, Float, 1e-5F)
     .ATTR(stash_type, Type, DT_FLOAT)
+    .SHAPE("X[*s], X[*_(axis), _, *_], scale[~s] -> Y[*s]")
     .OP_END_FACTORY_REG(RMSNormalization);
 
 REG_OP(LpNormalization)

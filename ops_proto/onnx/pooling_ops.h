@@ -4,9 +4,41 @@
 #include "graph/operator_reg.h"
 #include "ops_proto/domains.h"
 #include "ops_proto/onnx/clauses.h"
+#include "ops_proto/onnx/equation_parts.h"
 #include "ops_proto/onnx/type_sets.h"
 
 namespace opforge::onnx {
+
+// clang-format off
+// docs/onnx-operators.md explains each case. The size is unknown where ONNX and
+// ONNX Runtime disagree. When rounding up, the last window may overhang the
+// padded input, but may not start in the padding after it. When rounding down,
+// both round a negative size towards 0.
+#define OPFORGE_POOL_EQUATION(outputs)                                       \
+  "X[n, c, *size(r)], kernel_shape=[*kernel(r)], "                           \
+  OPFORGE_WINDOW_PATTERNS(OPFORGE_UNLESS_AUTO_PAD)                           \
+  " -> " outputs " where rank(X) >= 3, size(kernel_shape) >= 1, "            \
+  OPFORGE_WINDOW_CLAUSES ", "                                                \
+  OPFORGE_PADDING_KINDS ", "                                                 \
+  "min(before, after) >= 0: 'the pads of a pool must not be negative', "     \
+  "max(before, after) < extent: "                                            \
+  "'the pads of a pool must be smaller than its window', "                   \
+  "padded = size + (before + after), "                                       \
+  "assume extent <= padded if not (same or ceil_mode): "                     \
+  "'the window must fit the padded input', "                                 \
+  "room = padded - extent, "                                                 \
+  "up = ceildiv(size + (before + min(after + stride - extent, 0)), stride) " \
+  "if ceil_mode, "                                                           \
+  "places = (ceildiv(size, stride) if extent == kernel else _) if same "     \
+  "else (up if is_explicit or up == room//stride + 1 else _) "               \
+  "if ceil_mode "                                                            \
+  "else room//stride + 1 if stride == 1 or provably(extent <= padded) "      \
+  "else max(room, 0)//stride - max(-room, 0)//stride + 1, "                  \
+  "places >= 0: 'the window must fit the padded input'"
+
+#define OPFORGE_GLOBAL_POOL_EQUATION \
+  "X[n, c, *size] -> Y[n, c, *repeat(1, len(size))] where rank(X) >= 3"
+// clang-format on
 
 REG_OP(AveragePool)
     .SINCE(1)
@@ -24,6 +56,7 @@ REG_OP(AveragePool)
     .ADDED_IN(10)
     .OPTIONAL_ATTR(dilations, ListInt)
     .ADDED_IN(19)
+    .SHAPE(OPFORGE_POOL_EQUATION("Y[n, c, *places]"))
     .OP_END_FACTORY_REG(AveragePool);
 
 REG_OP(MaxPool)
@@ -46,6 +79,7 @@ REG_OP(MaxPool)
     .ADDED_IN(10)
     .OPTIONAL_ATTR(dilations, ListInt)
     .ADDED_IN(10)
+    .SHAPE(OPFORGE_POOL_EQUATION("Y[n, c, *places], Indices[n, c, *places]"))
     .OP_END_FACTORY_REG(MaxPool);
 
 REG_OP(LpPool)
@@ -63,6 +97,7 @@ REG_OP(LpPool)
     .ADDED_IN(18)
     .OPTIONAL_ATTR(dilations, ListInt)
     .ADDED_IN(18)
+    .SHAPE(OPFORGE_POOL_EQUATION("Y[n, c, *places]"))
     .OP_END_FACTORY_REG(LpPool);
 
 REG_OP(GlobalAveragePool)
@@ -72,6 +107,7 @@ REG_OP(GlobalAveragePool)
     .INPUT(X, "T")
     .OUTPUT(Y, "T")
     .DATATYPE(T, FloatTypes(22))
+    .SHAPE(OPFORGE_GLOBAL_POOL_EQUATION)
     .OP_END_FACTORY_REG(GlobalAveragePool);
 
 REG_OP(GlobalMaxPool)
@@ -81,6 +117,7 @@ REG_OP(GlobalMaxPool)
     .INPUT(X, "T")
     .OUTPUT(Y, "T")
     .DATATYPE(T, FloatTypes(22))
+    .SHAPE(OPFORGE_GLOBAL_POOL_EQUATION)
     .OP_END_FACTORY_REG(GlobalMaxPool);
 
 REG_OP(GlobalLpPool)
@@ -91,7 +128,11 @@ REG_OP(GlobalLpPool)
     .OUTPUT(Y, "T")
     .DATATYPE(T, FloatTypes(22))
     .ATTR(p, Int, 2)
+    .SHAPE(OPFORGE_GLOBAL_POOL_EQUATION)
     .OP_END_FACTORY_REG(GlobalLpPool);
+
+#undef OPFORGE_POOL_EQUATION
+#undef OPFORGE_GLOBAL_POOL_EQUATION
 
 REG_OP(MaxUnpool)
     .SINCE(9)
@@ -107,6 +148,16 @@ REG_OP(MaxUnpool)
     .REQUIRED_ATTR(kernel_shape, ListInt)
     .OPTIONAL_ATTR(pads, ListInt)
     .OPTIONAL_ATTR(strides, ListInt)
+    .SHAPE(
+        "X[n, c, *size(r)], I[n, c, *size], kernel_shape=[*kernel(r)], "
+        "strides=[*stride(r)] default 1, "
+        "pads=[*before(r), *after(r)] default 0, "
+        "output_shape=[*wanted(r + 2)] "
+        "-> output[*wanted] if given(output_shape) "
+        "else [n, c, *((size - 1)*stride + (kernel - before - after))] "
+        "where r >= 1: 'there must be a spatial dim', "
+        "kernel >= 1, stride >= 1, "
+        "size(output_shape) == r + 2 if given(output_shape)")
     .OP_END_FACTORY_REG(MaxUnpool);
 
 REG_OP(MaxRoiPool)

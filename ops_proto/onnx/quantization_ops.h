@@ -4,6 +4,7 @@
 #include "graph/operator_reg.h"
 #include "ops_proto/domains.h"
 #include "ops_proto/onnx/clauses.h"
+#include "ops_proto/onnx/equation_parts.h"
 #include "ops_proto/onnx/type_sets.h"
 
 namespace opforge::onnx {
@@ -15,6 +16,24 @@ inline TensorType QuantizerTypes() {
          Since(23, {DT_FLOAT4_E2M1}) | Since(25, kInt2Types) |
          Since(28, kFloat6Types);
 }
+
+// clang-format off
+// The axis means nothing where there is just one scale.
+#define OPFORGE_QUANTIZER_EQUATION(scale, zero)                         \
+  "x[*s], " #scale "[*blocks] if block_size else [] | [_], "            \
+  #zero "[*blocks] if block_size else [] | [_], "                       \
+  #scale "[~[s[axis] if version >= 13 and -len(s) <= axis < len(s) "    \
+  "else 1]] "                                                           \
+  "if not block_size and rank(" #scale ") == 1: "                       \
+  "'there must be one scale, "                                          \
+  "or from version 13 one for each slice along axis' "                  \
+  "-> y[*s] where block_size >= 0, "                                    \
+  "size(" #zero ") == size(" #scale ") "                                \
+  "if given(" #zero ") and not block_size: "                            \
+  "'there must be a zero point for each scale', "                       \
+  "blocks = put(s, axis, ceildiv(s[axis], block_size)) if block_size: " \
+  "'there must be a scale and a zero point for each block'"
+// clang-format on
 
 REG_OP(QuantizeLinear)
     .SINCE(10)
@@ -45,6 +64,7 @@ REG_OP(QuantizeLinear)
     .ADDED_IN(21)
     .ATTR(precision, Type, DT_UNDEFINED)
     .ADDED_IN(23)
+    .SHAPE(OPFORGE_QUANTIZER_EQUATION(y_scale, y_zero_point))
     .OP_END_FACTORY_REG(QuantizeLinear);
 
 REG_OP(DequantizeLinear)
@@ -70,7 +90,10 @@ REG_OP(DequantizeLinear)
     .ADDED_IN(21)
     .ATTR(output_dtype, Type, DT_UNDEFINED)
     .ADDED_IN(23)
+    .SHAPE(OPFORGE_QUANTIZER_EQUATION(x_scale, x_zero_point))
     .OP_END_FACTORY_REG(DequantizeLinear);
+
+#undef OPFORGE_QUANTIZER_EQUATION
 
 REG_OP(DynamicQuantizeLinear)
     .SINCE(11)
@@ -85,6 +108,18 @@ REG_OP(DynamicQuantizeLinear)
     .SHAPE("x[*s] -> y[*s], y_scale[], y_zero_point[]")
     .OP_END_FACTORY_REG(DynamicQuantizeLinear);
 
+// clang-format off
+// Patterns for a scale or zero point of the operands `left` and `right`. It is
+// shared along the dim that is summed.
+#define OPFORGE_FOR_EACH_ROW(port)                                  \
+  #port "[~[m]] if rank(" #port ") <= 1 else [~put(left, -1, 1)]: " \
+  "'a scale or zero point must serve the whole tensor or each row'"
+#define OPFORGE_FOR_EACH_COLUMN(port)                               \
+  #port "[~[right[-1]]] if rank(" #port ") <= 1 or len(right) < 2 " \
+  "else [~put(right, -2, 1)]: "                                     \
+  "'a scale or zero point must serve the whole tensor or each column'"
+// clang-format on
+
 REG_OP(MatMulInteger)
     .SINCE(10)
     .DOC("MatMul of 8-bit integers less their zero points, summed in 32 bits.")
@@ -96,6 +131,13 @@ REG_OP(MatMulInteger)
     .OUTPUT(Y, TensorType({DT_INT32}))
     .DATATYPE(T1, kByteTypes)
     .DATATYPE(T2, kByteTypes)
+    // clang-format off
+    .SHAPE(
+        OPFORGE_PRODUCT_PATTERNS(A, B) ", A[*left], B[*right], "
+        OPFORGE_FOR_EACH_ROW(a_zero_point) ", "
+        OPFORGE_FOR_EACH_COLUMN(b_zero_point)
+        " -> Y" OPFORGE_PRODUCT_DIMS(A, B))
+    // clang-format on
     .OP_END_FACTORY_REG(MatMulInteger);
 
 REG_OP(QLinearMatMul)
@@ -115,7 +157,21 @@ REG_OP(QLinearMatMul)
     .DATATYPE(T1, kByteTypes | Since(21, kFloat8Types))
     .DATATYPE(T2, kByteTypes | Since(21, kFloat8Types))
     .DATATYPE(T3, kByteTypes | Since(21, kFloat8Types))
+    // clang-format off
+    .SHAPE(
+        OPFORGE_PRODUCT_PATTERNS(a, b) ", a[*left], b[*right], "
+        OPFORGE_FOR_EACH_ROW(a_scale) ", "
+        OPFORGE_FOR_EACH_ROW(a_zero_point) ", "
+        OPFORGE_FOR_EACH_COLUMN(b_scale) ", "
+        OPFORGE_FOR_EACH_COLUMN(b_zero_point) ", "
+        "y_scale[~[rows]], y_zero_point[~[rows]] -> y[*product] "
+        "where product = " OPFORGE_PRODUCT_DIMS(a, b) ", "
+        "rows = product[-2] if len(product) > 1")
+    // clang-format on
     .OP_END_FACTORY_REG(QLinearMatMul);
+
+#undef OPFORGE_FOR_EACH_ROW
+#undef OPFORGE_FOR_EACH_COLUMN
 
 REG_OP(ConvInteger)
     .SINCE(10)
@@ -129,6 +185,14 @@ REG_OP(ConvInteger)
     .DATATYPE(T1, kByteTypes)
     .DATATYPE(T2, kByteTypes)
     .OPFORGE_CONVOLUTION_ATTRS()
+    // clang-format off
+    .SHAPE(
+        OPFORGE_CONVOLUTION_PATTERNS(x, w) ", "
+        "x_zero_point=[_], w_zero_point[~[m]]: "
+        "'w_zero_point must have one element, or one for each filter', "
+        OPFORGE_WINDOW_PATTERNS(OPFORGE_UNLESS_AUTO_PAD)
+        " -> y[n, m, *places] where " OPFORGE_CONVOLUTION_CLAUSES)
+    // clang-format on
     .OP_END_FACTORY_REG(ConvInteger);
 
 REG_OP(QLinearConv)
@@ -151,6 +215,18 @@ REG_OP(QLinearConv)
     .DATATYPE(T2, kByteTypes)
     .DATATYPE(T3, kByteTypes)
     .OPFORGE_CONVOLUTION_ATTRS()
+    // clang-format off
+    .SHAPE(
+        OPFORGE_CONVOLUTION_PATTERNS(x, w) ", "
+        "x_scale=[_], x_zero_point=[_], y_scale=[_], y_zero_point=[_], "
+        "w_scale[~[m]]: "
+        "'w_scale must have one element, or one for each filter', "
+        "w_zero_point[~[m]]: "
+        "'w_zero_point must have one element, or one for each filter', "
+        "B[m]: 'the bias must have one entry for each filter', "
+        OPFORGE_WINDOW_PATTERNS(OPFORGE_UNLESS_AUTO_PAD)
+        " -> y[n, m, *places] where " OPFORGE_CONVOLUTION_CLAUSES)
+    // clang-format on
     .OP_END_FACTORY_REG(QLinearConv);
 
 #define OPFORGE_PACKING_ATTRS()       \

@@ -29,6 +29,27 @@ namespace opforge::onnx {
       .ATTR(output_sequence, Int, 0)                         \
       .REMOVED_IN(7)
 
+// clang-format off
+#define OPFORGE_STATE_DIMS \
+  "[directions, b, hidden] if not layout else [b, directions, hidden]"
+
+// `counts` lists how many activations there may be. RNN's default names two,
+// whatever the direction.
+#define OPFORGE_RECURRENT_EQUATION(gates, counts, more_inputs, more_outputs) \
+  "X[steps, b, features] if not layout else [b, steps, features], "          \
+  "R[directions, " #gates "*hidden, hidden], "                               \
+  "W[directions, " #gates "*hidden, features], "                             \
+  "B[directions, 2*" #gates "*hidden], sequence_lens[b], "                   \
+  "initial_h" OPFORGE_STATE_DIMS more_inputs                                 \
+  " -> Y[steps, directions, b, hidden] if not layout "                       \
+  "else [b, steps, directions, hidden], "                                    \
+  "Y_h" OPFORGE_STATE_DIMS more_outputs                                      \
+  " where directions = 2 if direction == 'bidirectional' else 1, "           \
+  "hidden_size >= 1, hidden = hidden_size, "                                 \
+  "size(activations) in (0, " counts "): "                                   \
+  "'activations must name each function for each direction'"
+// clang-format on
+
 REG_OP(RNN)
     .SINCE(1)
     .DOC(
@@ -38,6 +59,7 @@ REG_OP(RNN)
     .TRAITS(pure)
     .OPFORGE_RECURRENT_CLAUSES()
     .ATTR(activations, ListString, {"Tanh", "Tanh"})
+    .SHAPE(OPFORGE_RECURRENT_EQUATION(1, "directions, 2", "", ""))
     .OP_END_FACTORY_REG(RNN);
 
 REG_OP(GRU)
@@ -49,6 +71,7 @@ REG_OP(GRU)
     .OPFORGE_RECURRENT_CLAUSES()
     .OPTIONAL_ATTR(activations, ListString)
     .ATTR(linear_before_reset, Int, 0)
+    .SHAPE(OPFORGE_RECURRENT_EQUATION(3, "2*directions", "", ""))
     .EXAMPLE(
         "X=[[[1.0]]], W=[[[0], [0], [1]]], R=[[[0], [0], [0]]], hidden_size=1 "
         "-> Y_h=[[[0.3808]]]")
@@ -67,12 +90,20 @@ REG_OP(LSTM)
     .OPTIONAL_OUTPUT(Y_c, "T")
     .OPTIONAL_ATTR(activations, ListString)
     .ATTR(input_forget, Int, 0)
+    // clang-format off
+    .SHAPE(
+        OPFORGE_RECURRENT_EQUATION(4, "3*directions",
+            ", initial_c" OPFORGE_STATE_DIMS ", P[directions, 3*hidden]",
+            ", Y_c" OPFORGE_STATE_DIMS))
+    // clang-format on
     .EXAMPLE(
         "X=[[[1.0]]], W=[[[0], [0], [0], [1]]], R=[[[0], [0], [0], [0]]], "
         "hidden_size=1 -> Y_h=[[[0.1817]]]")
     .OP_END_FACTORY_REG(LSTM);
 
 #undef OPFORGE_RECURRENT_CLAUSES
+#undef OPFORGE_RECURRENT_EQUATION
+#undef OPFORGE_STATE_DIMS
 
 REG_OP(ReverseSequence)
     .SINCE(10)

@@ -12,16 +12,22 @@ namespace opforge::onnx {
 // A reduction folds the dims at `axes`, and leaves a 1 for each if `keepdims`.
 // With no axes it folds every dim, or none if `noop_with_empty_axes`. The axes
 // are an attribute until version `axes_input_since`.
-#define OPFORGE_REDUCTION(axes_input_since, types)  \
-  INPUT(data, "T")                                  \
-      .OPTIONAL_INPUT(axes, TensorType({DT_INT64})) \
-      .OUTPUT(reduced, "T")                         \
-      .DATATYPE(T, types)                           \
-      .OPTIONAL_ATTR(axes, ListInt)                 \
-      .BECAME_INPUT(axes, axes_input_since)         \
-      .ATTR(keepdims, Int, 1)                       \
-      .ATTR(noop_with_empty_axes, Int, 0)           \
-      .ADDED_IN(axes_input_since)
+#define OPFORGE_REDUCTION(axes_input_since, types)                       \
+  INPUT(data, "T")                                                       \
+      .OPTIONAL_INPUT(axes, TensorType({DT_INT64}))                      \
+      .OUTPUT(reduced, "T")                                              \
+      .DATATYPE(T, types)                                                \
+      .OPTIONAL_ATTR(axes, ListInt)                                      \
+      .BECAME_INPUT(axes, axes_input_since)                              \
+      .ATTR(keepdims, Int, 1)                                            \
+      .ATTR(noop_with_empty_axes, Int, 0)                                \
+      .ADDED_IN(axes_input_since)                                        \
+      .SHAPE(                                                            \
+          "data[*s], axes=[*listed] default [] "                         \
+          "-> reduced[*put(s, folded, 1)] if keepdims "                  \
+          "else [] if whole else [*drop(s, folded)] "                    \
+          "where whole = size(axes) == 0 and not noop_with_empty_axes, " \
+          "folded = range(len(s)) if whole else listed")
 
 inline TensorType OrderedReductionTypes() {
   return WideNumberTypes() | Since(12, kByteTypes) | Since(20, {DT_BOOL});
@@ -127,7 +133,7 @@ REG_OP(CumSum)
     .DATATYPE(T2, kIndexTypes)
     .ATTR(exclusive, Int, 0)
     .ATTR(reverse, Int, 0)
-    .SHAPE("x[*s] -> y[*s]")
+    .SHAPE("x[*s], axis=[a], x[*_(a), _, *_] -> y[*s]")
     .EXAMPLE("x=[1, 2, 3], axis=0 -> y=[1, 3, 6]")
     .EXAMPLE("x=[1, 2, 3], axis=0, exclusive=1, reverse=1 -> y=[5, 3, 0]")
     .OP_END_FACTORY_REG(CumSum);

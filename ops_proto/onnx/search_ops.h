@@ -7,16 +7,18 @@
 
 namespace opforge::onnx {
 
-#define OPFORGE_EXTREMUM_CLAUSES()             \
-  INPUT(data, "T")                             \
-      .OUTPUT(reduced, TensorType({DT_INT64})) \
-      .DATATYPE(T, NumberTypes())              \
-      .ATTR(axis, Int, 0)                      \
-      .ATTR(keepdims, Int, 1)                  \
-      .ALLOWED(0, 1)                           \
-      .ATTR(select_last_index, Int, 0)         \
-      .ADDED_IN(12)                            \
-      .SHAPE("data[*a(axis), _, *b] -> reduced[*a, 1 if keepdims, *b]")
+#define OPFORGE_EXTREMUM_CLAUSES()                                   \
+  INPUT(data, "T")                                                   \
+      .OUTPUT(reduced, TensorType({DT_INT64}))                       \
+      .DATATYPE(T, NumberTypes())                                    \
+      .ATTR(axis, Int, 0)                                            \
+      .ATTR(keepdims, Int, 1)                                        \
+      .ALLOWED(0, 1)                                                 \
+      .ATTR(select_last_index, Int, 0)                               \
+      .ADDED_IN(12)                                                  \
+      .SHAPE(                                                        \
+          "data[*a(axis), n, *b] -> reduced[*a, 1 if keepdims, *b] " \
+          "where n >= 1: 'the axis to search must not be empty'")
 
 REG_OP(ArgMax)
     .SINCE(1)
@@ -55,13 +57,9 @@ REG_OP(TopK)
     .ATTR(sorted, Int, 1)
     .ADDED_IN(11)
     .SHAPE(
-        "X[*a(axis), n, *b] -> Values[*a, k, *b], Indices[*a, k, *b] where k "
-        "<= n")
-    .REMOVED_IN(10)
-    .SHAPE(
-        "X[*a(axis), n, *b], K=[count] -> Values[*a, count, *b], Indices[*a, "
-        "count, *b] where count <= n")
-    .ADDED_IN(10)
+        "X[*a(axis), n, *b], K=[count] "
+        "-> Values[*a, count, *b], Indices[*a, count, *b] "
+        "where count <= n: 'k must not exceed the size of the axis'")
     .OP_END_FACTORY_REG(TopK);
 
 REG_OP(Unique)
@@ -79,6 +77,10 @@ REG_OP(Unique)
     .DATATYPE(T, TensorTypes(28))
     .OPTIONAL_ATTR(axis, Int)
     .ATTR(sorted, Int, 1)
+    .SHAPE(
+        "X[*s] -> Y[*put(s, axis, distinct)] if given(axis) else [distinct], "
+        "indices[distinct], inverse_indices[all], counts[distinct] "
+        "where all = s[axis] if given(axis) else prod(s), distinct = ?(all)")
     .OP_END_FACTORY_REG(Unique);
 
 REG_OP(OneHot)
@@ -95,6 +97,9 @@ REG_OP(OneHot)
     .DATATYPE(T2, kIntegerTypes | kIeeeFloatTypes)
     .DATATYPE(T3, TensorTypes(28))
     .ATTR(axis, Int, -1)
+    .SHAPE(
+        "indices[*s], depth=[n], values[2] -> output[*insert(s, axis, n)] "
+        "where rank(indices) >= 1, n >= 1")
     .OP_END_FACTORY_REG(OneHot);
 
 }  // namespace opforge::onnx

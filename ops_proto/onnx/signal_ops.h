@@ -61,8 +61,22 @@ REG_OP(DFT)
     .BECAME_INPUT(axis, 20)
     .ATTR(inverse, Int, 0)
     .ATTR(onesided, Int, 0)
+    .SHAPE(
+        "input[*s], input[_, *_, parts], dft_length=[n], axis=[a] default -2 "
+        "-> output[*put(resized, -1, 1 if to_real else 2)] "
+        "where to_real = onesided and inverse, "
+        "1 <= parts <= 2: 'the last dim must be 1 (real) or 2 (complex)', "
+        "parts == 2 if to_real: 'a one-sided spectrum must be complex', "
+        "a != -1 and a != len(s) - 1 if constant(a): "
+        "'axis must not be the last dim, which holds the two parts', "
+        "n >= 1, along = s[a], "
+        "length = n if given(dft_length) else (along - 1)*2 if to_real "
+        "else along, "
+        "bins = length//2 + 1 if onesided and not inverse else length, "
+        "resized = put(s, a, bins) if onesided or given(dft_length) else s")
     .OP_END_FACTORY_REG(DFT);
 
+// ONNX Runtime takes a real signal without its last dim too.
 REG_OP(STFT)
     .SINCE(17)
     .DOC(
@@ -77,6 +91,15 @@ REG_OP(STFT)
     .DATATYPE(T1, FloatTypes())
     .DATATYPE(T2, kIndexTypes)
     .ATTR(onesided, Int, 1)
+    .SHAPE(
+        "signal[b, samples] | [b, samples, parts], frame_step=[step], "
+        "window[n], frame_length=[n]: 'window must have frame_length entries' "
+        "-> output[b, (samples - n)//step + 1, n//2 + 1 if onesided else n, 2] "
+        "where step >= 1, "
+        "1 <= parts <= 2: 'the last dim must be 1 (real) or 2 (complex)', "
+        "n = samples if not (given(window) or given(frame_length)), "
+        "n >= 1: 'a frame must not be empty', "
+        "n <= samples: 'a frame must fit the signal'")
     .OP_END_FACTORY_REG(STFT);
 
 REG_OP(MelWeightMatrix)

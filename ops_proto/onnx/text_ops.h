@@ -41,6 +41,10 @@ REG_OP(StringNormalizer)
     .ATTR(is_case_sensitive, Int, 0)
     .OPTIONAL_ATTR(locale, String)
     .OPTIONAL_ATTR(stopwords, ListString)
+    .SHAPE(
+        "X[n] | [1, n] "
+        "-> Y[1 if rank(X) == 2, ?(n) if size(stopwords) > 0 else n] "
+        "where n >= 1: 'X must not be empty'")
     .OP_END_FACTORY_REG(StringNormalizer);
 
 REG_OP(StringSplit)
@@ -76,6 +80,17 @@ REG_OP(TfIdfVectorizer)
     .OPTIONAL_ATTR(pool_int64s, ListInt)
     .OPTIONAL_ATTR(pool_strings, ListString)
     .OPTIONAL_ATTR(weights, ListFloat)
+    .SHAPE(
+        "X[_] | [n, _] -> Y[n if rank(X) == 2, max(ngram_indexes) + 1] "
+        "where size(ngram_indexes) >= 1, ngram_indexes >= 0, "
+        "max_skip_count >= 0, "
+        "1 <= min_gram_length <= max_gram_length <= size(ngram_counts): "
+        "'the gram lengths must be a range within those of ngram_counts', "
+        "lengths = range(size(ngram_counts)) + 1, "
+        "pool = max(size(pool_strings), size(pool_int64s)), "
+        "ends = [*ngram_counts, pool][lengths], "
+        "0 <= ngram_counts <= ends and (ends - ngram_counts) % lengths == 0: "
+        "'ngram_counts must mark off whole n-grams in the pool'")
     .OP_END_FACTORY_REG(TfIdfVectorizer);
 
 }  // namespace opforge::onnx

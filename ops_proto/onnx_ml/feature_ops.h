@@ -19,6 +19,9 @@ REG_OP(ArrayFeatureExtractor)
     .INPUT(Y, TensorType({DT_INT64}))
     .OUTPUT(Z, "T")
     .DATATYPE(T, kFeatureTypes | kLabelTypes)
+    .SHAPE(
+        "X[*rows, columns] -> Z[*rows, 1 if rank(X) == 1, size(Y)] "
+        "where max(Y) < columns if constant(Y): 'Y must name columns of X'")
     .OP_END_FACTORY_REG(ArrayFeatureExtractor);
 
 REG_OP(Binarizer)
@@ -47,6 +50,7 @@ REG_OP(CastMap)
     .ATTR(map_form, String, "DENSE")
     .ALLOWED("DENSE", "SPARSE")
     .ATTR(max_map, Int, 1)
+    .SHAPE("-> Y[1, ? if map_form == 'DENSE' else max_map]")
     .OP_END_FACTORY_REG(CastMap);
 
 REG_OP(CategoryMapper)
@@ -61,7 +65,9 @@ REG_OP(CategoryMapper)
     .OPTIONAL_ATTR(cats_strings, ListString)
     .ATTR(default_int64, Int, -1)
     .ATTR(default_string, String, "_Unused")
-    .SHAPE("X[*s] -> Y[*s]")
+    .SHAPE(
+        "X[*s] -> Y[*s] where size(cats_int64s) in (0, size(cats_strings)): "
+        "'cats_int64s must be as long as cats_strings'")
     .OP_END_FACTORY_REG(CategoryMapper);
 
 REG_OP(DictVectorizer)
@@ -78,6 +84,7 @@ REG_OP(DictVectorizer)
     .DATATYPE(T2, kLabelTypes | TypeSet{DT_FLOAT, DT_DOUBLE})
     .OPTIONAL_ATTR(int64_vocabulary, ListInt)
     .OPTIONAL_ATTR(string_vocabulary, ListString)
+    .SHAPE("-> Y[1, size(int64_vocabulary) + size(string_vocabulary)]")
     .OP_END_FACTORY_REG(DictVectorizer);
 
 REG_OP(FeatureVectorizer)
@@ -106,7 +113,12 @@ REG_OP(Imputer)
     .OPTIONAL_ATTR(imputed_value_int64s, ListInt)
     .ATTR(replaced_value_float, Float, 0)
     .ATTR(replaced_value_int64, Int, 0)
-    .SHAPE("X[*s] -> Y[*s]")
+    .SHAPE(
+        "X[*s] -> Y[*s] where "
+        "(size(imputed_value_floats) > 0) + (size(imputed_value_int64s) > 0) "
+        "== 1: "
+        "'exactly one of imputed_value_floats and imputed_value_int64s must "
+        "have entries'")
     .OP_END_FACTORY_REG(Imputer);
 
 inline TensorType EncodedLabelTypes() {
@@ -176,6 +188,10 @@ REG_OP(OneHotEncoder)
     .OPTIONAL_ATTR(cats_int64s, ListInt)
     .OPTIONAL_ATTR(cats_strings, ListString)
     .ATTR(zeros, Int, 1)
+    .SHAPE(
+        "X[*s] -> Y[*s, size(cats_int64s) + size(cats_strings)] "
+        "where (size(cats_int64s) > 0) + (size(cats_strings) > 0) == 1: "
+        "'exactly one of cats_int64s and cats_strings must have entries'")
     .OP_END_FACTORY_REG(OneHotEncoder);
 
 REG_OP(Scaler)
@@ -189,7 +205,12 @@ REG_OP(Scaler)
     .DATATYPE(T, kFeatureTypes)
     .OPTIONAL_ATTR(offset, ListFloat)
     .OPTIONAL_ATTR(scale, ListFloat)
-    .SHAPE("X[*s] -> Y[*s]")
+    .SHAPE(
+        "X[*s], X[] | [f] | [_, f, *_] -> Y[*s] "
+        "where size(offset) == f if size(offset) > 1: "
+        "'offset must have one entry, or one for each feature', "
+        "size(scale) == f if size(scale) > 1: "
+        "'scale must have one entry, or one for each feature'")
     .OP_END_FACTORY_REG(Scaler);
 
 REG_OP(ZipMap)
@@ -202,6 +223,10 @@ REG_OP(ZipMap)
                      TypeSet{DT_FLOAT}.As(Form::kStringMapSequence))
     .OPTIONAL_ATTR(classlabels_int64s, ListInt)
     .OPTIONAL_ATTR(classlabels_strings, ListString)
+    .SHAPE(
+        "X[f] | [_, f] -> Z[] "
+        "where f = size(classlabels_int64s) + size(classlabels_strings): "
+        "'there must be a label for each score'")
     .OP_END_FACTORY_REG(ZipMap);
 
 }  // namespace opforge::onnx_ml

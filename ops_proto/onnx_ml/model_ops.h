@@ -50,6 +50,24 @@ namespace opforge::onnx_ml {
       .OPTIONAL_ATTR(nodes_values_as_tensor, Tensor)           \
       .ADDED_IN(3)
 
+// clang-format off
+// The start of each equation. A classifier has `classes` labels.
+#define OPFORGE_SAMPLES(outputs) \
+  "X[n, f] | [f] -> " outputs " where n = 1 if rank(X) == 1, "
+#define OPFORGE_CLASSES(integer_labels) \
+  "classes = size(" #integer_labels ") + size(classlabels_strings), "
+// ONNX Runtime ignores any coefficients beyond these.
+#define OPFORGE_ENOUGH_COEFFICIENTS(rows, guard) \
+  rows "*f <= size(coefficients)" guard ": "     \
+  "'there must be a coefficient for each feature of each score'"
+#define OPFORGE_SUPPORT_VECTORS(vectors)                     \
+  vectors "*f == size(support_vectors) if " vectors " > 0: " \
+  "'each support vector must have an entry for each feature'"
+#define OPFORGE_SCORE_COLUMNS(ids, columns) \
+  "0 <= " #ids " < " #columns ": "          \
+  "'each leaf must name one of the classes or targets'"
+// clang-format on
+
 REG_OP(LinearClassifier)
     .SINCE(1)
     .DOC(
@@ -60,6 +78,14 @@ REG_OP(LinearClassifier)
     .REQUIRED_ATTR(coefficients, ListFloat)
     .OPTIONAL_ATTR(intercepts, ListFloat)
     .ATTR(multi_class, Int, 0)
+    // clang-format off
+    .SHAPE(
+        OPFORGE_SAMPLES("Y[n], Z[n, classes]") OPFORGE_CLASSES(classlabels_ints)
+        "rows = size(intercepts), rows in (0, classes, 1 if classes == 2 "
+        "else 0): "
+        "'there must be an intercept for each class, or one for two classes', "
+        OPFORGE_ENOUGH_COEFFICIENTS("rows", ""))
+    // clang-format on
     .OP_END_FACTORY_REG(LinearClassifier);
 
 REG_OP(LinearRegressor)
@@ -70,6 +96,11 @@ REG_OP(LinearRegressor)
     .OPTIONAL_ATTR(coefficients, ListFloat)
     .OPTIONAL_ATTR(intercepts, ListFloat)
     .ATTR(targets, Int, 1)
+    // clang-format off
+    .SHAPE(
+        OPFORGE_SAMPLES("Y[n, targets]")
+        OPFORGE_ENOUGH_COEFFICIENTS("targets", ""))
+    // clang-format on
     .OP_END_FACTORY_REG(LinearRegressor);
 
 REG_OP(SVMClassifier)
@@ -84,6 +115,18 @@ REG_OP(SVMClassifier)
     .OPTIONAL_ATTR(prob_a, ListFloat)
     .OPTIONAL_ATTR(prob_b, ListFloat)
     .OPTIONAL_ATTR(vectors_per_class, ListInt)
+    // clang-format off
+    .SHAPE(
+        OPFORGE_SAMPLES("Y[n], Z[n, scores]") OPFORGE_CLASSES(classlabels_ints)
+        "size(prob_b) in (0, size(prob_a)): "
+        "'prob_b must be as long as prob_a', "
+        "vectors_per_class >= 0, "
+        "vectors = sum(vectors_per_class) if given(vectors_per_class) else 0, "
+        OPFORGE_SUPPORT_VECTORS("vectors") ", "
+        "by_pairs = vectors != 0 and classes > 2 and size(prob_a) == 0, "
+        "scores = classes*(classes - 1)//2 if by_pairs "
+        "else classes if classes >= 2 else _")
+    // clang-format on
     .OP_END_FACTORY_REG(SVMClassifier);
 
 REG_OP(SVMRegressor)
@@ -96,6 +139,11 @@ REG_OP(SVMRegressor)
     .OPFORGE_SVM_ATTRS()
     .ATTR(n_supports, Int, 0)
     .ATTR(one_class, Int, 0)
+    // clang-format off
+    .SHAPE(
+        OPFORGE_SAMPLES("Y[n, 1]") OPFORGE_SUPPORT_VECTORS("n_supports") ", "
+        OPFORGE_ENOUGH_COEFFICIENTS("1", " if n_supports <= 0"))
+    // clang-format on
     .OP_END_FACTORY_REG(SVMRegressor);
 
 REG_OP(TreeEnsembleClassifier)
@@ -113,6 +161,12 @@ REG_OP(TreeEnsembleClassifier)
     .OPTIONAL_ATTR(class_weights, ListFloat)
     .OPTIONAL_ATTR(class_weights_as_tensor, Tensor)
     .ADDED_IN(3)
+    // clang-format off
+    .SHAPE(
+        OPFORGE_SAMPLES("Y[n], Z[n, classes]")
+        OPFORGE_CLASSES(classlabels_int64s)
+        OPFORGE_SCORE_COLUMNS(class_ids, classes))
+    // clang-format on
     .OP_END_FACTORY_REG(TreeEnsembleClassifier);
 
 REG_OP(TreeEnsembleRegressor)
@@ -133,6 +187,11 @@ REG_OP(TreeEnsembleRegressor)
     .OPTIONAL_ATTR(target_weights, ListFloat)
     .OPTIONAL_ATTR(target_weights_as_tensor, Tensor)
     .ADDED_IN(3)
+    // clang-format off
+    .SHAPE(
+        OPFORGE_SAMPLES("Y[n, n_targets]")
+        OPFORGE_SCORE_COLUMNS(target_ids, n_targets))
+    // clang-format on
     .OP_END_FACTORY_REG(TreeEnsembleRegressor);
 
 REG_OP(TreeEnsemble)
@@ -163,6 +222,11 @@ REG_OP(TreeEnsemble)
     .ATTR(post_transform, Int, 0)
     .ALLOWED(0, 1, 2, 3, 4)
     .REQUIRED_ATTR(tree_roots, ListInt)
+    // clang-format off
+    .SHAPE(
+        OPFORGE_SAMPLES("Y[n, n_targets]")
+        OPFORGE_SCORE_COLUMNS(leaf_targetids, n_targets))
+    // clang-format on
     .OP_END_FACTORY_REG(TreeEnsemble);
 
 #undef OPFORGE_POST_TRANSFORM
@@ -170,6 +234,11 @@ REG_OP(TreeEnsemble)
 #undef OPFORGE_REGRESSOR_CLAUSES
 #undef OPFORGE_SVM_ATTRS
 #undef OPFORGE_TREE_ATTRS
+#undef OPFORGE_SAMPLES
+#undef OPFORGE_CLASSES
+#undef OPFORGE_ENOUGH_COEFFICIENTS
+#undef OPFORGE_SUPPORT_VECTORS
+#undef OPFORGE_SCORE_COLUMNS
 
 }  // namespace opforge::onnx_ml
 

@@ -29,6 +29,12 @@ REG_OP(scatter_nd)
     .OUTPUT(out, "T")
     .DATATYPE(T, onnx::TensorTypes(0))
     .REQUIRED_ATTR(shape, ListInt)
+    .SHAPE(
+        "index[*lookups, k], updates[*lookups, *slice], "
+        "shape=[*picked(k), *slice]: "
+        "'updates must hold one slice for each tuple' "
+        "-> out[*shape] where k <= len(shape): "
+        "'a tuple must not have more coordinates than shape has dims'")
     .EXAMPLE(
         "index=[[2], [0], [2]], updates=[1, 7, 3], shape=[4] -> out=[7, 0, 4, "
         "0]")

@@ -20,6 +20,7 @@ REG_OP(Assert)
     .MIXED_TYPES()
     .DATATYPE(T, ge_ops::kValueTypes)
     .ATTR(summarize, Int, 3)
+    .SHAPE("condition=[_] ->")
     .OP_END_FACTORY_REG(Assert);
 
 REG_OP(If)

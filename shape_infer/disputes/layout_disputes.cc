@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "graph/dims/condition.h"
 #include "ops_proto/domains.h"
 #include "shape_infer/disputes/dispute.h"
-#include "shape_infer/rules/window.h"
 
 namespace opforge::onnx {
 namespace {
@@ -55,13 +55,18 @@ Dispute DisputePool(InferContext& context) {
   if (context.version() >= 22 || !context.attr("ceil_mode").AsBool()) {
     return Dispute::kNone;
   }
-  const absl::Span<const int64_t> kernel =
-      context.attr("kernel_shape").AsListInt();
-  const int rank = static_cast<int>(kernel.size());
-  const absl::StatusOr<Window> window = Window::Read(context, rank);
-  for (int axis = 0; window.ok() && axis < rank; ++axis) {
-    const Dim reach = window->pad_after(axis) + window->stride(axis);
-    if (!Holds(LessEqual(reach, window->Extent(axis, kernel[axis])))) {
+  const auto entry = [&](const char* name, size_t index, Dim otherwise) {
+    const std::vector<int64_t>& list = context.attr(name).AsListInt();
+    return index < list.size() ? list[index] : otherwise;
+  };
+  const std::string& auto_pad = context.attr("auto_pad").AsString();
+  const bool has_pads = auto_pad == "NOTSET" || auto_pad.empty();
+  const std::vector<int64_t>& kernel = context.attr("kernel_shape").AsListInt();
+  for (size_t axis = 0; axis < kernel.size(); ++axis) {
+    const Dim after = has_pads ? entry("pads", kernel.size() + axis, 0) : 0;
+    const Dim extent =
+        (Dim(kernel[axis]) - 1) * entry("dilations", axis, 1) + 1;
+    if (!Holds(LessEqual(after + entry("strides", axis, 1), extent))) {
       return Dispute::kSizes;
     }
   }

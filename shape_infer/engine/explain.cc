@@ -14,6 +14,7 @@
 #include "graph/infer_context.h"
 #include "graph/verify.h"
 #include "shape_infer/engine/fold.h"
+#include "shape_infer/equations/equation.h"
 
 namespace opforge {
 namespace {
@@ -297,6 +298,9 @@ std::vector<std::string> ExplainFault(const Node& node, ValueStates& states,
                      experiment.InputAt(spot).ToString(), ", ",
                      tracer.Describe({node.input(spot.index), spot.position,
                                       spot.is_element})));
+  }
+  if (std::optional<std::string> note = EquationNote(node.op(), fault)) {
+    notes.push_back(*std::move(note));
   }
   return notes;
 }

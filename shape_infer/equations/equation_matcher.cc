@@ -1,8 +1,14 @@
 #include <algorithm>
+#include <string>
+#include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
+#include "absl/strings/str_join.h"
+#include "graph/evaluation/reasoner.h"
 #include "graph/status.h"
 #include "shape_infer/equations/equation.h"
+#include "shape_infer/equations/node_values.h"
 
 namespace opforge {
 namespace {
@@ -11,311 +17,580 @@ namespace {
 class EquationMatcher {
  public:
   EquationMatcher(const Equation& equation, InferContext& context)
-      : equation_(equation),
-        context_(context),
-        names_(equation.names.size()),
-        runs_(equation.runs.size()) {}
+      : equation_(equation), context_(context), values_(equation, context) {}
 
   absl::Status Apply() {
-    for (size_t i = 0; i < runs_.size(); ++i) {
-      if (equation_.runs[i].is_attr) BindAttr(equation_.runs[i], runs_[i]);
+    for (const Clause& clause : equation_.early_clauses) ApplyClause(clause);
+    MatchInputs();
+    SettleCounts();
+    if (!waiting_.empty()) CheckWaitingItems(/*is_last_chance=*/false);
+    for (const Clause& clause : equation_.clauses) {
+      ApplyClause(clause);
+      if (!waiting_.empty()) CheckWaitingItems(/*is_last_chance=*/false);
     }
-    OPFORGE_RETURN_IF_ERROR(MatchInputs());
-    CheckDeferred();
-    for (const Equation::Constraint& constraint : equation_.constraints) {
-      context_.Require(constraint.relate(Evaluate(constraint.left),
-                                         Evaluate(constraint.right)),
-                       constraint.rule.c_str());
-    }
-    for (const Pattern& pattern : equation_.outputs) {
-      const PortRange range = context_.node().OutputRange(pattern.port);
-      for (int i = range.begin; i < range.end(); ++i) {
-        context_.output(i).shape = OutputShape(pattern);
-      }
-    }
-    return absl::OkStatus();
+    if (!waiting_.empty()) CheckWaitingItems(/*is_last_chance=*/true);
+    for (const Equation::Output& output : equation_.outputs) SetShapes(output);
+    return values_.status();
   }
 
  private:
+  using Alternative = Equation::Alternative;
+  using Clause = Equation::Clause;
   using Item = Equation::Item;
   using Pattern = Equation::Pattern;
-  static constexpr int kOpen = -1;
 
-  struct NameState {
-    Dim value;
-    bool seen = false;
-  };
-  struct RunState {
-    // With no rank until it is bound.
-    Shape dims;
-    // A ~s whose rank is unknown leaves the result unknown.
-    bool lost = false;
-  };
-  // One input under one pattern.
+  // These stand in for the length of an item.
+  static constexpr int kOpen = -1;     // The rank has to tell it.
+  static constexpr int kLeftOut = -2;  // Its `if` is false.
+  static constexpr int kInDoubt = -3;  // Its `if` is undecided.
+
+  // One input or attribute under one pattern.
   struct Operand {
     const Pattern* pattern;
-    int index;
+    // It is -1 for an attribute.
+    int input;
   };
-  // A check that has to wait until all names have their values.
-  struct Deferred {
-    const Item* item;
-    Shape dims;
-  };
-
-  void BindAttr(const Equation::Run& run, RunState& state) {
-    const AttrValue& attr = context_.attr(run.text);
-    if (attr.has_value()) state.dims = Shape::OfSizes(attr.AsListInt());
-  }
-
-  bool IsPresent(const Item& item) const {
-    return item.flag.empty() ||
-           context_.attr(item.flag).AsBool() == item.flag_value;
-  }
-
-  // An attribute that this version lacks has the default that it came with.
-  Dim AttrAsDim(const std::string& name) const {
-    const AttrValue& attr = context_.attr(name);
-    if (attr.has_value()) return attr.AsInt();
-    for (const AttrSpec& spec : context_.node().op().spec->attrs) {
-      if (spec.name == name && spec.default_value.has_value()) {
-        return spec.default_value.AsInt();
-      }
-    }
-    return Dim::Unknown();
-  }
-
-  Dim Evaluate(const DimFormula& formula) const {
-    return formula.Evaluate([this](int slot) {
-      const Equation::Name& name = equation_.names[slot];
-      if (name.kind == Equation::Name::Kind::kDim) return names_[slot].value;
-      if (name.kind == Equation::Name::Kind::kAttr) return AttrAsDim(name.text);
-      const RunState& run = runs_[name.run];
-      if (!run.dims.has_rank() || run.lost) return Dim::Unknown();
-      return name.kind == Equation::Name::Kind::kLength
-                 ? Dim(run.dims.rank())
-                 : run.dims.NumElements();
-    });
-  }
-
-  // How many of `rank` dims the item takes: kOpen if that is not known yet, and
-  // more than `rank` if its count is out of range.
-  int LengthOf(const Item& item, int rank) const {
-    if (!IsPresent(item)) return 0;
-    if (!item.is_run()) return 1;
-    if (item.kind == Item::Kind::kBroadcast) return kOpen;
-    const Shape& bound = runs_[item.slot].dims;
-    if (bound.has_rank() && !item.has_count) return bound.rank();
-    const std::optional<DimFormula>& formula = equation_.runs[item.slot].count;
-    const Dim count = formula ? Evaluate(*formula) : Dim::Unknown();
-    if (!count.is_constant()) return bound.has_rank() ? bound.rank() : kOpen;
-    if (count.value() < 0 && !item.has_count) return kOpen;
-    const int64_t length = count.value() + (count.value() < 0 ? rank : 0);
-    return length < 0 || length > rank ? rank + 1 : static_cast<int>(length);
-  }
-
-  void BindRun(const Item& item, absl::Span<const Dim> dims) {
-    RunState& run = runs_[item.slot];
-    Shape found(Dims(dims.begin(), dims.end()));
-    if (item.kind == Item::Kind::kBroadcast) {
-      if (equation_.runs[item.slot].is_exact) {
-        deferred_.push_back({&item, std::move(found)});
-      } else {
-        run.dims = run.dims.has_rank() ? context_.Broadcast(run.dims, found)
-                                       : std::move(found);
-      }
-    } else if (run.dims.has_rank()) {
-      run.dims = context_.Unify(run.dims, found, item.rule.c_str());
-    } else {
-      run.dims = std::move(found);
-    }
-  }
-
-  void Bind(const Item& item, absl::Span<const Dim> dims) {
-    if (item.is_run()) return BindRun(item, dims);
-    if (item.kind == Item::Kind::kFormula) {
-      deferred_.push_back({&item, {dims[0]}});
-    }
-    if (item.slot < 0) return;
-    NameState& name = names_[item.slot];
-    if (!std::exchange(name.seen, true)) {
-      name.value = dims[0];
-    } else if (item.kind == Item::Kind::kSummed) {
-      name.value = name.value + dims[0];
-    } else {
-      name.value = context_.Unify(name.value, dims[0], item.rule.c_str());
-    }
-  }
-
-  // An item that an input has, but that could not be placed in it.
-  void Lose(const Item& item) {
-    if (item.kind == Item::Kind::kSummed) names_[item.slot] = {Dim(), true};
-    if (item.kind == Item::Kind::kBroadcast &&
-        !equation_.runs[item.slot].is_exact) {
-      runs_[item.slot].lost = true;
-    }
-  }
-
-  absl::Status RankMismatch(const Operand& operand, int rank) const {
-    const Pattern& pattern = *operand.pattern;
-    std::string given;
-    for (const Item& item : pattern.items) {
-      if (item.kind != Item::Kind::kRun) continue;
-      const Equation::Run& run = equation_.runs[item.slot];
-      const Shape& bound = runs_[item.slot].dims;
-      const Dim count = run.count ? Evaluate(*run.count) : Dim::Unknown();
-      if (const auto name = run.count ? run.count->lone_slot() : std::nullopt;
-          name && count.is_constant()) {
-        absl::StrAppend(&given, ", where ", equation_.names[*name].text, " is ",
-                        count.value());
-      } else if (count.is_constant()) {
-        absl::StrAppend(&given, ", where ", item.text, " counts ",
-                        count.value());
-      } else if (bound.has_rank()) {
-        absl::StrAppend(&given, ", where ", item.text, " is ",
-                        bound.ToString());
-      }
-    }
-    return Invalid(context_.node().InputName(operand.index),
-                   pattern.of_elements ? " has length " : " has rank ", rank,
-                   ", which does not fit ", pattern.text, given);
-  }
-
-  absl::StatusOr<Shape> ElementsOf(const Operand& operand) const {
-    const Shape& shape = context_.shape(operand.index);
-    const std::vector<Item>& items = operand.pattern->items;
-    // One number may come in any rank, and is then checked by its count.
-    const bool is_list = items.size() != 1 || items[0].is_run();
-    if (is_list && shape.has_rank() && shape.rank() != 1) {
-      return Invalid(context_.node().InputName(operand.index),
-                     " must have rank 1, but has rank ", shape.rank());
-    }
-    std::optional<Dims> elements = context_.values(operand.index);
-    if (elements) return Shape(*std::move(elements));
-    const Dim count = shape.NumElements();
-    return count.is_constant() && count.value() <= kMaxRank
-               ? Shape::OfRank(static_cast<int>(count.value()))
-               : Shape();
-  }
-
-  // Binds the operand's items if at most one run is open, and says so. With
-  // `give_up`, binds those outside the open runs.
-  absl::StatusOr<bool> Match(const Operand& operand, bool give_up) {
-    const std::vector<Item>& items = operand.pattern->items;
-    Shape elements;
-    if (operand.pattern->of_elements) {
-      OPFORGE_ASSIGN_OR_RETURN(elements, ElementsOf(operand));
-    }
-    const Shape& shape =
-        operand.pattern->of_elements ? elements : context_.shape(operand.index);
-    if (!shape.has_rank()) {
-      for (const Item& item : items) Lose(item);
-      return true;
+  // How the items of one alternative share out a rank.
+  struct Layout {
+    bool Fits(int rank) const {
+      return num_open == 0 ? taken == rank : taken <= rank;
     }
 
     absl::InlinedVector<int, 8> lengths;
-    int spare = shape.rank();
+    int taken = 0;
     int num_open = 0;
-    for (const Item& item : items) {
-      lengths.push_back(LengthOf(item, shape.rank()));
-      lengths.back() == kOpen ? ++num_open : spare -= lengths.back();
-    }
-    if (spare < 0 || (spare > 0 && num_open == 0)) {
-      return RankMismatch(operand, shape.rank());
-    }
-    const bool solved = num_open <= 1 || spare == 0;
-    if (!solved && !give_up) return false;
+    bool is_in_doubt = false;
+  };
+  // The dims that an item matched, from `position` on.
+  struct Matched {
+    const Item* item;
+    Operand operand;
+    int position;
+    absl::Span<const Dim> dims;
+  };
 
-    const Dim* next = shape.dims().data();
-    int opened = 0;
-    for (size_t i = 0; i < items.size(); ++i) {
-      const bool is_open = lengths[i] == kOpen;
-      const bool placed =
-          solved || (!is_open && (opened == 0 || opened == num_open));
-      const int length = !is_open ? lengths[i] : opened++ == 0 ? spare : 0;
-      if (!placed) {
-        Lose(items[i]);
-      } else if (length > 0 || IsPresent(items[i])) {
-        Bind(items[i], {next, static_cast<size_t>(length)});
+  bool ok() const { return values_.status().ok(); }
+  Quantity& ValueOf(int slot) { return values_.binding(slot).value; }
+
+  // --- Placing the items.
+
+  void MatchInputs() {
+    absl::InlinedVector<Operand, 4> waiting;
+    const auto try_now = [&](Operand operand) {
+      if (ok() && !Match(operand, /*give_up=*/false)) {
+        waiting.push_back(operand);
       }
-      next += length;
+    };
+    for (const Pattern& pattern : equation_.inputs) {
+      const Equation::Name& source = equation_.names[pattern.source];
+      bool is_given = false;
+      if (source.kind == Equation::Name::Kind::kAttr) {
+        is_given = !ValueOf(pattern.source).is_absent();
+        if (is_given) try_now({&pattern, -1});
+      } else {
+        const PortRange range = source.port.InputsOf(context_.node());
+        for (int i = range.begin; i < range.end(); ++i) {
+          if (!context_.has_input(i)) continue;
+          is_given = true;
+          try_now({&pattern, i});
+        }
+      }
+      if (!is_given) UseDefault(pattern);
+    }
+    // What one pattern binds may settle another. Once a round settles none,
+    // the next takes what it can.
+    bool is_stuck = false;
+    while (!waiting.empty() && ok()) {
+      const auto round = std::exchange(waiting, {});
+      for (const Operand operand : round) {
+        if (!Match(operand, is_stuck)) waiting.push_back(operand);
+      }
+      is_stuck = waiting.size() == round.size();
+    }
+  }
+
+  // Returns false if the operand has to wait for other patterns.
+  bool Match(Operand operand, bool give_up) {
+    const Pattern& pattern = *operand.pattern;
+    for (const Alternative& alternative : pattern.alternatives) {
+      const Truth applies = values_.Test(alternative.guard);
+      if (applies == Truth::kNo) continue;
+      if (applies == Truth::kUnknown) return give_up && LoseAll(pattern);
+      const Quantity dims = Read(operand);
+      if (!dims.is_list()) return LoseAll(pattern);
+      if (dims.list.empty() && pattern.default_value != nullptr) break;
+      const Layout layout = LayOut(alternative, dims.length());
+      if (layout.is_in_doubt) return give_up && LoseAll(pattern);
+      if (layout.Fits(dims.length())) {
+        return Place(operand, alternative, layout, dims.list, give_up);
+      }
+      if (!alternative.gives_way) {
+        values_.Fail(RankFault(operand, alternative, dims.length()));
+        return true;
+      }
+    }
+    UseDefault(pattern);
+    return true;
+  }
+
+  // Gives the dims or the elements that the pattern is about.
+  Quantity Read(Operand operand) {
+    const Pattern& pattern = *operand.pattern;
+    if (operand.input < 0) {
+      const Quantity& attr = ValueOf(pattern.source);
+      return attr.number.is_constant() ? values_.Copy({attr.number}) : attr;
+    }
+    const Shape& shape = context_.shape(operand.input);
+    if (!pattern.of_elements) {
+      return shape.has_rank() ? Quantity::Of(shape.dims()) : Quantity();
+    }
+    const std::vector<Item>& items = pattern.alternatives[0].items;
+    if (pattern.alternatives.size() == 1 && items.size() == 1 &&
+        !items[0].is_group()) {
+      // One number may come in any rank.
+      const Dim count = shape.NumElements();
+      if (!values_.Require(Equal(count, 1), "it must have one element")) {
+        values_.Fail(Invalid(NameOf(operand),
+                             " must have one element, but has ",
+                             count.ToString()));
+      }
+      if (items[0].kind == Item::Kind::kAny || !ok()) return {};
+    } else if (shape.has_rank() && shape.rank() != 1) {
+      values_.Fail(Invalid(NameOf(operand), " must have rank 1, but has rank ",
+                           shape.rank()));
+      return {};
+    }
+    return values_.ElementsOf(operand.input);
+  }
+
+  Dim CountOf(const Item& item) {
+    const Formula* count =
+        item.slot >= 0 ? equation_.names[item.slot].count : nullptr;
+    return count != nullptr ? values_.Evaluate(*count).number : Dim::Unknown();
+  }
+
+  // Gives more than `rank` for a group whose count is out of range.
+  int LengthOf(const Item& item, int rank) {
+    if (item.guard != nullptr) {
+      const Truth is_present = values_.Test(item.guard);
+      if (is_present == Truth::kNo) return kLeftOut;
+      if (is_present == Truth::kUnknown) return kInDoubt;
+    }
+    if (!item.is_group()) return 1;
+    if (item.kind != Item::Kind::kGroup) return kOpen;
+    const Quantity& bound = ValueOf(item.slot);
+    if (bound.is_list() && !item.has_count) return bound.length();
+    const Dim count = CountOf(item);
+    if (!count.is_constant()) return bound.is_list() ? bound.length() : kOpen;
+    if (count.value() >= 0) {
+      return static_cast<int>(
+          std::min<int64_t>(count.value(), std::max(rank, kMaxRank) + 1));
+    }
+    // A negative count is an axis of the operand on which it is written.
+    if (!item.has_count) return kOpen;
+    return count.value() < -rank ? rank + 1
+                                 : rank + static_cast<int>(count.value());
+  }
+
+  Layout LayOut(const Alternative& alternative, int rank) {
+    Layout layout;
+    for (const Item& item : alternative.items) {
+      const bool is_one_dim = !item.is_group() && item.guard == nullptr;
+      const int length = is_one_dim ? 1 : LengthOf(item, rank);
+      layout.lengths.push_back(length);
+      if (length > 0) layout.taken += length;
+      if (length == kOpen) ++layout.num_open;
+      // Without the count, nothing tells whether the next alternative is meant.
+      const bool lacks_count =
+          length == kOpen && item.has_count && alternative.gives_way;
+      if (length == kInDoubt || lacks_count) layout.is_in_doubt = true;
+    }
+    return layout;
+  }
+
+  // Binds the items if at most one group is open. With `give_up` it binds
+  // those before the first open group and after the last.
+  bool Place(Operand operand, const Alternative& alternative,
+             const Layout& layout, absl::Span<const Dim> dims, bool give_up) {
+    int spare = static_cast<int>(dims.size()) - layout.taken;
+    const bool is_solved = layout.num_open <= 1 || spare == 0;
+    if (!is_solved && !give_up) return false;
+    int position = 0;
+    int open_so_far = 0;
+    for (size_t i = 0; i < alternative.items.size(); ++i) {
+      int length = layout.lengths[i];
+      if (length == kLeftOut) continue;
+      bool is_placed = open_so_far == 0 || open_so_far == layout.num_open;
+      if (length == kOpen) {
+        // The first open group takes all the spare dims.
+        length = std::exchange(spare, 0);
+        ++open_so_far;
+        is_placed = false;
+      }
+      const Item& item = alternative.items[i];
+      if (is_placed || is_solved) {
+        Bind({&item, operand, position, dims.subspan(position, length)});
+      } else {
+        Lose(item);
+      }
+      position += length;
     }
     return true;
   }
 
-  absl::Status MatchInputs() {
-    absl::InlinedVector<Operand, 4> waiting;
-    for (const Pattern& pattern : equation_.inputs) {
-      const PortRange range = context_.node().InputRange(pattern.port);
-      for (int i = range.begin; i < range.end(); ++i) {
-        if (!context_.has_input(i)) continue;
-        OPFORGE_ASSIGN_OR_RETURN(const bool done, Match({&pattern, i}, false));
-        if (!done) waiting.push_back({&pattern, i});
-      }
+  // The input has this item, but nothing tells which dims it stands for.
+  void Lose(const Item& item) {
+    if (item.slot < 0) return;
+    NodeValues::Binding& binding = values_.binding(item.slot);
+    if (item.kind == Item::Kind::kBroadcast) binding.is_partial = true;
+    if (binding.value.is_absent() || item.kind == Item::Kind::kSummed) {
+      binding.value = Quantity::Unknown();
     }
-    for (bool stuck = false; !waiting.empty();) {
-      size_t kept = 0;
-      for (const Operand operand : waiting) {
-        OPFORGE_ASSIGN_OR_RETURN(const bool done, Match(operand, stuck));
-        if (!done) waiting[kept++] = operand;
-      }
-      stuck = kept == waiting.size();
-      waiting.resize(kept);
-    }
-    return absl::OkStatus();
   }
 
-  void CheckDeferred() {
-    for (const auto& [item, dims] : deferred_) {
-      if (item->kind == Item::Kind::kFormula) {
-        context_.Unify(dims[0], Evaluate(*item->formula), item->rule.c_str());
-      } else {
-        context_.RequireBroadcastsTo(dims, runs_[item->slot].dims,
-                                     item->rule.c_str());
+  // Returns true, as Match does for an operand that it is done with.
+  bool LoseAll(const Pattern& pattern) {
+    for (const Alternative& alternative : pattern.alternatives) {
+      for (const Item& item : alternative.items) Lose(item);
+    }
+    return true;
+  }
+
+  void UseDefault(const Pattern& pattern) {
+    if (pattern.default_value == nullptr) return;
+    const Quantity value = values_.Evaluate(*pattern.default_value);
+    for (const Item& item : pattern.alternatives[0].items) {
+      if (item.slot >= 0 && ValueOf(item.slot).is_unknown()) {
+        ValueOf(item.slot) = value;
       }
     }
-    for (size_t i = 0; i < runs_.size(); ++i) {
-      const std::optional<DimFormula>& formula = equation_.runs[i].count;
-      if (!formula || context_.reasoner() == nullptr) continue;
-      const Dim count = Evaluate(*formula);
-      Shape& dims = runs_[i].dims;
-      if (dims.has_rank() && count.is_symbolic() &&
+  }
+
+  // --- Giving names their values.
+
+  void Bind(const Matched& match) {
+    const Item& item = *match.item;
+    if (item.kind == Item::Kind::kAny) return;
+    if (item.slot < 0) return waiting_.push_back(match);
+    const Quantity found = item.is_group() ? Quantity::Of(match.dims)
+                                           : Quantity::Of(match.dims[0]);
+    Quantity& value = ValueOf(item.slot);
+    if (item.kind == Item::Kind::kSummed && !value.is_absent()) {
+      value.number = value.number + found.number;
+    } else if (value.is_unknown()) {
+      value = found;
+    } else if (item.kind == Item::Kind::kBroadcast) {
+      value = Broadcast(value.list, match);
+    } else {
+      value = Unify(item.slot, found, item.rule, &match);
+    }
+    if (item.has_count) {
+      const Formula& count = *equation_.names[item.slot].count;
+      if (count.kind == Formula::Kind::kName && count.slot >= 0 &&
+          equation_.names[count.slot].only_counts &&
+          ValueOf(count.slot).is_unknown()) {
+        ValueOf(count.slot) = Quantity::Of(found.length());
+      }
+    }
+    matches_.push_back(match);
+  }
+
+  // Requires that a name is `found`, which comes from `match` or else from a
+  // definition, and gives the better known of each pair of dims.
+  Quantity Unify(int slot, const Quantity& found, const std::string& rule,
+                 const Matched* match) {
+    const Quantity known = ValueOf(slot);
+    if (known.is_list() && found.is_list()) {
+      if (known.list == found.list) return known;
+      if (known.length() != found.length()) {
+        values_.Fail(Invalid(rule, ", but ", ListText(known.list), " and ",
+                             ListText(found.list), " differ in rank"));
+        return known;
+      }
+    }
+    const auto unify = [&](int index) {
+      const Dim a = known[index];
+      const Dim b = found[index];
+      if (a == b || !ok()) return a;
+      if (Prove(Equal(a, b)) != Truth::kNo) {
+        return context_.Unify(a, b, rule.c_str());
+      }
+      values_.Fail(Mismatch(rule, slot, index, a, match, b));
+      return a;
+    };
+    if (!known.is_list() && !found.is_list()) return Quantity::Of(unify(0));
+    const absl::Span<Dim> dims =
+        values_.NewList(std::max(known.length(), found.length()));
+    for (int i = 0; i < std::ssize(dims); ++i) dims[i] = unify(i);
+    return Quantity::Of(dims);
+  }
+
+  Quantity Broadcast(absl::Span<const Dim> known, const Matched& match) {
+    const absl::Span<const Dim> found = match.dims;
+    if (found.empty() || known == found) return Quantity::Of(known);
+    const absl::Span<Dim> result =
+        values_.NewList(std::max(known.size(), found.size()));
+    for (int back = 1; back <= std::ssize(result) && ok(); ++back) {
+      const int index = static_cast<int>(found.size()) - back;
+      const Dim a = back <= std::ssize(known) ? known[known.size() - back] : 1;
+      const Dim b = index >= 0 ? found[index] : 1;
+      if (a == b || a == 1 || b == 1 ||
+          Prove(Broadcastable(a, b)) != Truth::kNo) {
+        result[result.size() - back] = context_.Broadcast(a, b);
+      } else {
+        values_.Fail(Mismatch("the shapes must broadcast", match.item->slot,
+                              index, a, &match, b));
+      }
+    }
+    return Quantity::Of(result);
+  }
+
+  // A count tells the length of a group that no input gave, and a group's
+  // length tells a count that was symbolic.
+  void SettleCounts() {
+    for (const int slot : equation_.counted) {
+      if (!ok()) return;
+      const Dim count = values_.Evaluate(*equation_.names[slot].count).number;
+      Quantity& group = ValueOf(slot);
+      if (group.is_list() && count.is_symbolic() &&
           BoundsOf(count).lower >= 0) {
-        context_.Unify(count, dims.rank(), "a count of dims must fit the rank");
-      } else if (!dims.has_rank() && count.is_constant() &&
-                 count.value() >= 0 && count.value() <= kMaxRank) {
-        dims = Shape::OfRank(static_cast<int>(count.value()));
+        context_.Unify(count, group.length(),
+                       "a count of dims must fit the rank");
+      } else if (group.is_unknown() && IsRank(count)) {
+        group = Quantity::Of(values_.NewList(count.value()));
       }
     }
   }
 
-  Shape OutputShape(const Pattern& pattern) {
-    Shape shape = Shape::Scalar();
-    Dims& dims = shape.dims();
-    for (const Item& item : pattern.items) {
-      if (!IsPresent(item)) continue;
-      if (item.kind == Item::Kind::kDataDependent) {
-        dims.push_back(
-            context_.NewSize(item.formula ? Evaluate(*item.formula) : Dim()));
-      } else if (!item.is_run()) {
-        dims.push_back(item.formula ? Evaluate(*item.formula) : Dim());
-      } else if (const RunState& run = runs_[item.slot];
-                 run.dims.has_rank() && !run.lost) {
-        for (const Dim dim : run.dims.dims()) dims.push_back(dim);
-      } else if (pattern.same_as >= 0) {
-        return context_.shape(
-            context_.node().InputRange(pattern.same_as).begin);
+  void ApplyClause(const Clause& clause) {
+    if (!ok()) return;
+    const Reasoner* reasoner = context_.reasoner();
+    if (clause.is_assumption && (reasoner == nullptr || reasoner->is_exact())) {
+      return;
+    }
+    if (clause.target < 0) {
+      return values_.Require({.test = clause.formula,
+                              .guard = clause.guard,
+                              .rule = clause.rule.c_str(),
+                              .rule_quotes_test = clause.reason.empty(),
+                              .is_assumption = clause.is_assumption});
+    }
+    const Truth applies = values_.Test(clause.guard);
+    if (applies == Truth::kNo) return;
+    const Quantity found = applies == Truth::kYes
+                               ? values_.Evaluate(*clause.formula)
+                               : Quantity::Unknown();
+    if (found.is_absent()) return;
+    Quantity& value = ValueOf(clause.target);
+    value = value.is_unknown()
+                ? found
+                : Unify(clause.target, found, clause.rule, nullptr);
+  }
+
+  // --- Checking the items that are formulas, once their names have values.
+
+  void CheckWaitingItems(bool is_last_chance) {
+    for (size_t i = 0; i < waiting_.size() && ok();) {
+      const Matched match = waiting_[i];
+      int num_unknown = 0;
+      int unknown = -1;
+      for (const int slot : match.item->needs) {
+        if (!ValueOf(slot).is_unknown()) continue;
+        ++num_unknown;
+        unknown = slot;
+      }
+      if (num_unknown == 1 && FindFactor(match, unknown)) {
+        // The new value may be what an earlier item waits for.
+        waiting_.erase(waiting_.begin() + i);
+        i = 0;
+      } else if (num_unknown == 0 || is_last_chance) {
+        Check(match);
+        waiting_.erase(waiting_.begin() + i);
       } else {
-        return {};
+        ++i;
       }
     }
-    return shape;
+  }
+
+  // Finds `size` in heads*size by dividing, if `heads` cannot be 0.
+  bool FindFactor(const Matched& match, int slot) {
+    const Item& item = *match.item;
+    if (!absl::c_linear_search(item.factors, slot)) return false;
+    Quantity& factor = ValueOf(slot);
+    const Quantity before = std::exchange(factor, Quantity::Of(1));
+    const Dim others = values_.Evaluate(*item.formula).number;
+    if (!Holds(NotEqual(others, 0))) {
+      factor = before;
+      return false;
+    }
+    const Dim dim = match.dims[0];
+    if (!values_.Require(Divisible(dim, others), item.rule.c_str())) {
+      values_.Fail(Invalid(ReasonBefore(match), Where(match, 0), " is ",
+                           dim.ToString(), ", which is no multiple of ",
+                           others.ToString()));
+    }
+    factor = Quantity::Of(FloorDiv(dim, others));
+    return true;
+  }
+
+  void Check(const Matched& match) {
+    const Item& item = *match.item;
+    const Quantity wanted = values_.Evaluate(*item.formula);
+    if (item.kind == Item::Kind::kFormula) {
+      const Dim dim = match.dims[0];
+      if (dim != wanted.number &&
+          !values_.Require(Equal(dim, wanted.number), item.rule.c_str())) {
+        values_.Fail(Invalid(ReasonBefore(match), Where(match, 0), " is ",
+                             dim.ToString(), " where it must be ",
+                             wanted.number.ToString()));
+      }
+      return;
+    }
+    if (!wanted.is_list() || match.dims.empty()) return;
+    bool fits = match.dims.size() <= wanted.list.size();
+    for (size_t back = 1; fits && back <= match.dims.size(); ++back) {
+      fits = Prove(BroadcastsTo(match.dims[match.dims.size() - back],
+                                wanted[wanted.length() - back])) != Truth::kNo;
+    }
+    if (fits) {
+      context_.RequireBroadcastsTo(ShapeOf(match.dims), ShapeOf(wanted.list),
+                                   item.rule.c_str());
+    } else {
+      values_.Fail(Invalid(item.rule, ", but ", ListText(match.dims),
+                           " does not broadcast to ", ListText(wanted.list)));
+    }
+  }
+
+  void SetShapes(const Equation::Output& output) {
+    const Node& node = context_.node();
+    const PortRange range = output.port.OutputsOf(node);
+    for (int i = 0; i < range.count && ok(); ++i) {
+      Shape& shape = context_.output(range.begin + i).shape;
+      if (values_.EvaluateShape(*output.shape, i, shape)) continue;
+      shape = output.same_as >= 0
+                  ? context_.shape(node.InputRange(output.same_as).begin)
+                  : Shape();
+    }
+  }
+
+  // --- Wording the faults.
+
+  static Shape ShapeOf(absl::Span<const Dim> dims) {
+    return Dims(dims.begin(), dims.end());
+  }
+  static std::string ListText(absl::Span<const Dim> dims) {
+    return ShapeOf(dims).ToString();
+  }
+
+  std::string NameOf(Operand operand) const {
+    if (operand.input >= 0) return context_.node().InputName(operand.input);
+    return std::string(equation_.names[operand.pattern->source].text);
+  }
+
+  std::string Where(const Matched& match, int index) const {
+    return absl::StrCat(match.operand.pattern->of_elements ? "entry " : "dim ",
+                        match.position + index, " of ", NameOf(match.operand));
+  }
+
+  static std::string ReasonBefore(const Matched& match) {
+    const absl::string_view reason = match.operand.pattern->reason;
+    return reason.empty() ? "" : absl::StrCat(reason, ", but ");
+  }
+
+  // Element `index` of a name was `known`, and now has to be `found`.
+  absl::Status Mismatch(absl::string_view rule, int slot, int index, Dim known,
+                        const Matched* match, Dim found) const {
+    const std::string is_known = known.ToString();
+    const std::string is_found = found.ToString();
+    const std::string clash =
+        absl::StrCat(rule, ", but ", is_known, " != ", is_found);
+    const std::string now =
+        match != nullptr ? absl::StrCat(Where(*match, index), " is ", is_found)
+                         : "";
+    for (const Matched& earlier : matches_) {
+      // Groups that broadcast are lined up at their ends.
+      const auto there = static_cast<int>(
+          index + (match != nullptr
+                       ? std::ssize(earlier.dims) - std::ssize(match->dims)
+                       : 0));
+      if (earlier.item->slot != slot || there < 0 ||
+          there >= std::ssize(earlier.dims) || earlier.dims[there] != known) {
+        continue;
+      }
+      if (match == nullptr) {
+        return Invalid(rule, ", but ", Where(earlier, there), " is ", is_known,
+                       " where it must be ", is_found);
+      }
+      if (earlier.position + there == match->position + index &&
+          earlier.operand.pattern->of_elements ==
+              match->operand.pattern->of_elements) {
+        return Invalid(clash, ": ", now, " where ", NameOf(earlier.operand),
+                       " has ", is_known);
+      }
+      return Invalid(clash, ": ", now, " where ", Where(earlier, there), " is ",
+                     is_known);
+    }
+    if (match == nullptr) {
+      return Invalid(clash);
+    }
+    std::string reason = ReasonBefore(*match);
+    for (const Clause& clause : equation_.early_clauses) {
+      if (clause.target == slot && !clause.reason.empty()) {
+        reason = absl::StrCat(clause.reason, ", but ");
+      }
+    }
+    return Invalid(reason, now, " where it must be ", is_known);
+  }
+
+  absl::Status RankFault(Operand operand, const Alternative& last, int rank) {
+    const bool of_elements = operand.pattern->of_elements;
+    const std::string name = NameOf(operand);
+    std::string causes;
+    for (const Item& item : last.items) {
+      const Dim count = item.has_count ? CountOf(item) : Dim::Unknown();
+      if (!count.is_constant()) continue;
+      const Formula& formula = *equation_.names[item.slot].count;
+      if (formula.kind != Formula::Kind::kName ||
+          equation_.names[formula.slot].only_counts) {
+        continue;
+      }
+      // The count is an attribute, or comes from an input.
+      std::string source(formula.text);
+      for (const Matched& match : matches_) {
+        if (match.item->slot != formula.slot) continue;
+        source = match.operand.pattern->of_elements ? NameOf(match.operand)
+                                                    : Where(match, 0);
+      }
+      if (count.value() < -rank || count.value() >= rank) {
+        return Invalid(source, " is ", count.value(),
+                       ", which is out of range, since ", name,
+                       of_elements ? " has length " : " has rank ", rank);
+      }
+      absl::StrAppend(&causes, causes.empty() ? " when " : " and ", source,
+                      " is ", count.value());
+    }
+    std::vector<std::string> wanted;
+    for (const Alternative& each : operand.pattern->alternatives) {
+      if (values_.Test(each.guard) == Truth::kNo) continue;
+      const Layout layout = LayOut(each, rank);
+      wanted.push_back(
+          absl::StrCat(layout.taken, layout.num_open > 0 ? " or more" : ""));
+      if (&each == &last) break;
+    }
+    const std::string options = absl::StrJoin(wanted, " or ");
+    return of_elements ? Invalid(name, " must have ", options, " entries",
+                                 causes, ", but has ", rank)
+                       : Invalid(name, " must have rank ", options, causes,
+                                 ", but has rank ", rank);
   }
 
   const Equation& equation_;
   InferContext& context_;
-  absl::InlinedVector<NameState, 8> names_;
-  absl::InlinedVector<RunState, 4> runs_;
-  absl::InlinedVector<Deferred, 2> deferred_;
+  NodeValues values_;
+  // The items that gave values to names, so that a fault can tell which.
+  absl::InlinedVector<Matched, 16> matches_;
+  // The items that are formulas, until they are checked.
+  absl::InlinedVector<Matched, 4> waiting_;
 };
 
 }  // namespace

@@ -1,41 +1,57 @@
 #include <algorithm>
-#include <array>
-#include <memory>
+#include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "graph/registry.h"
+#include "graph/dims/dim_formula.h"
 #include "graph/status.h"
 #include "shape_infer/equations/equation.h"
+#include "shape_infer/equations/name_table.h"
 
 namespace opforge {
 namespace {
 
+// Reads the whole text first, declaring the names that it gives values to, and
+// then resolves the formulas, since a name may be used before it is given one.
 class EquationParser {
  public:
-  explicit EquationParser(const Op& op) : op_(op), text_(op.equation) {}
+  explicit EquationParser(const Op& op)
+      : op_(op),
+        equation_{.text = std::make_unique<std::string>(op.equation)},
+        text_(*equation_.text),
+        names_(op, equation_.names) {}
 
   absl::StatusOr<Equation> Parse() && {
     if (!ConsumeToken(text_, "->")) {
-      OPFORGE_RETURN_IF_ERROR(ParsePatterns(equation_.inputs));
-      OPFORGE_RETURN_IF_ERROR(Expect("->"));
+      OPFORGE_RETURN_IF_ERROR(ParseEach(&EquationParser::ParsePattern));
+      if (!ConsumeToken(text_, "->")) {
+        return Invalid("expected '->' at '", text_, "'");
+      }
     }
-    in_outputs_ = true;
     if (!AtEnd() && !absl::StartsWith(text_, "where ")) {
-      OPFORGE_RETURN_IF_ERROR(ParsePatterns(equation_.outputs));
+      OPFORGE_RETURN_IF_ERROR(ParseEach(&EquationParser::ParseOutput));
     }
-    for (bool more = ConsumeKeyword("where"); more;
-         more = ConsumeToken(text_, ",")) {
-      OPFORGE_RETURN_IF_ERROR(ParseConstraint());
+    if (ConsumeKeyword(text_, "where")) {
+      OPFORGE_RETURN_IF_ERROR(ParseEach(&EquationParser::ParseClause));
     }
     if (!AtEnd()) return Invalid("unexpected '", text_, "'");
-    OPFORGE_RETURN_IF_ERROR(CheckAllBound());
-    Link();
+    OPFORGE_RETURN_IF_ERROR(names_.Resolve(equation_.formulas, products_));
+    OPFORGE_RETURN_IF_ERROR(ArrangeClauses());
+    ArrangePatterns();
+    for (int slot = 0; slot < std::ssize(equation_.names); ++slot) {
+      const Name& name = equation_.names[slot];
+      equation_.start.push_back({.is_read = name.kind == Name::Kind::kLocal});
+      if (name.count != nullptr) equation_.counted.push_back(slot);
+    }
+    WordRules(equation_);
     return std::move(equation_);
   }
 
  private:
+  using Clause = Equation::Clause;
   using Item = Equation::Item;
+  using Kind = Formula::Kind;
   using Name = Equation::Name;
   using Pattern = Equation::Pattern;
 
@@ -44,298 +60,238 @@ class EquationParser {
     return text_.empty();
   }
 
-  bool ConsumeKeyword(absl::string_view keyword) {
-    absl::string_view rest = text_;
-    if (ConsumeName(rest) != keyword) return false;
-    text_ = rest;
-    return true;
-  }
-
-  absl::Status Expect(absl::string_view token) {
-    if (ConsumeToken(text_, token)) return absl::OkStatus();
-    return Invalid("expected '", token, "' at '", text_, "'");
-  }
-
-  std::string TextSince(absl::string_view start) const {
-    start.remove_suffix(text_.size());
-    return std::string(absl::StripAsciiWhitespace(start));
-  }
-
-  // In any version, so that one equation can serve them all.
-  const AttrSpec* FindAttr(absl::string_view name) const {
-    for (const AttrSpec& attr : op_.spec->attrs) {
-      if (attr.name == name) return &attr;
-    }
-    return nullptr;
-  }
-
-  int RunSlot(absl::string_view name) {
-    std::vector<Equation::Run>& runs = equation_.runs;
-    for (size_t i = 0; i < runs.size() && name != "_"; ++i) {
-      if (runs[i].text == name) return static_cast<int>(i);
-    }
-    const AttrSpec* attr = FindAttr(name);
-    runs.push_back(
-        {.text = std::string(name),
-         .is_attr = attr != nullptr && attr->kind == AttrKind::kListInt});
-    return static_cast<int>(runs.size()) - 1;
-  }
-
-  absl::StatusOr<int> NameSlot(absl::string_view function,
-                               absl::string_view text) {
-    Name name = {.text = std::string(text)};
-    if (function == "len" || function == "prod") {
-      name.kind =
-          function == "len" ? Name::Kind::kLength : Name::Kind::kProduct;
-      name.run = RunSlot(text);
-    } else if (!function.empty()) {
-      return Invalid("unknown function '", function, "'");
-    } else if (const AttrSpec* attr = FindAttr(text);
-               attr != nullptr && (attr->kind == AttrKind::kInt ||
-                                   attr->kind == AttrKind::kBool)) {
-      name.kind = Name::Kind::kAttr;
-    }
-    std::vector<Name>& names = equation_.names;
-    for (size_t i = 0; i < names.size(); ++i) {
-      if (names[i].text == text && names[i].kind == name.kind) {
-        return static_cast<int>(i);
-      }
-    }
-    names.push_back(std::move(name));
-    return static_cast<int>(names.size()) - 1;
-  }
-
-  absl::StatusOr<DimFormula> ParseFormula() {
-    return DimFormula::Consume(
-        text_, [this](absl::string_view function, absl::string_view name) {
-          return NameSlot(function, name);
-        });
-  }
-
-  absl::Status ParseParenthesized(std::optional<DimFormula>& formula) {
-    if (!ConsumeToken(text_, "(")) return absl::OkStatus();
-    OPFORGE_ASSIGN_OR_RETURN(formula, ParseFormula());
-    return Expect(")");
-  }
-
-  absl::Status ParseRun(Item::Kind kind, Item& item) {
-    const absl::string_view name = ConsumeName(text_);
-    if (name.empty()) return Invalid("expected a name at '", text_, "'");
-    item.kind = in_outputs_ ? Item::Kind::kRun : kind;
-    item.slot = RunSlot(name);
-    std::optional<DimFormula> count;
-    OPFORGE_RETURN_IF_ERROR(ParseParenthesized(count));
-    Equation::Run& run = equation_.runs[item.slot];
-    run.is_exact |= kind == Item::Kind::kRun && !in_outputs_;
-    item.has_count = count.has_value();
-    if (count) run.count = std::move(count);
-    return absl::OkStatus();
-  }
-
-  absl::Status ParseDimOrRun(Item& item) {
-    if (ConsumeToken(text_, "*")) return ParseRun(Item::Kind::kRun, item);
-    if (ConsumeToken(text_, "~")) return ParseRun(Item::Kind::kBroadcast, item);
-    if (ConsumeKeyword("_")) return absl::OkStatus();
-    if (in_outputs_ && ConsumeToken(text_, "?")) {
-      item.kind = Item::Kind::kDataDependent;
-      return ParseParenthesized(item.formula);
-    }
-    const bool summed = !in_outputs_ && ConsumeToken(text_, "+");
-    OPFORGE_ASSIGN_OR_RETURN(item.formula, ParseFormula());
-    const std::optional<int> slot = item.formula->lone_slot();
-    if (slot && equation_.names[*slot].kind == Name::Kind::kDim) {
-      item.kind = summed ? Item::Kind::kSummed : Item::Kind::kName;
-      item.slot = *slot;
-      return absl::OkStatus();
-    }
-    item.kind = Item::Kind::kFormula;
-    return summed ? Invalid("'+' takes a name") : absl::OkStatus();
-  }
-
-  absl::Status ParseItem(Item& item) {
-    const absl::string_view start = text_;
-    OPFORGE_RETURN_IF_ERROR(ParseDimOrRun(item));
-    item.text = TextSince(start);
-    if (!ConsumeKeyword("if")) return absl::OkStatus();
-    item.flag_value = !ConsumeKeyword("not");
-    item.flag = std::string(ConsumeName(text_));
-    if (FindAttr(item.flag) != nullptr) return absl::OkStatus();
-    return Invalid("there is no attribute '", item.flag, "'");
-  }
-
-  // By its newest name or an earlier one; -1 if this version lacks it.
-  absl::StatusOr<int> FindPort(absl::string_view name) const {
-    const auto find = in_outputs_ ? &Op::FindOutput : &Op::FindInput;
-    for (const PortSpec& port :
-         in_outputs_ ? op_.spec->outputs : op_.spec->inputs) {
-      int index = (op_.*find)(port.name);
-      bool named = port.name == name;
-      for (const Before<std::string>& earlier : port.earlier_names) {
-        named |= earlier.value == name;
-        if (index < 0) index = (op_.*find)(earlier.value);
-      }
-      if (named) return port.versions.Contains(op_.version) ? index : -1;
-    }
-    return Invalid("there is no ", in_outputs_ ? "output" : "input", " '", name,
-                   "'");
-  }
-
-  absl::Status ParsePatterns(std::vector<Pattern>& patterns) {
+  absl::Status ParseEach(absl::Status (EquationParser::*parse)()) {
     do {
-      const absl::string_view start = text_;
-      Pattern& pattern = patterns.emplace_back();
-      OPFORGE_ASSIGN_OR_RETURN(pattern.port, FindPort(ConsumeName(text_)));
-      pattern.of_elements = !in_outputs_ && ConsumeToken(text_, "=");
-      OPFORGE_RETURN_IF_ERROR(Expect("["));
-      while (!ConsumeToken(text_, "]")) {
-        if (!pattern.items.empty()) OPFORGE_RETURN_IF_ERROR(Expect(","));
-        OPFORGE_RETURN_IF_ERROR(ParseItem(pattern.items.emplace_back()));
-      }
-      pattern.text = TextSince(start);
+      OPFORGE_RETURN_IF_ERROR((this->*parse)());
     } while (ConsumeToken(text_, ","));
     return absl::OkStatus();
   }
 
-  absl::Status ParseConstraint() {
-    using Relate = Condition (*)(Dim, Dim);
-    constexpr std::array<std::pair<const char*, Relate>, 6> kRelations = {{
-        {"==", Equal},
-        {"!=", NotEqual},
-        {"<=", LessEqual},
-        {">=", [](Dim a, Dim b) { return LessEqual(b, a); }},
-        {"<", Less},
-        {">", [](Dim a, Dim b) { return Less(b, a); }},
-    }};
-    const absl::string_view start = text_;
-    Equation::Constraint& constraint = equation_.constraints.emplace_back();
-    OPFORGE_ASSIGN_OR_RETURN(constraint.left, ParseFormula());
-    for (const auto& [token, relate] : kRelations) {
-      if (constraint.relate == nullptr && ConsumeToken(text_, token)) {
-        constraint.relate = relate;
-      }
+  absl::StatusOr<Formula*> ParseFormula(Grammar grammar) {
+    OPFORGE_ASSIGN_OR_RETURN(Formula formula, ConsumeFormula(text_, grammar));
+    return &equation_.formulas.emplace_back(std::move(formula));
+  }
+
+  absl::StatusOr<absl::string_view> ParseReason() {
+    return ConsumeToken(text_, ":") ? ConsumeQuoted(text_)
+                                    : absl::string_view();
+  }
+
+  // Takes the test out of `x if test`, and leaves `formula` pointing at x.
+  static const Formula* SplitGuard(Formula*& formula) {
+    if (formula->kind != Kind::kIf || formula->operands.size() == 3) {
+      return nullptr;
     }
-    if (constraint.relate == nullptr) {
+    const Formula* guard = &formula->operands[1];
+    formula = formula->operands.data();
+    return guard;
+  }
+
+  absl::StatusOr<Item> ItemOf(Formula* formula) {
+    Item item = {.guard = SplitGuard(formula)};
+    const Kind kind = formula->kind;
+    const bool is_group = kind == Kind::kGroup || kind == Kind::kBroadcast;
+    Formula& inner =
+        is_group || kind == Kind::kEach ? formula->operands[0] : *formula;
+    item.formula = &inner;
+    if (!is_group && inner.text == "_" && kind != Kind::kEach) return item;
+    if (inner.kind != Kind::kName ||
+        (!is_group && names_.IsNumberAttr(inner.name))) {
+      if (kind == Kind::kGroup || kind == Kind::kEach) {
+        return Invalid("in an input, '", formula->text.substr(0, 1),
+                       "' takes a name");
+      }
+      item.kind = is_group ? Item::Kind::kBroadcastTo : Item::Kind::kFormula;
+      if (!is_group && IsProduct(inner)) products_.push_back(&inner);
+      return item;
+    }
+    item.kind = Item::Kind::kName;
+    if (kind == Kind::kEach) item.kind = Item::Kind::kSummed;
+    if (kind == Kind::kGroup) item.kind = Item::Kind::kGroup;
+    if (kind == Kind::kBroadcast) item.kind = Item::Kind::kBroadcast;
+    item.slot = inner.slot = names_.Declare(inner.name, is_group);
+    item.has_count = is_group && formula->operands.size() == 2;
+    Name& name = equation_.names[item.slot];
+    name.is_matched = true;
+    name.is_exact |= kind == Kind::kGroup;
+    if (item.has_count) name.count = &formula->operands[1];
+    return item;
+  }
+
+  absl::Status ParsePattern() {
+    Pattern& pattern = equation_.inputs.emplace_back();
+    const absl::string_view source = ConsumeName(text_);
+    pattern.of_elements = ConsumeToken(text_, "=");
+    OPFORGE_ASSIGN_OR_RETURN(pattern.source,
+                             names_.FindInput(source, pattern.of_elements));
+    for (bool more = true; more;) {
+      Equation::Alternative& alternative = pattern.alternatives.emplace_back();
+      OPFORGE_ASSIGN_OR_RETURN(Formula * list, ParseFormula(Grammar::kList));
+      for (Formula& entry : list->operands) {
+        OPFORGE_ASSIGN_OR_RETURN(alternative.items.emplace_back(),
+                                 ItemOf(&entry));
+      }
+      if (ConsumeKeyword(text_, "if")) {
+        OPFORGE_ASSIGN_OR_RETURN(alternative.guard,
+                                 ParseFormula(Grammar::kTest));
+      }
+      alternative.gives_way = ConsumeToken(text_, "|");
+      more = alternative.gives_way ||
+             (alternative.guard != nullptr && ConsumeKeyword(text_, "else"));
+    }
+    if (ConsumeKeyword(text_, "default")) {
+      OPFORGE_ASSIGN_OR_RETURN(pattern.default_value,
+                               ParseFormula(Grammar::kArithmetic));
+    }
+    OPFORGE_ASSIGN_OR_RETURN(pattern.reason, ParseReason());
+    return absl::OkStatus();
+  }
+
+  absl::Status ParseOutput() {
+    Equation::Output& output = equation_.outputs.emplace_back();
+    OPFORGE_ASSIGN_OR_RETURN(output.port,
+                             names_.FindOutputPort(ConsumeName(text_)));
+    if (AtEnd() || text_[0] != '[') {
+      return Invalid("expected '[' at '", text_, "'");
+    }
+    OPFORGE_ASSIGN_OR_RETURN(output.shape, ParseFormula(Grammar::kAll));
+    return absl::OkStatus();
+  }
+
+  absl::Status ParseClause() {
+    Clause& clause = equation_.clauses.emplace_back();
+    absl::string_view rest = text_;
+    const absl::string_view word = ConsumeName(rest);
+    rest = absl::StripLeadingAsciiWhitespace(rest);
+    if (word == "assume" && !rest.empty() && absl::ascii_isalnum(rest[0])) {
+      clause.is_assumption = true;
+      text_ = rest;
+    } else if (!word.empty() && !absl::StartsWith(rest, "==") &&
+               ConsumeToken(rest, "=")) {
+      OPFORGE_ASSIGN_OR_RETURN(clause.target, names_.Define(word));
+      text_ = rest;
+    }
+    OPFORGE_ASSIGN_OR_RETURN(Formula * formula, ParseFormula(Grammar::kAll));
+    clause.guard = SplitGuard(formula);
+    clause.formula = formula;
+    if (clause.target < 0 && formula->kind == Kind::kArithmetic) {
       return Invalid("expected a comparison at '", text_, "'");
     }
-    OPFORGE_ASSIGN_OR_RETURN(constraint.right, ParseFormula());
-    constraint.rule =
-        absl::StrCat(TextSince(start), " must hold in ", Inputs());
+    OPFORGE_ASSIGN_OR_RETURN(clause.reason, ParseReason());
     return absl::OkStatus();
   }
 
-  absl::string_view Inputs() const {
-    const absl::string_view text = op_.equation;
-    return absl::StripAsciiWhitespace(text.substr(0, text.find("->")));
+  // Appends the local names that `formula` reads.
+  void CollectLocals(const Formula* formula, std::vector<int>& slots) const {
+    if (formula == nullptr) return;
+    if (formula->kind == Kind::kName && formula->slot >= 0) {
+      const Name& name = equation_.names[formula->slot];
+      if (name.kind == Name::Kind::kLocal && name.text != "_") {
+        slots.push_back(formula->slot);
+      }
+    }
+    for (const Formula& operand : formula->operands) {
+      CollectLocals(&operand, slots);
+    }
   }
 
-  // The first input pattern but `except` that gives a value to the name or run.
-  const Pattern* FindSource(bool is_run, int slot,
-                            const Pattern* except = nullptr) const {
-    for (const Pattern& pattern : equation_.inputs) {
-      for (const Item& item : pattern.items) {
-        if (&pattern != except && item.slot == slot &&
-            item.is_run() == is_run) {
-          return &pattern;
+  // Moves forward the clauses that need no pattern, so that a bad attribute is
+  // reported before the mismatch that it causes.
+  absl::Status ArrangeClauses() {
+    enum class Ready : uint8_t { kNever, kEarly, kLate };
+    std::vector<Ready> ready;
+    for (const Name& name : equation_.names) {
+      ready.push_back(name.is_matched ? Ready::kLate : Ready::kNever);
+    }
+    for (Clause& clause : std::exchange(equation_.clauses, {})) {
+      std::vector<int> reads;
+      CollectLocals(clause.formula, reads);
+      CollectLocals(clause.guard, reads);
+      Ready when = Ready::kEarly;
+      for (const int slot : reads) {
+        const Name& name = equation_.names[slot];
+        if (ready[slot] == Ready::kNever && name.count == nullptr) {
+          return Invalid("'", name.text, "' is used before it is defined");
         }
+        if (ready[slot] != Ready::kEarly || name.is_matched)
+          when = Ready::kLate;
       }
-    }
-    return nullptr;
-  }
-
-  absl::Status CheckAllBound() const {
-    for (int i = 0; i < static_cast<int>(equation_.names.size()); ++i) {
-      const Name& name = equation_.names[i];
-      if (name.kind == Name::Kind::kDim && FindSource(false, i) == nullptr) {
-        return Invalid("no input or attribute gives '", name.text, "'");
+      if (clause.target >= 0) {
+        ready[clause.target] = std::max(ready[clause.target], when);
       }
-    }
-    for (int i = 0; i < static_cast<int>(equation_.runs.size()); ++i) {
-      const Equation::Run& run = equation_.runs[i];
-      if (!run.is_attr && !run.count && FindSource(true, i) == nullptr) {
-        return Invalid("no input or attribute gives '*", run.text, "'");
-      }
+      (when == Ready::kEarly ? equation_.early_clauses : equation_.clauses)
+          .push_back(std::move(clause));
     }
     return absl::OkStatus();
   }
 
-  std::string RuleOf(const Pattern& pattern, const Item& item) const {
-    if (item.kind == Item::Kind::kFormula) {
-      return absl::StrCat(pattern.text, " must have ", item.text, " there");
+  void FindNeeds(Item& item) const {
+    if (item.kind == Item::Kind::kBroadcast &&
+        equation_.names[item.slot].is_exact) {
+      item.kind = Item::Kind::kBroadcastTo;
+      item.slot = -1;
     }
-    if (item.slot < 0) return "";
-    const std::string name = item.is_run()
-                                 ? "*" + equation_.runs[item.slot].text
-                                 : equation_.names[item.slot].text;
-    if (item.kind == Item::Kind::kBroadcast) {
-      return absl::StrCat(pattern.text, " must broadcast to ", name);
+    if (item.slot >= 0) return;
+    CollectLocals(item.formula, item.needs);
+    if (item.kind != Item::Kind::kFormula || !IsProduct(*item.formula)) return;
+    for (const Formula& factor : item.formula->operands) {
+      if (factor.kind == Kind::kName &&
+          absl::c_count(item.needs, factor.slot) == 1) {
+        item.factors.push_back(factor.slot);
+      }
     }
-    const Pattern* other = FindSource(item.is_run(), item.slot, &pattern);
-    return other == nullptr
-               ? absl::StrCat(name, " must agree throughout ", pattern.text)
-               : absl::StrCat(name, " must agree in ", other->text, " and ",
-                              pattern.text);
   }
 
   bool NeedsOtherDims(const Pattern& pattern) const {
-    bool needs = false;
-    for (const Item& item : pattern.items) {
-      if (!item.has_count) continue;
-      equation_.runs[item.slot].count->Evaluate([&](int slot) {
-        needs |= equation_.names[slot].kind != Name::Kind::kAttr;
-        return Dim();
-      });
-    }
-    return needs;
-  }
-
-  static bool SameItems(const Pattern& input, const Pattern& output) {
-    return !input.of_elements &&
-           std::equal(
-               input.items.begin(), input.items.end(), output.items.begin(),
-               output.items.end(), [](const Item& a, const Item& b) {
-                 return a.slot >= 0 && a.slot == b.slot && a.kind == b.kind &&
-                        a.flag.empty() && b.flag.empty();
-               });
-  }
-
-  void Link() {
-    for (Pattern& pattern : equation_.inputs) {
-      for (Item& item : pattern.items) item.rule = RuleOf(pattern, item);
-    }
-    const auto absent = [](const Pattern& pattern) { return pattern.port < 0; };
-    std::erase_if(equation_.inputs, absent);
-    std::erase_if(equation_.outputs, absent);
-    for (Pattern& output : equation_.outputs) {
-      for (const Pattern& input : equation_.inputs) {
-        if (op_.inputs[input.port].arity == Arity::kSingle &&
-            SameItems(input, output)) {
-          output.same_as = input.port;
-        }
+    for (const Item& item : pattern.alternatives[0].items) {
+      if (item.slot < 0 || !item.has_count) continue;
+      std::vector<int> reads;
+      CollectLocals(equation_.names[item.slot].count, reads);
+      for (const int slot : reads) {
+        if (!equation_.names[slot].only_counts) return true;
       }
     }
-    std::stable_partition(
-        equation_.inputs.begin(), equation_.inputs.end(),
-        [this](const Pattern& pattern) { return !NeedsOtherDims(pattern); });
+    return false;
+  }
+
+  static bool HasSameItems(const Pattern& input, const Formula& output) {
+    const auto is_same = [](const Item& item, const Formula& entry) {
+      const bool is_group = entry.kind == Kind::kGroup;
+      const Formula& name = is_group ? entry.operands[0] : entry;
+      return item.kind == (is_group ? Item::Kind::kGroup : Item::Kind::kName) &&
+             name.kind == Kind::kName && name.slot == item.slot &&
+             item.guard == nullptr;
+    };
+    const Equation::Alternative& first = input.alternatives[0];
+    return !input.of_elements && output.kind == Kind::kList &&
+           first.guard == nullptr && !first.gives_way &&
+           absl::c_equal(first.items, output.operands, is_same);
+  }
+
+  void ArrangePatterns() {
+    std::erase_if(equation_.outputs,
+                  [](const auto& output) { return output.port.index < 0; });
+    for (Pattern& pattern : equation_.inputs) {
+      for (Equation::Alternative& alternative : pattern.alternatives) {
+        for (Item& item : alternative.items) FindNeeds(item);
+      }
+      const int port = equation_.names[pattern.source].port.index;
+      if (port < 0 || op_.inputs[port].arity != Arity::kSingle) continue;
+      for (Equation::Output& output : equation_.outputs) {
+        if (HasSameItems(pattern, *output.shape)) output.same_as = port;
+      }
+    }
+    absl::c_stable_partition(equation_.inputs, [this](const Pattern& pattern) {
+      return !NeedsOtherDims(pattern);
+    });
   }
 
   const Op& op_;
-  absl::string_view text_;
-  bool in_outputs_ = false;
   Equation equation_;
+  absl::string_view text_;
+  NameTable names_;
+  std::vector<const Formula*> products_;
 };
-
-absl::StatusOr<Rule> CompileEquation(const Op& op) {
-  OPFORGE_ASSIGN_OR_RETURN(Equation parsed, ParseEquation(op));
-  // Shared, so that the reasons inside stay where they are.
-  return Rule(
-      [equation = std::make_shared<Equation>(std::move(parsed))](
-          InferContext& context) { return ApplyEquation(*equation, context); });
-}
-
-[[maybe_unused]] const bool kCompilerIsSet = [] {
-  Registry::Builtin().SetEquationCompiler(CompileEquation);
-  return true;
-}();
 
 }  // namespace
 

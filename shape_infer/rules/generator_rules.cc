@@ -40,23 +40,15 @@ absl::Status InferConstant(InferContext& context) {
     return Invalid("exactly one attribute must give the value, but there are ",
                    attrs.size());
   }
-  context.output(0) = TypeOfConstant(attrs[0].value);
-  return absl::OkStatus();
-}
-
-absl::Status CheckConstantOfShape(InferContext& context) {
-  const AttrValue& value = context.attr("value");
-  if (value.has_value() && value.AsTensor().num_elements() != 1) {
-    return Invalid("value must have one element, but is ", value.ToString());
-  }
+  context.output("output") = TypeOfConstant(attrs[0].value);
   return absl::OkStatus();
 }
 
 absl::Status InferShapeOp(InferContext& context) {
-  const Shape& input = context.shape(0);
+  const Shape& input = context.shape("data");
   const AxisRange range = ShapeRange(context.node(), input.rank());
   context.SetShape(
-      0, {input.has_rank() ? range.end - range.begin : Dim::Unknown()});
+      "shape", {input.has_rank() ? range.end - range.begin : Dim::Unknown()});
   return absl::OkStatus();
 }
 
@@ -84,14 +76,14 @@ Dim IntegerRangeLength(int64_t start, int64_t limit, int64_t delta) {
 }
 
 absl::StatusOr<Dim> RangeLength(InferContext& context) {
-  const Dim start = context.scalar(0);
-  const Dim limit = context.scalar(1);
-  const Dim delta = context.scalar(2);
+  const Dim start = context.scalar("start");
+  const Dim limit = context.scalar("limit");
+  const Dim delta = context.scalar("delta");
   context.Require(NotEqual(delta, 0), "delta must not be 0");
   OPFORGE_RETURN_IF_ERROR(context.status());
-  const Tensor* from = context.constant(0);
-  const Tensor* to = context.constant(1);
-  const Tensor* by = context.constant(2);
+  const Tensor* from = context.constant("start");
+  const Tensor* to = context.constant("limit");
+  const Tensor* by = context.constant("delta");
   if (from != nullptr && to != nullptr && by != nullptr) {
     if (IsFloating(by->dtype())) {
       return FloatRangeLength(from->DoubleAt(0), to->DoubleAt(0),
@@ -105,15 +97,35 @@ absl::StatusOr<Dim> RangeLength(InferContext& context) {
 
 absl::Status InferRange(InferContext& context) {
   OPFORGE_ASSIGN_OR_RETURN(const Dim length, RangeLength(context));
-  context.SetShape(0, {length});
+  context.SetShape("output", {length});
+  return absl::OkStatus();
+}
+
+// The equation reads only whole numbers, and a fractional depth is rounded
+// down.
+absl::Status RefineOneHot(InferContext& context) {
+  const Tensor* given = context.constant("depth");
+  if (given == nullptr || !context.scalar("depth").is_unknown()) {
+    return absl::OkStatus();
+  }
+  const double depth = given->DoubleAt(0);
+  if (!(depth >= 1 && depth < 0x1p62)) {
+    return Invalid("depth must be from 1 to 2^62, but is ", depth);
+  }
+  Shape& output = context.output("output").shape;
+  if (!output.has_rank()) return absl::OkStatus();
+  OPFORGE_ASSIGN_OR_RETURN(
+      const int axis,
+      NormalizeAxis(context.attr("axis").AsInt(), output.rank()));
+  output[axis] = static_cast<int64_t>(depth);
   return absl::OkStatus();
 }
 
 }  // namespace
 
 REG_SHAPE_RULE(Constant, InferConstant);
-REG_SHAPE_RULE(ConstantOfShape, CheckConstantOfShape);
 REG_SHAPE_RULE(Shape, InferShapeOp);
+REG_SHAPE_RULE(OneHot, RefineOneHot);
 REG_SHAPE_RULE(Range, InferRange);
 
 }  // namespace opforge::onnx

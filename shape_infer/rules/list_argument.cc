@@ -27,27 +27,21 @@ std::optional<Sizes> ListArgument::Constants() const {
   return constants;
 }
 
-absl::StatusOr<ListArgument> ReadList(const InferContext& context, int index,
-                                      const char* name, bool may_be_scalar) {
+absl::StatusOr<ListArgument> ReadList(const InferContext& context,
+                                      PortName name) {
   ListArgument list;
-  if (!context.has_input(index)) {
-    const AttrValue& attr = context.attr(name);
-    list.given = attr.has_value();
-    for (const int64_t item : attr.AsListInt())
-      list.items.push_back(ListItem(item));
-    return list;
-  }
-  const Shape& shape = context.shape(index);
-  if (shape.has_rank() && shape.rank() != 1 &&
-      !(may_be_scalar && shape.rank() == 0)) {
-    return Invalid(name, " must have rank 1, but has rank ", shape.rank());
+  if (!context.has_input(name)) return list;
+  const Shape& shape = context.shape(name);
+  if (shape.has_rank() && shape.rank() != 1) {
+    return Invalid(name.text(), " must have rank 1, but has rank ",
+                   shape.rank());
   }
   list.given = true;
-  if (const Tensor* tensor = context.constant(index)) {
+  if (const Tensor* tensor = context.constant(name)) {
     for (int64_t i = 0; i < tensor->num_elements(); ++i) {
       list.items.push_back(ListItem(tensor->IntAt(i)));
     }
-  } else if (std::optional<Dims> items = context.values(index)) {
+  } else if (std::optional<Dims> items = context.values(name)) {
     list.items = *std::move(items);
   } else {
     const Dim length = shape.NumElements();
@@ -56,11 +50,6 @@ absl::StatusOr<ListArgument> ReadList(const InferContext& context, int index,
     if (list.has_length) list.items.resize(length.value());
   }
   return list;
-}
-
-void RequireOneElement(InferContext& context, int index, const char* rule) {
-  if (!context.has_input(index)) return;
-  context.Require(Equal(context.shape(index).NumElements(), 1), rule);
 }
 
 bool MayRuleOutZero(const InferContext& context) {

@@ -14,8 +14,6 @@ namespace opforge::onnx {
 // versions take as an attribute.
 struct ListArgument {
   int size() const { return static_cast<int>(items.size()); }
-  // Whether it is known to be left out or to have no items.
-  bool is_empty() const { return has_length && items.empty(); }
   // The items, if all are constants.
   std::optional<Sizes> Constants() const;
 
@@ -25,14 +23,9 @@ struct ListArgument {
   Dims items;
 };
 
-// Reads input `index`, or else the attribute `name`. Fails if the input is no
-// vector, nor a scalar that `may_be_scalar`.
-absl::StatusOr<ListArgument> ReadList(const InferContext& context, int index,
-                                      const char* name,
-                                      bool may_be_scalar = false);
-
-// Requires that an input, if it is given, has one element.
-void RequireOneElement(InferContext& context, int index, const char* rule);
+// Fails if the input is not a vector.
+absl::StatusOr<ListArgument> ReadList(const InferContext& context,
+                                      PortName name);
 
 // Whether a rule may require that a size is not 0 where the op does not, to
 // keep dims short. Users see no condition from a subgraph, so there it may not.

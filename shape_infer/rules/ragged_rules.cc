@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,23 +39,12 @@ absl::Status CheckNestedSplits(InferContext& context, int levels,
   return CheckStatedCount(context, rank_attr, levels);
 }
 
-// The shape of one of the flat values.
-absl::StatusOr<Shape> InnerShape(const InferContext& context, int input) {
-  const Shape& values = context.shape(input);
-  if (!values.has_rank()) return Shape();
-  if (values.rank() == 0) {
-    return Invalid(context.node().InputName(input),
-                   " must have at least one dim");
-  }
-  return Shape(Dims(values.dims().begin() + 1, values.dims().end()));
-}
-
 absl::Status RaggedGatherRule(InferContext& context) {
-  const int levels = context.num_inputs() - 2;
-  const int outputs = context.num_outputs() - 1;
+  const int levels = context.node().InputRange("params_nested_splits").count;
+  const int outputs = context.node().OutputRange("output_nested_splits").count;
   OPFORGE_RETURN_IF_ERROR(
       CheckNestedSplits(context, levels, "PARAMS_RAGGED_RANK"));
-  const Shape& given = context.shape(levels + 1);
+  const Shape& given = context.shape("indices");
   const int rank =
       given.has_rank() ? given.rank() : std::max(outputs - levels + 1, 0);
   OPFORGE_RETURN_IF_ERROR(
@@ -77,34 +65,13 @@ absl::Status RaggedGatherRule(InferContext& context) {
   return absl::OkStatus();
 }
 
-absl::Status RaggedRangeRule(InferContext& context) {
-  std::optional<Dim> rows;
-  bool all_ranked = true;
-  for (int i = 0; i < 3; ++i) {
-    const Shape& shape = context.shape(i);
-    all_ranked &= shape.has_rank();
-    if (shape.rank() > 1) {
-      return Invalid(context.node().InputName(i),
-                     " must be a scalar or a vector");
-    }
-    if (shape.rank() == 1) {
-      rows = context.Unify(rows.value_or(shape[0]), shape[0],
-                           "the vectors must have one length");
-    }
-  }
-  context.SetShape(0, {rows.value_or(all_ranked ? 1 : Dim::Unknown()) + 1});
-  context.SetShape(1, {context.NewSize()});
-  return absl::OkStatus();
-}
-
-constexpr int kFirstPartition = 3;
-
 // The bounding size of each partitioned dim, where it is known without the
 // data.
 absl::StatusOr<Dims> PartitionedDims(InferContext& context) {
   const std::vector<std::string>& types =
       context.attr("row_partition_types").AsListString();
-  const int count = context.num_inputs() - kFirstPartition;
+  const auto [first, count] =
+      context.node().InputRange("row_partition_tensors");
   OPFORGE_RETURN_IF_ERROR(
       CheckStatedCount(context, "num_row_partition_tensors", count));
   if (std::ssize(types) != count) {
@@ -113,7 +80,7 @@ absl::StatusOr<Dims> PartitionedDims(InferContext& context) {
   }
   Dims dims;
   for (int i = 0; i < count; ++i) {
-    const int input = kFirstPartition + i;
+    const int input = first + i;
     if (types[i] == "ROW_SPLITS") {
       OPFORGE_ASSIGN_OR_RETURN(const Dim rows, CountRows(context, input));
       if (i == 0) dims.push_back(rows);
@@ -136,26 +103,29 @@ absl::StatusOr<Dims> PartitionedDims(InferContext& context) {
 
 // What the shape input asks of each of `rank` dims.
 absl::StatusOr<Dims> RequestedDims(InferContext& context, int rank) {
-  const Shape& shape = context.shape(0);
+  const Shape& shape = context.shape("shape");
   if (shape.rank() > 1) return Invalid("shape must be a scalar or a vector");
   if (shape.has_rank() && shape.rank() == 0) {
-    context.Require(Equal(context.scalar(0), -1), "a scalar shape must be -1");
+    context.Require(Equal(context.scalar("shape"), -1),
+                    "a scalar shape must be -1");
     return Dims(rank, -1);
   }
   if (shape.has_rank()) {
     context.Require(Equal(shape[0], rank),
                     "shape must have an entry for each dim");
   }
-  Dims requested = context.values(0).value_or(Dims());
+  Dims requested = context.values("shape").value_or(Dims());
   requested.resize(rank, Dim::Unknown());
   return requested;
 }
 
 absl::Status RaggedToTensorRule(InferContext& context) {
   OPFORGE_ASSIGN_OR_RETURN(Dims dims, PartitionedDims(context));
-  OPFORGE_ASSIGN_OR_RETURN(const Shape inner, InnerShape(context, 1));
+  Shape inner = context.shape("values");
   if (!inner.has_rank()) return absl::OkStatus();
-  context.RequireBroadcastsTo(context.shape(2), inner,
+  if (inner.rank() == 0) return Invalid("values must have at least one dim");
+  inner.dims().erase(inner.dims().begin());
+  context.RequireBroadcastsTo(context.shape("default_value"), inner,
                               "default_value must broadcast to one value");
   const size_t partitioned = dims.size();
   dims.insert(dims.end(), inner.dims().begin(), inner.dims().end());
@@ -176,28 +146,18 @@ absl::Status RaggedToTensorRule(InferContext& context) {
   for (size_t i = 0; i < partitioned; ++i) {
     if (dims[i].is_unknown()) dims[i] = context.NewSize();
   }
-  context.SetShape(0, std::move(dims));
+  context.SetShape("result", std::move(dims));
   return absl::OkStatus();
 }
 
 absl::Status RaggedToSparseRule(InferContext& context) {
-  const int levels = context.num_inputs() - 1;
-  OPFORGE_RETURN_IF_ERROR(CheckNestedSplits(context, levels, "RAGGED_RANK"));
-  OPFORGE_ASSIGN_OR_RETURN(const Shape inner, InnerShape(context, levels));
-  const Dim rank =
-      inner.has_rank() ? Dim(levels + 1 + inner.rank()) : context.NewSize();
-  // The splits need not cover all the values.
-  const Dim count = context.NewSize(context.shape(levels).NumElements());
-  context.SetShape(0, {count, rank});
-  context.SetShape(1, {count});
-  context.SetShape(2, {rank});
-  return absl::OkStatus();
+  const int levels = context.node().InputRange("rt_nested_splits").count;
+  return CheckNestedSplits(context, levels, "RAGGED_RANK");
 }
 
 }  // namespace
 
 REG_SHAPE_RULE(RaggedGather, RaggedGatherRule);
-REG_SHAPE_RULE(RaggedRange, RaggedRangeRule);
 REG_SHAPE_RULE(RaggedTensorToSparse, RaggedToSparseRule);
 REG_SHAPE_RULE(RaggedTensorToTensor, RaggedToTensorRule);
 

@@ -223,8 +223,7 @@ int OpenAxis(const Dims& target, const Dims& output) {
 }
 
 absl::Status InferReshape(InferContext& context) {
-  OPFORGE_ASSIGN_OR_RETURN(const ListArgument list,
-                           ReadList(context, 1, "shape"));
+  OPFORGE_ASSIGN_OR_RETURN(const ListArgument list, ReadList(context, "shape"));
   if (!list.has_length) return absl::OkStatus();
   const Dims& target = list.items;
   if (std::count(target.begin(), target.end(), Dim(-1)) > 1) {

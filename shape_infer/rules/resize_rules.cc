@@ -59,42 +59,42 @@ Dim ScaledSize(InferContext& context, Dim size, float scale) {
 
 // The attribute `axes`, or else all of them.
 absl::StatusOr<AxisList> ResizedAxes(const InferContext& context, int rank) {
-  const std::vector<int64_t>& listed = context.attr("axes").AsListInt();
+  const std::vector<int64_t>& listed =
+      context.node().attr_or_empty("axes").AsListInt();
   if (!listed.empty()) return NormalizeAxes(listed, rank);
   AxisList axes(rank);
   std::iota(axes.begin(), axes.end(), 0);
   return axes;
 }
 
-// The shape of the first input. Without `axes`, the length of the vector at
-// `list_index` tells its rank too.
-Shape ShapeBeforeResizing(const InferContext& context, int list_index) {
-  const Shape& shape = context.shape(0);
-  if (shape.has_rank() || !context.attr("axes").AsListInt().empty())
+// The shape of the first input. Without `axes`, the length of the input
+// `list` tells its rank too.
+Shape ShapeBeforeResizing(const InferContext& context, PortName list) {
+  const Shape& shape = context.shape("X");
+  if (shape.has_rank() ||
+      !context.node().attr_or_empty("axes").AsListInt().empty())
     return shape;
-  const Dim rank = context.has_input(list_index)
-                       ? context.shape(list_index).NumElements()
-                       : std::ssize(context.attr("scales").AsListFloat());
+  const Dim rank = context.shape(list).NumElements();
   return rank.is_constant() && rank.value() <= kMaxRank
              ? Shape::OfRank(static_cast<int>(rank.value()))
              : shape;
 }
 
-// The input at `index`, which has an entry for each of `axes`.
-Dims EntryForEachAxis(InferContext& context, int index, const AxisList& axes,
-                      const char* rule) {
-  context.Unify(context.shape(index).NumElements(), std::ssize(axes), rule);
-  Dims entries = context.values(index).value_or(Dims());
+// Reads an input that has an entry for each of `axes`.
+Dims EntryForEachAxis(InferContext& context, PortName name,
+                      const AxisList& axes, const char* rule) {
+  context.Unify(context.shape(name).NumElements(), std::ssize(axes), rule);
+  Dims entries = context.values(name).value_or(Dims());
   entries.resize(axes.size());
   return entries;
 }
 
-absl::Status ApplyScales(InferContext& context, int index, const AxisList& axes,
+absl::Status ApplyScales(InferContext& context, const AxisList& axes,
                          Shape& shape) {
   constexpr char kRule[] = "there must be a scale for each axis";
-  if (context.has_input(index) && context.constant(index) == nullptr) {
+  if (context.constant("scales") == nullptr) {
     // Those that are known are whole numbers.
-    const Dims scales = EntryForEachAxis(context, index, axes, kRule);
+    const Dims scales = EntryForEachAxis(context, "scales", axes, kRule);
     for (size_t i = 0; i < axes.size(); ++i) {
       context.Require(LessEqual(1, scales[i]), "a scale must be positive");
       Dim& size = shape[axes[i]];
@@ -105,9 +105,7 @@ absl::Status ApplyScales(InferContext& context, int index, const AxisList& axes,
     return absl::OkStatus();
   }
   const absl::Span<const float> scales =
-      context.has_input(index)
-          ? context.constant(index)->elements<float>()
-          : absl::MakeConstSpan(context.attr("scales").AsListFloat());
+      context.constant("scales")->elements<float>();
   if (scales.size() != axes.size())
     return Invalid(kRule, ", but ", scales.size(), " != ", axes.size());
   const bool only_enlarges = context.node().op().name == "Upsample";
@@ -126,8 +124,8 @@ absl::Status ApplyScales(InferContext& context, int index, const AxisList& axes,
 // ONNX scales the region of interest, and ONNX Runtime the whole input.
 void ForgetCroppedSizes(InferContext& context, const AxisList& axes,
                         Shape& shape) {
-  if (!context.has_input(1)) return;
-  const std::optional<Dims> roi = context.values(1);
+  if (!context.has_input("roi")) return;
+  const std::optional<Dims> roi = context.values("roi");
   const size_t count = axes.size();
   for (size_t i = 0; i < count; ++i) {
     if (!roi || roi->size() != 2 * count ||
@@ -157,9 +155,8 @@ void KeepAspectRatio(const Shape& shape, const AxisList& axes, bool inside,
   }
 }
 
-void ApplySizes(InferContext& context, int index, const AxisList& axes,
-                Shape& shape) {
-  Dims sizes = EntryForEachAxis(context, index, axes,
+void ApplySizes(InferContext& context, const AxisList& axes, Shape& shape) {
+  Dims sizes = EntryForEachAxis(context, "sizes", axes,
                                 "there must be a size for each axis");
   for (size_t i = 0; i < axes.size(); ++i) {
     context.Require(LessEqual(0, sizes[i]), "a size must not be negative");
@@ -176,70 +173,58 @@ void ApplySizes(InferContext& context, int index, const AxisList& axes,
 
 // Upsample, and Resize at version 10.
 absl::Status InferUpsample(InferContext& context) {
-  Shape shape = ShapeBeforeResizing(context, 1);
+  Shape shape = ShapeBeforeResizing(context, "scales");
   if (!shape.has_rank()) return absl::OkStatus();
   OPFORGE_ASSIGN_OR_RETURN(const AxisList axes,
                            ResizedAxes(context, shape.rank()));
-  OPFORGE_RETURN_IF_ERROR(ApplyScales(context, 1, axes, shape));
-  context.SetShape(0, std::move(shape));
+  OPFORGE_RETURN_IF_ERROR(ApplyScales(context, axes, shape));
+  context.SetShape("Y", std::move(shape));
   return absl::OkStatus();
 }
 
 // An empty tensor stands for an input that is left out.
-Truth IsLeftOut(const InferContext& context, int index) {
-  return context.has_input(index)
-             ? Prove(Equal(context.shape(index).NumElements(), 0))
+Truth IsLeftOut(const InferContext& context, PortName name) {
+  return context.has_input(name)
+             ? Prove(Equal(context.shape(name).NumElements(), 0))
              : Truth::kYes;
 }
 
 absl::Status InferResize(InferContext& context) {
   if (context.version() < 11) return InferUpsample(context);
-  const Truth no_scales = IsLeftOut(context, 2);
-  const Truth no_sizes = IsLeftOut(context, 3);
+  const Truth no_scales = IsLeftOut(context, "scales");
+  const Truth no_sizes = IsLeftOut(context, "sizes");
   if (no_scales == no_sizes) {
     if (no_sizes != Truth::kUnknown)
       return Invalid("exactly one of scales and sizes must be given");
-    if (context.shape(0).has_rank())
-      context.SetShape(0, Shape::OfRank(context.shape(0).rank()));
+    if (context.shape("X").has_rank())
+      context.SetShape("Y", Shape::OfRank(context.shape("X").rank()));
     return absl::OkStatus();
   }
   const bool by_scales = no_sizes == Truth::kYes || no_scales == Truth::kNo;
-  Shape shape = ShapeBeforeResizing(context, by_scales ? 2 : 3);
+  Shape shape = ShapeBeforeResizing(
+      context, by_scales ? PortName("scales") : PortName("sizes"));
   if (!shape.has_rank()) return absl::OkStatus();
   OPFORGE_ASSIGN_OR_RETURN(const AxisList axes,
                            ResizedAxes(context, shape.rank()));
   const bool crops =
       context.attr("coordinate_transformation_mode").AsString() ==
       "tf_crop_and_resize";
-  if (crops && IsLeftOut(context, 1) == Truth::kNo) {
-    RequireShape(context, 1, {2 * std::ssize(axes)},
+  if (crops && IsLeftOut(context, "roi") == Truth::kNo) {
+    RequireShape(context, "roi", {2 * std::ssize(axes)},
                  "roi must have a start and an end for each axis");
   }
   if (by_scales) {
-    OPFORGE_RETURN_IF_ERROR(ApplyScales(context, 2, axes, shape));
+    OPFORGE_RETURN_IF_ERROR(ApplyScales(context, axes, shape));
     if (crops) ForgetCroppedSizes(context, axes, shape);
   } else {
-    ApplySizes(context, 3, axes, shape);
+    ApplySizes(context, axes, shape);
   }
-  context.SetShape(0, std::move(shape));
-  return absl::OkStatus();
-}
-
-absl::Status InferCenterCropPad(InferContext& context) {
-  Shape shape = ShapeBeforeResizing(context, 1);
-  if (!shape.has_rank()) return absl::OkStatus();
-  OPFORGE_ASSIGN_OR_RETURN(const AxisList axes,
-                           ResizedAxes(context, shape.rank()));
-  const Dims sizes = EntryForEachAxis(context, 1, axes,
-                                      "shape must have an entry for each axis");
-  for (size_t i = 0; i < axes.size(); ++i) shape[axes[i]] = sizes[i];
-  context.SetShape(0, std::move(shape));
+  context.SetShape("Y", std::move(shape));
   return absl::OkStatus();
 }
 
 REG_SHAPE_RULE(Resize, InferResize);
 REG_SHAPE_RULE(Upsample, InferUpsample);
-REG_SHAPE_RULE(CenterCropPad, InferCenterCropPad);
 
 }  // namespace
 }  // namespace opforge::onnx

@@ -17,12 +17,6 @@ using BranchResults = std::optional<std::vector<Knowledge>>;
 
 absl::Status InferNoOp(InferContext& /*context*/) { return absl::OkStatus(); }
 
-absl::Status InferAssert(InferContext& context) {
-  context.Require(Equal(context.shape(0).NumElements(), 1),
-                  "the condition must be one element");
-  return absl::OkStatus();
-}
-
 absl::Status CheckBranchArity(const Node& node) {
   for (const Node::Subgraph& branch : node.subgraphs()) {
     if (branch.graph->inputs().size() + 1 != node.inputs().size() ||
@@ -52,7 +46,7 @@ BranchResults InferBranch(InferContext& context, Dim condition, bool taken) {
 
 absl::Status InferIfWithArguments(InferContext& context) {
   OPFORGE_RETURN_IF_ERROR(CheckBranchArity(context.node()));
-  const Dim condition = context.scalar(0);
+  const Dim condition = context.scalar("cond");
   Reasoner* reasoner = context.reasoner();
   if (reasoner == nullptr) return absl::OkStatus();
   const BranchResults a = InferBranch(context, condition, true);
@@ -73,7 +67,6 @@ absl::Status InferIfWithArguments(InferContext& context) {
 }
 
 REG_SHAPE_RULE(NoOp, InferNoOp);
-REG_SHAPE_RULE(Assert, InferAssert);
 REG_SHAPE_RULE(If, InferIfWithArguments);
 
 }  // namespace

@@ -1,8 +1,9 @@
 #include "testing/opcheck/equation_sampler.h"
 
 #include <algorithm>
-#include <optional>
 #include <vector>
+
+#include "graph/dims/formula_evaluator.h"
 
 namespace opforge::opcheck {
 namespace {
@@ -10,92 +11,118 @@ namespace {
 constexpr int64_t kMaxOperandElements = 4096;
 constexpr int64_t kMaxOperandRank = 8;
 
-class EquationSampler {
+// Draws a value for each name when it is first used.
+class EquationSampler final : public FormulaEvaluator {
  public:
   EquationSampler(const Equation& equation, const OpCase& target,
                   Random& random, absl::FunctionRef<int64_t()> draw_size)
-      : equation_(equation),
+      : FormulaEvaluator(std::vector<Binding>(equation.names.size()),
+                         kMaxOperandRank),
+        equation_(equation),
         target_(target),
         random_(random),
-        draw_size_(draw_size),
-        names_(equation.names.size()),
-        runs_(equation.runs.size()) {}
+        draw_size_(draw_size) {}
 
   Sizes Sample(const Equation::Pattern& pattern) {
     Sizes dims;
-    for (const Equation::Item& item : pattern.items) {
-      if (item.flag.empty() ||
-          target_.attr(item.flag).AsBool() == item.flag_value) {
-        Append(item, dims);
-      }
+    for (const Equation::Item& item : Pick(pattern).items) {
+      if (Decide(item.guard)) Append(item, dims);
     }
     return dims;
   }
 
  private:
   using Kind = Equation::Item::Kind;
+  using Name = Equation::Name;
+
+  // A test that the attributes leave open is decided by chance.
+  bool Decide(const Formula* guard) {
+    const Truth truth = Test(guard);
+    return truth == Truth::kUnknown ? random_.OneIn(2) : truth == Truth::kYes;
+  }
+
+  const Equation::Alternative& Pick(const Equation::Pattern& pattern) {
+    for (const Equation::Alternative& each : pattern.alternatives) {
+      if (Decide(each.guard) && (!each.gives_way || random_.OneIn(2))) {
+        return each;
+      }
+    }
+    return pattern.alternatives.back();
+  }
+
+  int64_t OrDrawn(Dim dim) {
+    return dim.is_constant() ? dim.value() : draw_size_();
+  }
 
   void Append(const Equation::Item& item, Sizes& dims) {
-    if (!item.is_run()) {
+    if (!item.is_group()) {
       const bool is_bound =
           item.kind == Kind::kName || item.kind == Kind::kFormula;
-      dims.push_back(is_bound ? Evaluate(*item.formula) : draw_size_());
+      dims.push_back(
+          OrDrawn(is_bound ? Evaluate(*item.formula).number : Dim()));
       return;
     }
-    const Sizes& run = RunAt(item.slot);
-    const bool broadcasts = item.kind == Kind::kBroadcast && random_.OneIn(2);
-    for (size_t i = broadcasts ? random_.Below(run.size() + 1) : 0;
-         i < run.size(); ++i) {
-      dims.push_back(broadcasts && random_.OneIn(3) ? 1 : run[i]);
+    const absl::Span<const Dim> group = Evaluate(*item.formula).list;
+    const bool broadcasts = item.kind != Kind::kGroup && random_.OneIn(2);
+    for (size_t i = broadcasts ? random_.Below(group.size() + 1) : 0;
+         i < group.size(); ++i) {
+      dims.push_back(broadcasts && random_.OneIn(3) ? 1 : OrDrawn(group[i]));
     }
   }
 
-  int64_t Evaluate(const DimFormula& formula) {
-    const Dim value =
-        formula.Evaluate([this](int slot) { return NameAt(slot); });
-    return value.is_constant() ? value.value() : draw_size_();
+  Quantity Read(int slot) override {
+    const Name& name = equation_.names[slot];
+    if (name.kind == Name::Kind::kAttr) return AttrOf(name);
+    if (name.kind != Name::Kind::kLocal) return Quantity::Unknown();
+    for (const auto* clauses : {&equation_.early_clauses, &equation_.clauses}) {
+      for (const Equation::Clause& clause : *clauses) {
+        if (clause.target != slot || Test(clause.guard) != Truth::kYes)
+          continue;
+        const Quantity defined = Evaluate(*clause.formula);
+        if (!defined.is_unknown()) return defined;
+      }
+    }
+    if (name.only_counts) return Quantity::Of(random_.Pick({1, 1, 2, 2, 3, 4}));
+    if (!name.is_group) return Quantity::Of(draw_size_());
+    const Dim count = name.count ? Evaluate(*name.count).number : Dim();
+    const int64_t length = count.is_constant() && count.value() >= 0
+                               ? std::min(count.value(), kMaxOperandRank)
+                               : random_.Pick({0, 0, 1, 1, 1, 2, 2, 3});
+    const absl::Span<Dim> dims = NewList(length);
+    for (Dim& dim : dims) dim = draw_size_();
+    return Quantity::Of(dims);
   }
 
-  Dim NameAt(int slot) {
-    const Equation::Name& name = equation_.names[slot];
-    switch (name.kind) {
-      case Equation::Name::Kind::kAttr:
-        return target_.attr(name.text).AsInt();
-      case Equation::Name::Kind::kLength:
-        return static_cast<int64_t>(RunAt(name.run).size());
-      case Equation::Name::Kind::kProduct:
-        return Shape::OfSizes(RunAt(name.run)).NumElements();
-      case Equation::Name::Kind::kDim:
-        break;
+  Quantity AttrOf(const Name& name) {
+    const AttrValue& given = target_.attr(name.text);
+    const AttrValue& attr = given.has_value() ? given : name.default_value;
+    if (attr.kind() == AttrKind::kListInt) {
+      return Copy(Shape::OfSizes(attr.AsListInt()).dims());
     }
-    if (!names_[slot]) names_[slot] = draw_size_();
-    return *names_[slot];
+    const bool is_number =
+        attr.kind() == AttrKind::kInt || attr.kind() == AttrKind::kBool;
+    return is_number ? Quantity::Of(attr.AsInt()) : Quantity();
   }
 
-  const Sizes& RunAt(int slot) {
-    if (runs_[slot]) return *runs_[slot];
-    // Bound from here on, should its count mention it.
-    Sizes& dims = runs_[slot].emplace();
-    const Equation::Run& run = equation_.runs[slot];
-    if (run.is_attr) {
-      const std::vector<int64_t>& list = target_.attr(run.text).AsListInt();
-      dims.assign(list.begin(), list.end());
-      return dims;
+  absl::string_view StringOf(int slot) override {
+    return target_.attr(equation_.names[slot].text).AsString();
+  }
+
+  Quantity AskAbout(Formula::Function function, int slot) override {
+    const Name& name = equation_.names[slot];
+    if (function != Formula::Function::kGiven) return Quantity::Unknown();
+    if (name.kind == Name::Kind::kAttr) {
+      return Quantity::Of(target_.attr(name.text).has_value());
     }
-    int64_t length = run.count ? Evaluate(*run.count) : -1;
-    if (length < 0) length = random_.Pick({0, 0, 1, 1, 1, 2, 2, 3});
-    for (int64_t i = 0; i < std::min(length, kMaxOperandRank); ++i) {
-      dims.push_back(draw_size_());
-    }
-    return dims;
+    if (name.kind != Name::Kind::kInput) return Quantity::Unknown();
+    return Quantity::Of(name.port.index >= 0 &&
+                        !target_.inputs[name.port.index].empty());
   }
 
   const Equation& equation_;
   const OpCase& target_;
   Random& random_;
   absl::FunctionRef<int64_t()> draw_size_;
-  std::vector<std::optional<int64_t>> names_;
-  std::vector<std::optional<Sizes>> runs_;
 };
 
 }  // namespace
@@ -116,10 +143,13 @@ void SampleEquation(const Equation& equation, Random& random,
   EquationSampler sampler(equation, target, random, draw_size);
   std::vector<bool> done(target.inputs.size());
   for (const Equation::Pattern& pattern : equation.inputs) {
+    const int port = equation.names[pattern.source].port.index;
+    // Sizes seldom make good axes or pads, so a list often keeps what it has.
+    if (port < 0 || (pattern.of_elements && random.OneIn(2))) continue;
     // Of a port's several patterns, any may be the one that says most.
-    if (done[pattern.port] && !random.OneIn(4)) continue;
-    done[pattern.port] = true;
-    for (Operand& operand : target.inputs[pattern.port]) {
+    if (done[port] && !random.OneIn(4)) continue;
+    done[port] = true;
+    for (Operand& operand : target.inputs[port]) {
       const Sizes sample = sampler.Sample(pattern);
       if (pattern.of_elements) {
         operand.dims = {static_cast<int64_t>(sample.size())};

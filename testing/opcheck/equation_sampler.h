@@ -8,7 +8,7 @@
 
 namespace opforge::opcheck {
 
-// Reads an equation backwards: draws a size for each name and run, and gives
+// Reads an equation backwards: draws a size for each name and group, and gives
 // the inputs of `target` the dims that their patterns then have. Conditions are
 // left for the rule to check. `fill` gives new elements to a resized operand.
 void SampleEquation(const Equation& equation, Random& random,

@@ -53,7 +53,7 @@ def ort_missing_reduction(case, ours, theirs):
 
 
 def ort_batch_mismatch(case, ours, theirs):
-    return case.op == "GatherND" and only_we_refuse(ours, theirs, "*batch must agree")
+    return case.op == "GatherND" and only_we_refuse(ours, theirs, "must agree")
 
 
 def ort_string_slices(case, ours, theirs):

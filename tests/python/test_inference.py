@@ -400,4 +400,6 @@ def test_nested_calls_that_fail_differently_are_each_reported():
         + function("F1", "c = Constant<value_floats=[1.0, 2.0]>() w = MatMul(v, c)")
     )
     found = opforge.load(model).infer().diagnostics
-    assert [fault.message[-6:] for fault in found] == ["3 != 2", "6 != 2"]
+    assert len(found) == 2
+    assert "3 != 2" in found[0].message
+    assert "6 != 2" in found[1].message

@@ -74,7 +74,7 @@ TEST(IndexingRulesTest, ScatterIntoZeros) {
       IsRefused("one slice for each tuple"));
   EXPECT_THAT(
       (NodeCase{"paddle", "scatter_nd", {"int64[k, 3]", "int8[k]"}, {shape}}),
-      IsRefused("more coordinates"));
+      IsRefused("dim 1 of index is 3, which is out of range"));
 }
 
 TEST(RaggedRulesTest, Gather) {
@@ -97,7 +97,7 @@ TEST(RaggedRulesTest, Range) {
   EXPECT_THAT(Ge("RaggedRange", {"int32[]", "int32[n]", "int32[]"}).Outputs(2),
               Infers("int64[n + 1]; int32[raggedrange_0]"));
   EXPECT_THAT(Ge("RaggedRange", {"int32[1]", "int32[3]", "int32[]"}).Outputs(2),
-              IsRefused("one length"));
+              IsRefused("dim 0 of limits is 3 where starts has 1"));
 }
 
 TEST(RaggedRulesTest, ToTensor) {

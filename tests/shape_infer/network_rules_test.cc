@@ -100,7 +100,7 @@ TEST(LossRule, ReducesOrNot) {
               Infers("float32[n]"));
   EXPECT_THAT(
       Onnx("NegativeLogLikelihoodLoss", {"float32[n, c]", "int64[n, c]"}),
-      IsRefused("labels"));
+      IsRefused("target must have rank 1"));
 }
 
 TEST(AttentionRule, GrowsTheCaches) {
@@ -166,10 +166,10 @@ TEST(RecurrentRule, OrdersDimsByLayout) {
       Infers("float32[b, t, 1, 5]; float32[b, 1, 5]"));
   EXPECT_THAT(
       Onnx("RNN", {"float32[t, b, 3]", "float32[1, 5, 4]", "float32[1, 5, 5]"}),
-      IsRefused("W must be"));
+      IsRefused("dim 2 of W is 4 where X has 3"));
   EXPECT_THAT(Onnx("RNN", {"float32[t, b, 3]", "float32[1, 5, 3]",
                            "float32[1, 5, 5]", "float32[1, 5]"}),
-              IsRefused("B must be"));
+              IsRefused("dim 1 of B is 5 where it must be 10"));
 }
 
 TEST(QuantizationRules, ChooseTypesAndCheckScales) {
@@ -221,12 +221,20 @@ TEST(SearchRules, ReadCountsFromInputs) {
   EXPECT_THAT(Onnx("TopK", {"float32[b, n]", "int64[1] = [k]"}).Outputs(2),
               Infers("float32[b, k]; int64[b, k]"));
   EXPECT_THAT(Onnx("TopK", {"float32[b, 3]", "int64[1] = [4]"}).Outputs(2),
-              IsRefused("count <= n"));
+              IsRefused("k must not exceed"));
   EXPECT_THAT(Onnx("OneHot", {"int64[n]", "float32[] = [3.7]", "int32[2]"},
                    {{"axis", 0}}),
               Infers("int32[3, n]"));
   EXPECT_THAT(Onnx("ArgMax", {"float32[b, n]"}, {{"keepdims", 0}}),
               Infers("int64[n]"));
+}
+
+TEST(SearchRules, NeedSomethingToSearch) {
+  EXPECT_THAT(Onnx("ArgMax", {"float32[0, 3]"}),
+              IsRefused("must not be empty"));
+  EXPECT_THAT(Onnx("ArgMin", {"float32[b, n]"}, {{"axis", -1}}),
+              Requires("n >= 1"));
+  EXPECT_THAT(Onnx("ArgMin", {"float32[3, 0]"}), Infers("int64[1, 0]"));
 }
 
 NodeCase Bigrams(std::initializer_list<int64_t> pool) {
@@ -242,7 +250,7 @@ NodeCase Bigrams(std::initializer_list<int64_t> pool) {
 
 TEST(TfIdfRule, HasAColumnForEachIndex) {
   EXPECT_THAT(Bigrams({1, 2, 3, 4}), Infers("float32[n, 5]"));
-  EXPECT_THAT(Bigrams({1, 2, 3}), IsRefused("whole 2-grams"));
+  EXPECT_THAT(Bigrams({1, 2, 3}), IsRefused("whole n-grams"));
 }
 
 TEST(SignalRules, CountBinsAndFrames) {

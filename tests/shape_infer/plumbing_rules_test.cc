@@ -132,7 +132,7 @@ TEST(LayoutRules, CheckTheirLists) {
   EXPECT_THAT(Onnx("Transpose", {"float32[a, b]"}, {{"perm", {0, 0}}}),
               IsRefused("repeated"));
   EXPECT_THAT(Onnx("Transpose", {"float32[a, b]"}, {{"perm", {0}}}),
-              IsRefused("rank"));
+              IsRefused("perm must have 2 entries"));
   EXPECT_THAT(Onnx("Tile", {"float32[a, 2]", "int64[2] = [3, k]"}),
               Infers("float32[3*a, 2*k]"));
   EXPECT_THAT(Onnx("Tile", {"float32[0]", OneItem("-1")}),

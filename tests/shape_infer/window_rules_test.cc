@@ -123,7 +123,7 @@ TEST(PoolRule, RefusesBadWindows) {
                    {{"kernel_shape", {2}}, {"ceil_mode", 2}}),
               IsRefused("ceil_mode"));
   EXPECT_THAT(Onnx("GlobalAveragePool", {"float32[1, 8]"}),
-              IsRefused("rank 3"));
+              IsRefused("the rank of X must be at least 3"));
 }
 
 TEST(ResizeRule, ScalesWhereFloatsAreExact) {

@@ -1,4 +1,4 @@
-// Shape rules of the ops that quantize, pack or reinterpret elements.
+// Shape rules of the ops that pack small codes into words, or unpack them.
 
 #include <algorithm>
 #include <bit>
@@ -9,67 +9,10 @@
 #include "absl/strings/str_join.h"
 #include "graph/infer_context.h"
 #include "ops_proto/domains.h"
-#include "shape_infer/rules/list_argument.h"
 #include "shape_infer/rules/operands.h"
 
 namespace opforge::onnx {
 namespace {
-
-absl::Status CheckBlockScales(InferContext& context, int64_t block_size) {
-  Shape blocks = context.shape(0);
-  if (blocks.has_rank()) {
-    OPFORGE_ASSIGN_OR_RETURN(
-        const int axis,
-        NormalizeAxis(context.attr("axis").AsInt(), blocks.rank()));
-    blocks[axis] = CeilDiv(blocks[axis], block_size);
-  }
-  blocks =
-      RequireShape(context, 1, blocks, "there must be a scale for each block");
-  RequireShape(context, 2, blocks, "there must be a zero point for each block");
-  return absl::OkStatus();
-}
-
-absl::Status CheckSliceScales(InferContext& context) {
-  OPFORGE_RETURN_IF_ERROR(CheckRankBetween(context, 1, 0, 1));
-  const Shape& input = context.shape(0);
-  const Dim count = context.shape(1).NumElements();
-  if (context.has_input(2)) {
-    OPFORGE_RETURN_IF_ERROR(CheckRankBetween(context, 2, 0, 1));
-    context.Unify(count, context.shape(2).NumElements(),
-                  "there must be a zero point for each scale");
-  }
-  if (context.version() < 13) {
-    RequireOneElement(context, 1, "there must be one scale before version 13");
-  } else if (count != 1 && input.has_rank()) {
-    // The axis means nothing if there turns out to be one scale.
-    const absl::StatusOr<int> axis =
-        NormalizeAxis(context.attr("axis").AsInt(), input.rank());
-    if (!axis.ok() && count.is_constant()) return axis.status();
-    RequireOneOrEach(
-        context, 1, axis.ok() ? input[*axis] : 1,
-        "there must be one scale, or one for each slice along axis");
-  }
-  return absl::OkStatus();
-}
-
-absl::Status InferLinearQuantization(InferContext& context) {
-  context.SetShape(0, context.shape(0));
-  const int64_t block_size = context.attr("block_size").AsInt();
-  if (block_size < 0)
-    return Invalid("block_size must not be negative, but is ", block_size);
-  return block_size > 0 ? CheckBlockScales(context, block_size)
-                        : CheckSliceScales(context);
-}
-
-absl::Status CheckBitCast(InferContext& context) {
-  const DataType from = context.input(0).dtype;
-  const DataType to = context.attr("to").AsType();
-  if (from == DT_UNDEFINED || ElementBits(from) == ElementBits(to))
-    return absl::OkStatus();
-  return Invalid("the types must be equally wide, but ", DataTypeName(from),
-                 " has ", ElementBits(from), " bits and ", DataTypeName(to),
-                 " has ", ElementBits(to));
-}
 
 // Each group of so many codes takes so many bits.
 struct CodeGroup {
@@ -108,24 +51,24 @@ Dim PackedWords(Dim codes, CodeGroup group, DataType word) {
   return CeilDiv(CeilDiv(codes, group.codes) * group.bits, ElementBits(word));
 }
 
-// Pack, and with a second input Unpack.
+// Serves Pack and Unpack, of which only the latter has a count.
 absl::Status InferPacking(InferContext& context) {
   OPFORGE_ASSIGN_OR_RETURN(const CodeGroup group, ReadCodeGroup(context));
-  Shape result = context.shape(0);
+  Shape result = context.shape("X");
   if (!result.has_rank()) return absl::OkStatus();
   OPFORGE_ASSIGN_OR_RETURN(
       const int axis,
       NormalizeAxis(context.attr("axis").AsInt(), result.rank()));
-  if (context.has_input(1)) {
-    const Dim count = context.scalar(1);
-    const Dim words = PackedWords(count, group, context.input(0).dtype);
+  if (context.node().op().FindInput("count") >= 0) {
+    const Dim count = context.scalar("count");
+    const Dim words = PackedWords(count, group, context.input("X").dtype);
     if (words == Dim::Overflow()) return Invalid("count is too large");
     context.Unify(std::exchange(result[axis], count), words,
                   "X must have just the words that count codes take");
   } else {
-    result[axis] = PackedWords(result[axis], group, context.output(0).dtype);
+    result[axis] = PackedWords(result[axis], group, context.output("Y").dtype);
   }
-  context.SetShape(0, std::move(result));
+  context.SetShape("Y", std::move(result));
   return absl::OkStatus();
 }
 
@@ -164,20 +107,17 @@ absl::Status CheckDequantizePacked(InferContext& context) {
                         out->append(known.name);
                       }));
   }
-  const Shape& shape = context.output(0).shape;
+  const Shape& shape = context.output("y").shape;
   if (shape.rank() == 0) return Invalid("shape must not be empty");
   context.RequireDivisible(DimAt(shape, -1), format->elements,
                            "a row must hold whole blocks");
   RequireShape(
-      context, 0,
+      context, "x",
       {FloorDiv(shape.NumElements(), format->elements) * format->bytes},
       "x must have just the bytes of the blocks");
   return absl::OkStatus();
 }
 
-REG_SHAPE_RULE(QuantizeLinear, InferLinearQuantization);
-REG_SHAPE_RULE(DequantizeLinear, InferLinearQuantization);
-REG_SHAPE_RULE(BitCast, CheckBitCast);
 REG_SHAPE_RULE(Pack, InferPacking);
 REG_SHAPE_RULE(Unpack, InferPacking);
 REG_SHAPE_RULE(DequantizePacked, CheckDequantizePacked);
