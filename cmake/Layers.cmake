@@ -41,6 +41,8 @@ function(opforge_add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   add_library(opforge_${name} OBJECT ${sources} ${ARGN})
   opforge_set_options(opforge_${name})
+  # Only what a header in PublicHeaders.cmake declares is exported.
+  set_target_properties(opforge_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
   target_link_libraries(opforge_${name} PUBLIC opforge_headers)
   target_compile_definitions(opforge_${name} PRIVATE OPFORGE_BUILDING_LIBRARY)
   set_property(GLOBAL APPEND PROPERTY OPFORGE_LAYERS ${name})

@@ -27,6 +27,8 @@
 #include "graph/tensors/type_set.h"
 #include "graph/tensors/value_type.h"
 
+#pragma GCC visibility push(default)
+
 namespace opforge {
 
 // Runs the subgraphs of one node, for its kernel.
@@ -330,6 +332,8 @@ struct KernelRegistrar {
 };
 
 }  // namespace opforge
+
+#pragma GCC visibility pop
 
 // Registers a kernel for an op in the domain of the enclosing namespace:
 //   REG_KERNEL(Abs, Kernel("simd", RunAbs).Types("X", {DT_FLOAT}).Priority(1));

@@ -14,6 +14,11 @@
 #include "graph/ir.h"
 #include "passes/match.h"
 
+// It is declared before the pragma, so that it is not exported.
+namespace opforge {
+class PassRunner;
+}  // namespace opforge
+
 #pragma GCC visibility push(default)
 
 namespace opforge {

@@ -16,6 +16,11 @@
 #include "graph/tensors/shape.h"
 #include "graph/tensors/value_type.h"
 
+// It is declared before the pragma, so that it is not exported.
+namespace opforge {
+class BufferPool;
+}  // namespace opforge
+
 #pragma GCC visibility push(default)
 
 namespace opforge {
@@ -155,6 +160,9 @@ class Tensor {
   const void* data_ = nullptr;
   std::shared_ptr<const void> owner_;
 };
+
+// NOLINTNEXTLINE(readability-redundant-declaration): this one exports it.
+bool operator==(const Tensor& a, const Tensor& b);
 
 // Fails on a negative dim, too high a rank, or an overflow. The nonzero dims of
 // an empty tensor must not overflow either, so that every stride fits 64 bits.

@@ -87,6 +87,30 @@ def test_an_older_standard_gets_one_error(compile_each):
         assert len(errors) == 1 and "needs C++20" in errors[0], header
 
 
+def test_exactly_the_installed_headers_export(headers):
+    exporting = {
+        re.sub(r"^\w+/include/", "", path.relative_to(ROOT).as_posix())
+        for build_file in ROOT.glob("*/CMakeLists.txt")
+        for path in build_file.parent.rglob("*.h")
+        if PRAGMA in path.read_text(encoding="utf-8")
+    }
+    declaring = {
+        header
+        for header, text in headers.items()
+        if re.search(r"^namespace ", text, re.MULTILINE)
+        and not header.startswith("ops_proto/")
+    }
+    assert exporting == declaring, "see cmake/PublicHeaders.cmake"
+
+
+def test_friend_functions_are_exported(headers):
+    """g++ exports one only if it is also declared outside its class."""
+    for header, text in headers.items():
+        code = " ".join(text.split())
+        for declaration in re.findall(r"\bfriend ([^;{}]*\));", code):
+            assert code.count(declaration) > 1, f"{header}: {declaration}"
+
+
 def test_no_private_file_declares_a_public_class(headers):
     """g++ hides a class if the first declaration that it sees is outside the pragma."""
     defined = r"^(?:class|struct) (\w+)[^;{]*\{"
@@ -97,6 +121,20 @@ def test_no_private_file_declares_a_public_class(headers):
             text = path.read_text(encoding="utf-8").split(PRAGMA)[0]
             declared = re.findall(r"^(?:class|struct) (\w+);", text, re.MULTILINE)
             assert public.isdisjoint(declared), f"{path} should include its header"
+
+
+def test_the_library_exports_only_what_its_headers_declare(prefix, headers):  # noqa: F811
+    (library,) = prefix.rglob("libopforge.so")
+    words = set(re.findall(r"\w+", re.sub(r"//.*", "", "\n".join(headers.values()))))
+    symbols = call("nm", "-DC", "--defined-only", "-j", library).splitlines()
+    assert any(symbol.startswith("opforge::LoadModel") for symbol in symbols)
+    for symbol in symbols:
+        assert "protobuf" not in symbol
+        # An optional return type or "vtable for", and then the name itself.
+        name = re.search(r"(?:^| )(?:opforge|ge|gert)::([\w:]+)", symbol)
+        assert name and set(name[1].split("::")[:2]) - {""} <= words | {"operator"}, (
+            symbol
+        )
 
 
 def test_compiled_declarations_call_nothing_in_ge(prefix):  # noqa: F811

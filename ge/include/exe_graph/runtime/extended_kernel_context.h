@@ -16,11 +16,12 @@
 #include "graph/specs/attr_value.h"
 #include "graph/types.h"
 
-#pragma GCC visibility push(default)
-
+// It is declared before the pragma, so that it is not exported.
 namespace ge {
 struct ShapeCall;
 }  // namespace ge
+
+#pragma GCC visibility push(default)
 
 namespace gert {
 
