@@ -47,8 +47,10 @@ DataType Promoted(DataType a, DataType b) {
 }
 
 DataType TypeInAttr(const AttrValue& attr) {
-  return attr.kind() == AttrKind::kTensor ? attr.AsTensor().dtype()
-                                          : attr.AsType();
+  if (attr.kind() == AttrKind::kTensor) return attr.AsTensor().dtype();
+  const bool is_number =
+      attr.kind() == AttrKind::kType || attr.kind() == AttrKind::kInt;
+  return is_number ? attr.AsType() : DT_UNDEFINED;
 }
 
 absl::Status BindInputs(const Node& node,

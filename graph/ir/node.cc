@@ -248,6 +248,11 @@ const AttrValue* Node::FindAttr(absl::string_view name) const {
 
 const AttrValue& Node::attr(absl::string_view name) const {
   if (const AttrValue* value = FindAttr(name)) return *value;
+  if (op_->is_declared() && !op_->HasAttrInAnyVersion(name)) {
+    ReportMistake(
+        absl::StrCat(op_->QualifiedName(), " has no attribute '", name,
+                     "'; its attributes are: ", ListNames(op_->spec->attrs)));
+  }
   return NoAttrValue();
 }
 

@@ -122,7 +122,6 @@ const T& AttrValue::Unboxed(AttrKind kind) const {
 
 void AttrValue::ReportMisread(AttrKind wanted) const {
   if (!has_value() || kind_ == AttrKind::kReference) return;
-  if (kind_ != AttrKind::kFloat) return;
   ReportMistake(absl::StrCat("a value of kind ", AttrKindName(kind_),
                              " is read as ", AttrKindName(wanted)),
                 this);

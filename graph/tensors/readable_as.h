@@ -37,8 +37,6 @@ constexpr DataType ElementTypeOf() {
 // real ones.
 constexpr DataType StoredAs(DataType dtype) {
   switch (dtype) {
-    case DT_UINT64:
-      return DT_INT64;
     case DT_QINT8:
       return DT_INT8;
     case DT_QINT16:

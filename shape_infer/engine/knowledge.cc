@@ -187,7 +187,7 @@ std::optional<Dims> ElementsAsDims(const Knowledge& knowledge,
   for (int64_t i = 0; i < tensor.num_elements(); ++i) {
     if (IsFloating(dtype)) {
       elements.push_back(FloatAsDim(tensor.DoubleAt(i), table));
-    } else if (dtype == DT_UINT64 && tensor.data<int64_t>()[i] < 0) {
+    } else if (dtype == DT_UINT64 && tensor.data<uint64_t>()[i] >> 63 != 0) {
       elements.push_back(Dim::Unknown());
     } else {
       elements.push_back(tensor.IntAt(i));

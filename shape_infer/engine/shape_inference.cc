@@ -5,6 +5,7 @@
 #include "graph/base/out_of_memory.h"
 #include "graph/dims/dim_table.h"
 #include "graph/ir/topological_order.h"
+#include "graph/registry.h"
 #include "graph/status.h"
 #include "graph/verify.h"
 #include "shape_infer/engine/dim_names.h"
@@ -68,6 +69,11 @@ class ShapeInference::Engine {
         options_(std::move(options)) {}
 
   InferenceReport Run() {
+    // A rule or kernel that missed its op would otherwise go unnoticed.
+    if (const absl::Status status = graph_.registry().CheckForStrays();
+        !status.ok()) {
+      return {.diagnostics = {{.message = std::string(status.message())}}};
+    }
     // A newer inference has given out this one's symbols again.
     if (run_ > 0 && generation_ != table_.generation()) Reset();
     ++run_;

@@ -90,7 +90,7 @@ Dim AsStored(const Operands& x, Dim result) {
 bool MapElements(InferContext& context, ElementFunction function, int arity) {
   const ValueType& result = context.output(0);
   const std::optional<int64_t> count = TrackedCount(result);
-  if (!count || !IsExactType(result.dtype) || context.attr("axis").has_value())
+  if (!count || !IsExactType(result.dtype) || context.node().attr_or_empty("axis").has_value())
     return false;
   absl::InlinedVector<Dims, 3> inputs(std::min(arity, context.num_inputs()));
   for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {

@@ -65,7 +65,7 @@ absl::Status CheckTupleIndices(InferContext& context) {
   } else {
     coordinates = ColumnExtremesOf(context.reasoner()->Input(1));
   }
-  const int64_t first = context.attr("batch_dims").AsInt();
+  const int64_t first = context.node().attr_or_empty("batch_dims").AsInt();
   const int64_t depth = indices.dims().back().value();
   for (int64_t i = 0; i < std::ssize(coordinates); ++i) {
     RequireWithin(context, coordinates[i],

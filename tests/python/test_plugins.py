@@ -70,10 +70,11 @@ def test_lint_finds_the_mistakes_in_a_plugins_code():
     plugin = built_for_tests("libmistaken_plugin.so")
     findings = opforge_json("ops", "--lint", "--plugin", plugin, status=1)
     messages = {finding["name"]: finding["message"] for finding in findings}
-    assert set(messages) == {"Rleu", "Abs", "Sqrt"}
+    assert set(messages) == {"Rleu", "Abs", "Sqrt", "Elu"}
     assert "has no such op" in messages["Rleu"]
     assert "names 'x' in Types" in messages["Abs"]
     assert "a tensor of float64 is read as float32" in messages["Sqrt"]
+    assert "has no attribute 'alpah'" in messages["Elu"]
     assert "'Rleu'" in command("opcheck", "Neg", "--plugin", plugin, status=1)
 
 

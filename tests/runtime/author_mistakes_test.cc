@@ -100,6 +100,12 @@ TEST_F(AuthorMistakesTest, AMisspeltPort) {
                         "'x'; its inputs are: X"));
 }
 
+TEST_F(AuthorMistakesTest, AMisspeltAttribute) {
+  EXPECT_THAT(
+      RunLeaky(Leaky([](KernelContext& context) { context.attr("alpah"); })),
+      HasSubstr("LeakyRelu has no attribute 'alpah'"));
+}
+
 TEST_F(AuthorMistakesTest, AnAttributeOfAnotherKind) {
   EXPECT_THAT(
       RunLeaky(
@@ -132,6 +138,14 @@ TEST_F(AuthorMistakesTest, AMistakeInAPrepareStep) {
               HasSubstr("has no input 'x'"));
 }
 
+TEST_F(AuthorMistakesTest, AMistakeInAPredicate) {
+  EXPECT_THAT(
+      RunLeaky(Harmless().When([](const Node& node, auto /*inputs*/) {
+        return node.attr("alpah").AsFloat() > 0;
+      })),
+      AllOf(HasSubstr("the predicate of kernel 'mine'"), HasSubstr("'alpah'")));
+}
+
 TEST_F(AuthorMistakesTest, ARuleReadsAnInputThatIsLeftOut) {
   registry_.AddShapeRule(kOnnxDomain, "Clip", [](InferContext& context) {
     context.SetShape("output", context.shape("min"));
@@ -149,6 +163,23 @@ TEST_F(AuthorMistakesTest, AMisspeltPortInTypes) {
 TEST_F(AuthorMistakesTest, AnOutputInMoves) {
   EXPECT_THAT(RunLeaky(Harmless().Moves({"Y"})),
               HasSubstr("names 'Y' in Moves"));
+}
+
+TEST_F(AuthorMistakesTest, AKernelInTheWrongDomain) {
+  registry_.AddKernel(kGeDomain, "LeakyRelu", Harmless());
+  EXPECT_THAT(
+      Run(kOnnxDomain, "Abs", {"float32[1] = [1]"}),
+      HasSubstr("kernel 'mine' is registered for 'LeakyRelu', but domain "
+                "'ge' has no such op; domain 'ai.onnx' has one"));
+}
+
+TEST_F(AuthorMistakesTest, ARuleMayComeBeforeItsDeclaration) {
+  registry_.AddShapeRule("test", "Late",
+                         [](InferContext&) { return absl::OkStatus(); });
+  EXPECT_THAT(Run(kOnnxDomain, "Abs", {"float32[1] = [1]"}),
+              HasSubstr("a shape rule is registered for 'Late'"));
+  registry_.Declare(OpSpecBuilder("test", "Late").Build().value());
+  EXPECT_EQ(Run(kOnnxDomain, "Abs", {"float32[1] = [1]"}), "float32[1]");
 }
 
 TEST_F(AuthorMistakesTest, AKernelKeepsItsChecksUnderAnotherRule) {
