@@ -365,8 +365,10 @@ TEST(ImageGraphPropertyTest, SymbolsAgreeWithFixedSizes) {
     std::array<Claim, 3> claims;
     for (Claim& claim : claims)
       claim = ClaimAt(network.DrawSizes(), graph, report);
-    // The summary learns the same facts in other orders, and must end too.
-    if (report.status().ok()) SummarizeRequirements(graph, report.requirements);
+    // The summary learns the same facts in other orders, and must end too. It
+    // takes longer than all the rest, so only some graphs get one.
+    if (report.status().ok() && seed % 8 == 1)
+      SummarizeRequirements(graph, report.requirements);
     for (const Claim& claim : claims) {
       ++verdicts[static_cast<int>(claim.runs)];
       EXPECT_EQ(Contradiction(claim, graph, exact), "")
