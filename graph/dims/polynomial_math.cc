@@ -34,8 +34,8 @@ Dim IrreducibleQuotient(Polynomial rest, int64_t divisor) {
     return FloorDivide(bounds.lower, divisor);
   }
   // (x + 3)//4 is x//4 if x is a multiple of 4.
-  rest.constant = 0;
-  const Dim multiple = rest.ToDim();
+  const Dim multiple =
+      std::exchange(rest.constant, 0) == 0 ? numerator : rest.ToDim();
   return numerator.expr()->table->Intern(
       Kind::kFloorDiv,
       {IsKnownMultiple(multiple, divisor) ? multiple : numerator, divisor});

@@ -96,13 +96,15 @@ absl::Status WrongRank(absl::string_view input, int rank, const Shape& shape) {
                  shape.rank());
 }
 
-// Such a dim would tie two graphs' tables together.
-absl::Status RefuseForeign(const Node& node, Dim dim) {
-  const bool is_foreign =
-      dim.is_symbolic() && node.graph().dim_table().IsForeign(dim);
-  if (!is_foreign && dim != Dim::Mixed()) return absl::OkStatus();
-  return Invalid("the rule of ", node.op().name, " uses a dim of another graph",
-                 is_foreign ? ", " + dim.ToString() : "");
+// Whether using `dim` at `node` would tie two graphs' tables together.
+bool IsOfAnotherGraph(Dim dim, const Node& node) {
+  return dim.is_symbolic() ? node.graph().dim_table().IsForeign(dim)
+                           : dim == Dim::Mixed();
+}
+
+absl::Status ForeignDimError(const Node& node) {
+  return Invalid("the rule of ", node.op().name,
+                 " uses a dim of another graph");
 }
 
 absl::Status CheckSizes(InferContext& context, const Shape& shape) {
@@ -175,18 +177,20 @@ Dim InferContext::scalar(PortName name) {
 
 Dim InferContext::NewSize(Dim at_most) {
   if (reasoner_ == nullptr || !status_.ok()) return Dim::Unknown();
-  Fail(RefuseForeign(node_, at_most));
-  if (!status_.ok()) return Dim::Unknown();
+  if (IsOfAnotherGraph(at_most, node_)) {
+    Fail(ForeignDimError(node_));
+    return Dim::Unknown();
+  }
   return at_most == 0 ? at_most : reasoner_->NewSize(at_most);
 }
 
 void InferContext::Require(const Condition& condition, const char* rule) {
-  for (const Dim side : {condition.left, condition.right}) {
-    if (!side.is_constant()) Fail(RefuseForeign(node_, side));
+  if (IsOfAnotherGraph(condition.left, node_) ||
+      IsOfAnotherGraph(condition.right, node_)) {
+    return Fail(ForeignDimError(node_));
   }
-  if (!status_.ok()) return;
   const Truth truth = Prove(condition);
-  if (truth == Truth::kYes) return;
+  if (truth == Truth::kYes || !status_.ok()) return;
   if (condition.left == Dim::Overflow() || condition.right == Dim::Overflow()) {
     Fail(Invalid(rule, ", but a size overflows"));
   } else if (truth == Truth::kNo) {

@@ -103,7 +103,7 @@ absl::Status InferIf(InferContext& context, Reasoner& reasoner) {
   for (const Graph* branch : branches) {
     OPFORGE_RETURN_IF_ERROR(CheckOutputCount(*branch, context.num_outputs()));
   }
-  const Dim condition = context.scalar(0);
+  const Dim condition = context.scalar("cond");
   std::array<Results, 2> results;
   std::array<Needs, 2> needs;
   for (const int taken : {1, 0}) {
@@ -342,8 +342,8 @@ absl::Status InferLoop(InferContext& context, Reasoner& reasoner) {
                    context.num_outputs(), " output(s)");
   }
   OPFORGE_RETURN_IF_ERROR(CheckOutputCount(graph, context.num_outputs() + 1));
-  const Dim limit = context.scalar(0);
-  const Dim starts = context.has_input(1) ? context.scalar(1) : 1;
+  const Dim limit = context.scalar("M");
+  const Dim starts = context.has_input("cond") ? context.scalar("cond") : 1;
   const Dim iteration = reasoner.NewLoopSize();
   std::vector<Knowledge> inputs = {
       ScalarOf(DT_INT64, iteration, ControlShape(graph, 0)),
@@ -370,7 +370,7 @@ absl::Status InferLoop(InferContext& context, Reasoner& reasoner) {
   }
 
   Dim chance = starts;
-  if (context.has_input(0)) chance = starts == 1 ? limit : Min(limit, starts);
+  if (context.has_input("M")) chance = starts == 1 ? limit : Min(limit, starts);
   RequireWhereRun(context, chance, body.NeedsOfIteration(0, iteration));
   Dim trips = Max(limit, 0);
   if (never_runs) {

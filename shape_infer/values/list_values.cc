@@ -17,7 +17,7 @@ bool HoldsSizes(const ValueType& type) {
 }
 
 absl::Status ShapeValues(InferContext& context) {
-  const Shape& shape = context.shape(0);
+  const Shape& shape = context.shape("data");
   if (shape.has_rank()) {
     const auto [begin, end] = ShapeRange(context.node(), shape.rank());
     context.reasoner()->SetElements(
@@ -27,23 +27,23 @@ absl::Status ShapeValues(InferContext& context) {
 }
 
 absl::Status SizeValues(InferContext& context) {
-  context.reasoner()->SetElements(0, {context.shape(0).NumElements()});
+  context.reasoner()->SetElements(0, {context.shape("data").NumElements()});
   return absl::OkStatus();
 }
 
 absl::Status RangeValues(InferContext& context) {
   const ValueType& output = context.output(0);
   if (!HoldsSizes(output) || output.shape.rank() != 1) return absl::OkStatus();
-  const Dim start = context.scalar(0);
-  const Dim delta = context.scalar(2);
+  const Dim start = context.scalar("start");
+  const Dim delta = context.scalar("delta");
   if (const std::optional<int64_t> count = TrackedCount(output)) {
     Dims elements;
     for (int64_t i = 0; i < *count; ++i) elements.push_back(start + delta * i);
     context.reasoner()->SetElements(0, elements);
   } else if (delta == 1) {
-    context.reasoner()->SetExtremes(0, start, context.scalar(1) - 1);
+    context.reasoner()->SetExtremes(0, start, context.scalar("limit") - 1);
   } else if (delta == -1) {
-    context.reasoner()->SetExtremes(0, context.scalar(1) + 1, start);
+    context.reasoner()->SetExtremes(0, context.scalar("limit") + 1, start);
   } else if (delta.is_constant()) {
     const Dim last = start + delta * (output.shape[0] - 1);
     const bool rises = delta.value() > 0;
@@ -59,7 +59,7 @@ absl::Status ReduceValues(InferContext& context) {
   if (!HoldsSizes(context.output(0)) || TrackedCount(context.output(0)) != 1) {
     return absl::OkStatus();
   }
-  const std::optional<Dims> elements = context.values(0);
+  const std::optional<Dims> elements = context.values("data");
   if (!elements || elements->empty()) return absl::OkStatus();
   Dim result = elements->front();
   for (size_t i = 1; i < elements->size(); ++i) {
@@ -73,10 +73,10 @@ absl::Status ReduceValues(InferContext& context) {
 
 template <Dim (*Function)(Dim, Dim), int64_t kStart>
 absl::Status CumulativeValues(InferContext& context) {
-  if (!HoldsSizes(context.output(0)) || context.shape(0).rank() != 1) {
+  if (!HoldsSizes(context.output(0)) || context.shape("x").rank() != 1) {
     return absl::OkStatus();
   }
-  std::optional<Dims> elements = context.values(0);
+  std::optional<Dims> elements = context.values("x");
   if (!elements) return absl::OkStatus();
   const bool reverse = context.attr("reverse").AsBool();
   const bool exclusive = context.attr("exclusive").AsBool();
