@@ -41,19 +41,13 @@ bool HasOnlyConstants(const InferContext& context) {
   return true;
 }
 
-bool HoldsNan(const Tensor& tensor) {
-  if (!IsFloating(tensor.dtype())) return false;
-  for (int64_t i = 0; i < tensor.num_elements(); ++i) {
-    if (std::isnan(tensor.DoubleAt(i))) return true;
-  }
-  return false;
-}
-
-// ONNX seldom says what an op makes of NaN, and runtimes differ in nearly every
-// op that compares elements.
-bool ComputesOnNan(const InferContext& context) {
-  for (int i = 0; i < context.num_inputs(); ++i) {
-    if (context.has_input(i) && HoldsNan(*context.constant(i))) return true;
+bool AnyFloatInput(const InferContext& context, bool (*test)(double)) {
+  for (int index = 0; index < context.num_inputs(); ++index) {
+    const Tensor* tensor = context.constant(index);
+    if (tensor == nullptr || !IsFloating(tensor->dtype())) continue;
+    for (int64_t i = 0; i < tensor->num_elements(); ++i) {
+      if (test(tensor->DoubleAt(i))) return true;
+    }
   }
   return false;
 }
@@ -108,10 +102,15 @@ Dispute FindDispute(InferContext& context) {
     const Dispute dispute = rule(context);
     if (dispute != Dispute::kNone) return dispute;
   }
+  if (!HasOnlyConstants(context)) return Dispute::kNone;
+  // ONNX seldom says what an op makes of NaN, and runtimes differ in nearly
+  // every op that compares elements. Their approximations differ at infinity.
   const bool is_disputed =
-      HasOnlyConstants(context) &&
-      (ComputesOnNan(context) ||
-       (IsApproximate(context) && FeedsStepwiseOp(context.node())));
+      IsApproximate(context)
+          ? AnyFloatInput(context,
+                          [](double x) { return !std::isfinite(x); }) ||
+                FeedsStepwiseOp(context.node())
+          : AnyFloatInput(context, [](double x) { return std::isnan(x); });
   return is_disputed ? Dispute::kElements : Dispute::kNone;
 }
 

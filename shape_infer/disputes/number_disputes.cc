@@ -113,8 +113,8 @@ Dispute DisputeProduct(InferContext& context) {
   });
 }
 
-// ONNX does not say how a mean, a root or a logarithm becomes an integer.
-Dispute DisputeRealReduction(InferContext& context) {
+// ONNX does not say how a real result, such as a mean, becomes an integer.
+Dispute DisputeRealResult(InferContext& context) {
   if (IsInteger(context.input(0).dtype)) return Dispute::kElements;
   return DisputeExtremum(context);
 }
@@ -158,12 +158,16 @@ REG_DISPUTE_RULE(Cast, DisputeCast);
 REG_DISPUTE_RULE(CastLike, DisputeCast);
 REG_DISPUTE_RULE(Mod, DisputeMod);
 REG_DISPUTE_RULE(Pow, DisputePow);
+REG_DISPUTE_RULE(Shrink, DisputeRealResult);
 REG_DISPUTE_RULE(Range, DisputeRange);
 
 REG_DISPUTE_RULE(Min, DisputeNegativeZero);
 REG_DISPUTE_RULE(Max, DisputeNegativeZero);
 REG_DISPUTE_RULE(Clip, DisputeNegativeZero);
 REG_DISPUTE_RULE(Relu, DisputeNegativeZero);
+REG_DISPUTE_RULE(Elu, DisputeNegativeZero);
+REG_DISPUTE_RULE(Selu, DisputeNegativeZero);
+REG_DISPUTE_RULE(Celu, DisputeNegativeZero);
 REG_DISPUTE_RULE(Sign, DisputeNegativeZero);
 REG_DISPUTE_RULE(Where, DisputeNegativeZero);
 REG_DISPUTE_RULE(TopK, DisputeTopK);
@@ -177,11 +181,11 @@ REG_DISPUTE_RULE(ReduceL1, DisputeSum);
 REG_DISPUTE_RULE(CumSum, DisputeSum);
 REG_DISPUTE_RULE(ReduceProd, DisputeProduct);
 REG_DISPUTE_RULE(CumProd, DisputeProduct);
-REG_DISPUTE_RULE(ReduceMean, DisputeRealReduction);
-REG_DISPUTE_RULE(ReduceL2, DisputeRealReduction);
-REG_DISPUTE_RULE(ReduceSumSquare, DisputeRealReduction);
-REG_DISPUTE_RULE(ReduceLogSum, DisputeRealReduction);
-REG_DISPUTE_RULE(ReduceLogSumExp, DisputeRealReduction);
+REG_DISPUTE_RULE(ReduceMean, DisputeRealResult);
+REG_DISPUTE_RULE(ReduceL2, DisputeRealResult);
+REG_DISPUTE_RULE(ReduceSumSquare, DisputeRealResult);
+REG_DISPUTE_RULE(ReduceLogSum, DisputeRealResult);
+REG_DISPUTE_RULE(ReduceLogSumExp, DisputeRealResult);
 
 REG_ROUNDING(Add, kExact);
 REG_ROUNDING(Sub, kExact);

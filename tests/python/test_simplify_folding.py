@@ -48,6 +48,7 @@ EDGES = [
     ("ReduceSum", "float", [f32([1, 2])], [f32([-0.0])]),
     ("ReduceSum", "int32", [i32([1, 2])], [i32([2**31 - 1, 2])]),
     ("ReduceProd", "int64", [i64([3, -4])], [i64([2**40, 2**40 + 1])]),
+    ("Softmax", "float", [f32([3, 3])], [f32([-inf, -inf])]),
     ("Max", "float", f32([1, 2]), f32([-0.0, 0.0])),
     ("Mod<fmod=1>", "int64", i64([-7, 2]), i64([2**60 + 1, 2])),
     ("NonZero", "int64", [f32([1])], [f32(1)]),
@@ -123,7 +124,7 @@ def test_a_size_need_not_fit_32_bits():
 
 
 def test_a_weight_normalization_is_folded():
-    body = """square = Mul(v, v) norm = ReduceSum(square, axes)
+    body = """square = Mul(v, v) total = ReduceSum(square, axes) norm = Sqrt(total)
         unit = Div(v, norm) w = Mul(unit, g) y = MatMul(x, w)"""
     model = parse(body, "int64[1] axes = {0}", "float[3,64] x")
     with_constants(model, v=weights(64, 48), g=weights(48))
