@@ -82,18 +82,24 @@ inline BoolByte Combine(Reduction reduction, BoolByte old, BoolByte update) {
                           static_cast<uint8_t>(update))};
 }
 
+// Inlined into code for AVX2, g++ 12 would fuse these products with their sums,
+// even where it is told not to.
+template <typename T>
+[[gnu::noinline]] Complex<T> ComplexProduct(Complex<T> a, Complex<T> b) {
+  using enum Reduction;
+  return {Combine(kSub, Combine(kMul, a.real, b.real),
+                  Combine(kMul, a.imag, b.imag)),
+          Combine(kAdd, Combine(kMul, a.real, b.imag),
+                  Combine(kMul, a.imag, b.real))};
+}
+
 template <typename T>
 [[gnu::always_inline]] inline Complex<T> Combine(Reduction reduction,
                                                  Complex<T> old,
                                                  Complex<T> update) {
-  if (reduction != Reduction::kMul) {
-    return {Combine(reduction, old.real, update.real),
-            Combine(reduction, old.imag, update.imag)};
-  }
-  return {Combine(Reduction::kSub, Combine(reduction, old.real, update.real),
-                  Combine(reduction, old.imag, update.imag)),
-          Combine(Reduction::kAdd, Combine(reduction, old.real, update.imag),
-                  Combine(reduction, old.imag, update.real))};
+  if (reduction == Reduction::kMul) return ComplexProduct(old, update);
+  return {Combine(reduction, old.real, update.real),
+          Combine(reduction, old.imag, update.imag)};
 }
 
 // The lowest integer wraps around to itself, here and in MagnitudeOf.

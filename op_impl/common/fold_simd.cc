@@ -57,11 +57,18 @@ class FloatFold {
         hn::Set(d, kIdentity));
   }
 
-  // Is quicker than CombineLanes, but may keep the other of two NaNs.
+  // This is quicker than CombineLanes, but may keep the other of two NaNs.
   static HWY_INLINE Vector CombineQuickly(Vector a, Vector b) {
     if constexpr (kReduction == Reduction::kAdd) return hn::Add(a, b);
     if constexpr (kReduction == Reduction::kMul) return hn::Mul(a, b);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+    // These instructions give their second operand on a tie or a NaN.
+    return hn::IfThenElse(
+        hn::IsNaN(b), b,
+        kReduction == Reduction::kMin ? hn::Min(b, a) : hn::Max(b, a));
+#else
     return CombineLanes<kReduction>(a, b);
+#endif
   }
 
   // Some columns of some lines.
@@ -110,8 +117,8 @@ class FloatFold {
       if (kWhole > 2) c = CombineQuickly(c, Terms(hn::LoadU(d, x + 2 * n)));
       last = CombineQuickly(last, FirstTerms(x + kWhole * n, rest, strip.end));
     }
-    if (!Compares(kReduction) &&
-        !hn::AllFalse(d, hn::IsNaN(hn::Add(hn::Add(a, b), hn::Add(c, last))))) {
+    // A strip that may have met a NaN is folded again, with care.
+    if (!hn::AllFalse(d, hn::IsNaN(hn::Add(hn::Add(a, b), hn::Add(c, last))))) {
       return FoldInMemory(strip);
     }
     if (kWhole > 0) hn::StoreU(a, d, y);
@@ -185,9 +192,12 @@ class FloatFold {
 
   static HWY_INLINE void DealLongRun(const T* x, int64_t length, T* to) {
     const int64_t rest = length % kLongRunLanes;
-    FoldColumns(x, to, {1, length / kLongRunLanes, kLongRunLanes},
-                kLongRunLanes);
-    FoldInMemory({x + length - rest, to, 1, 0, rest, true});
+    const int64_t columns = 4 * hn::Lanes(Tag());
+    for (int64_t i = 0; i < kLongRunLanes; i += columns) {
+      FoldInRegisters<3>({x + i, to + i, length / kLongRunLanes, kLongRunLanes,
+                          columns, false, x + length});
+    }
+    if (rest > 0) FoldInMemory({x + length - rest, to, 1, 0, rest, true});
   }
 
   static void FoldRuns(const T* x, T* y, int64_t runs, int64_t length) {

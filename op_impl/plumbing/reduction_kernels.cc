@@ -91,12 +91,16 @@ void SumRows(const void* input, void* output, int64_t length, int64_t step,
   }
   if (width == 1) {
     T sum = *y = *x;
+    int64_t row = 1;
+    // A NaN stays, and testing for it here keeps the test off the chain of
+    // sums.
 #pragma GCC unroll 4
-    for (int64_t row = 1; row < length; ++row) {
-      x += step;
-      y += step;
-      *y = sum = Combine(kReduction, sum, *x);
+    for (; row < length; ++row) {
+      if (sum != sum) [[unlikely]]
+        break;
+      y[row * step] = sum = Combine(kReduction, sum, x[row * step]);
     }
+    for (; row < length; ++row) y[row * step] = sum;
     return;
   }
   std::copy_n(x, width, y);
