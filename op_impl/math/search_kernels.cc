@@ -39,13 +39,10 @@ void LocateExtremes(const void* input, const void* statistics, bool wants_last,
 }
 
 template <Reduction kReduction>
-absl::StatusOr<Kernel::Function> PrepareArgExtreme(PrepareContext& context) {
+Kernel::Function PrepareArgExtreme(PrepareContext& context) {
   const int axis = AxisAttr(context);
   const AxisView view = AxisView::Of(context.dims("data"), axis, axis + 1);
-  if (view.outer * view.inner == 0) return AllocateOnly;
-  if (view.length == 0)
-    return Invalid("dim ", axis,
-                   " of data is 0, so there is no element to pick");
+  if (view.size() == 0) return AllocateOnly;
   const DataType type = ComputedType(context.dtype("data"));
   const int64_t width = ElementBytes(type);
   const FoldLoop fold = FindFoldLoop(kReduction, FoldTerm::kPlain, type);

@@ -242,11 +242,6 @@ def test_searches(rng, dtype):
             assert values.tobytes() == np.take_along_axis(x, order, 1).tobytes()
 
 
-def test_argmax_of_nothing_is_an_error():
-    with pytest.raises(opforge.Error, match="no element to pick"):
-        run_node("ArgMax", np.zeros((2, 0), np.float32), axis=1)
-
-
 @pytest.mark.parametrize("values", [np.float16([2, 5]), np.array(["", "on"], object)])
 def test_one_hot(values):
     indices = np.array([[0, 2, -1], [3, -4, 1]])

@@ -137,7 +137,7 @@ def test_donate_and_out():
         ),
         (lambda: ops.onnx.Concat([[1]]), opforge.InvalidError, "'axis'.*missing"),
         (lambda: ops.onnx.Split([1, 2], [1, 2]), opforge.InvalidError, "add up|sum"),
-        (lambda: ops.onnx.Erf([1.0]), opforge.UnsupportedError, "no kernel"),
+        (lambda: ops.onnx.Det([[1.0]]), opforge.UnsupportedError, "no kernel"),
         (lambda: ops.find("Gathr"), opforge.UnsupportedError, "Gathr"),
         (lambda: ops.onnx.Gathr, AttributeError, "Gathr"),
     ],

@@ -69,11 +69,11 @@ def test_any_mapping_will_do():
 
 def test_ops_without_kernels_are_listed():
     nodes = [
-        helper.make_node("MatMul", ["x", "x"], ["y"]),
-        helper.make_node("Erf", ["y"], ["z"]),
+        helper.make_node("Hardmax", ["x"], ["y"]),
+        helper.make_node("Det", ["y"], ["z"]),
     ]
     graph = opforge.load(model(nodes, [info("x", "f", [2, 2])], [info("z", "f")]))
-    with pytest.raises(opforge.UnsupportedError, match=r"(?s)Erf.*MatMul"):
+    with pytest.raises(opforge.UnsupportedError, match=r"(?s)Det.*Hardmax"):
         opforge.Session(graph)
 
 
