@@ -58,13 +58,16 @@ void ReducePlainly(const Bags& bags) {
   }
 }
 
-// Takes up to kColumns columns at a time. A single one stays in a register.
+constexpr int kManyColumns = 64;
+
+// Takes up to kManyColumns columns at a time. A smaller kColumns is the exact
+// width of a row, whose totals then stay in registers.
 template <typename T, Reduction kReduction, int kColumns>
 bool ReduceByColumns(const Bags& bags, Range which) {
   const RowIds ids = bags.row_ids();
   const BagReduction how = bags.how;
   const uint64_t num_rows = bags.num_rows();
-  const int64_t width = kColumns == 1 ? 1 : bags.width;
+  const int64_t width = kColumns < kManyColumns ? kColumns : bags.width;
   const T* const table = bags.table.data<T>();
   const T* const weights =
       bags.weights != nullptr ? bags.weights->data<T>() : nullptr;
@@ -78,6 +81,7 @@ bool ReduceByColumns(const Bags& bags, Range which) {
         const uint64_t id = ids[i];
         if (id >= num_rows) return false;
         const T* row = table + id * width + first;
+#pragma GCC unroll 3
         for (int64_t k = 0; k < columns; ++k) {
           const T element = weights != nullptr
                                 ? Combine(Reduction::kMul, row[k], weights[i])
@@ -85,6 +89,7 @@ bool ReduceByColumns(const Bags& bags, Range which) {
           totals[k] = Combine(kReduction, totals[k], Widen(element));
         }
       }
+#pragma GCC unroll 3
       for (int64_t k = 0; k < columns; ++k) {
         *out++ = Finish<T>(how, totals[k], bag.size());
       }
@@ -95,8 +100,12 @@ bool ReduceByColumns(const Bags& bags, Range which) {
 
 template <typename T, Reduction kReduction>
 BagLoop ColumnLoop(int64_t width) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (width == 2) return ReduceByColumns<T, kReduction, 2>;
+    if (width == 3) return ReduceByColumns<T, kReduction, 3>;
+  }
   return width == 1 ? ReduceByColumns<T, kReduction, 1>
-                    : ReduceByColumns<T, kReduction, 64>;
+                    : ReduceByColumns<T, kReduction, kManyColumns>;
 }
 
 // Calls `visit` with a value of the table's type, which is never bool.

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "op_impl/indexing/simd.h"
 #include "op_impl/segment/bags.h"
@@ -30,8 +31,6 @@ using kernels::HWY_NAMESPACE::kVectorizes;
 using kernels::HWY_NAMESPACE::LoadLanes;
 using kernels::HWY_NAMESPACE::StoreLanes;
 
-// Enough to hide the latency of memory.
-constexpr int64_t kPositionsAhead = 16;
 // The most vectors of a row that are reduced at once.
 constexpr int kMaxVectors = 8;
 
@@ -58,17 +57,28 @@ class TileLoop {
  private:
   using Tag = hn::FixedTag<float, kLanes>;
   static constexpr int64_t kColumns = int64_t{kLanes} * kVectors;
+  // Far enough to hide the latency of memory, while the tiles that are on their
+  // way still fit in the L1 cache.
+  static constexpr int64_t kPositionsAhead =
+      kColumns * sizeof(T) > 256 ? 32 : 48;
 
   explicit TileLoop(const Bags& bags)
-      : ids_(bags.row_ids()),
+      : id_type_(bags.ids != nullptr ? bags.ids->dtype() : DT_UNDEFINED),
+        ids_(bags.ids != nullptr ? bags.ids->data() : nullptr),
         how_(bags.how),
         table_(bags.table.data<T>()),
         weights_(kWeighted ? bags.weights->data<T>() : nullptr),
         num_rows_(bags.num_rows()),
+        wrap_(bags.wraps ? num_rows_ : 0),
         width_(bags.width),
         columns_(std::min(width_, kColumns)),
         prefetch_end_(
-            ids_.in_order() ? 0 : bags.num_positions() - kPositionsAhead) {}
+            std::cmp_greater(bags.table.num_bytes(), indexing::kNearBytes)
+                ? bags.num_positions() - kPositionsAhead
+                : 0),
+        straddles_((reinterpret_cast<uintptr_t>(table_) | width_ * sizeof(T)) %
+                       std::min<int64_t>(kLineBytes, kColumns * sizeof(T)) !=
+                   0) {}
 
   // Where vector `k` starts in a tile. A row that is narrower than the tile
   // still fills over half of it, and its later vectors overlap.
@@ -78,32 +88,38 @@ class TileLoop {
   }
 
   // The id may be bad, so this computes on integers. A prefetch cannot fault.
-  HWY_INLINE void Prefetch(int64_t position, int64_t column) const {
-    const uintptr_t start = reinterpret_cast<uintptr_t>(table_) +
-                            (ids_[position] * width_ + column) * sizeof(T);
+  HWY_INLINE void Prefetch(const T* first_tile, uint64_t id) const {
+    const uintptr_t start =
+        reinterpret_cast<uintptr_t>(first_tile) + id * width_ * sizeof(T);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const auto* tile = reinterpret_cast<const char*>(start);
 #pragma GCC unroll 8
     for (int k = 0; k < kVectors; ++k) {
-      if (k * kLanes * sizeof(T) % kLineBytes != 0) continue;
+      if (k * sizeof(T) * kLanes % kLineBytes != 0) continue;
       __builtin_prefetch(tile + Offset(k) * sizeof(T));
     }
-    __builtin_prefetch(tile + columns_ * sizeof(T) - 1);
+    if (straddles_) __builtin_prefetch(tile + columns_ * sizeof(T) - 1);
   }
 
-  // False where the general loop must take over: at a bad id, and at a NaN,
-  // whose bits would depend on the order of a plain addition's operands.
-  HWY_INLINE bool Reduce(Range bag, int64_t column, T* out) const {
+  // `Id` is the type of the ids, or void if there are none. False at a bad id.
+  template <typename Id>
+  HWY_INLINE bool AddRows(Range bag, const T* first_tile,
+                          hn::Vec<Tag>* totals) const {
     const Tag d;
-    hn::Vec<Tag> totals[kVectors];
-#pragma GCC unroll 8
-    for (auto& total : totals)
-      total = hn::Set(d, how_.Start<float>(bag.size()));
     for (int64_t i = bag.begin; i < bag.end; ++i) {
-      if (i < prefetch_end_) Prefetch(i + kPositionsAhead, column);
-      const uint64_t id = ids_[i];
-      if (HWY_UNLIKELY(id >= num_rows_)) return false;
-      const T* const row = table_ + id * width_ + column;
+      uint64_t id = i;
+      if constexpr (!std::is_void_v<Id>) {
+        if (i < prefetch_end_) {
+          Prefetch(first_tile, LoadWord<Id>(ids_, i + kPositionsAhead));
+        }
+        id = LoadWord<Id>(ids_, i);
+        // One unsigned comparison lets all the usual ids through.
+        if (HWY_UNLIKELY(id >= num_rows_)) {
+          id += wrap_;
+          if (id >= num_rows_) return false;
+        }
+      }
+      const T* const row = first_tile + id * width_;
 #pragma GCC unroll 8
       for (int k = 0; k < kVectors; ++k) {
         auto elements = LoadLanes(d, row + Offset(k));
@@ -115,6 +131,26 @@ class TileLoop {
                         : CombineLanes<kReduction>(totals[k], elements);
       }
     }
+    return true;
+  }
+
+  // False where the general loop must take over: at a bad id, and at a NaN,
+  // whose bits would depend on the order of a plain addition's operands.
+  HWY_INLINE bool Reduce(Range bag, int64_t column, T* out) const {
+    const Tag d;
+    hn::Vec<Tag> totals[kVectors];
+    const auto start = hn::Set(d, how_.Start<float>(bag.size()));
+#pragma GCC unroll 8
+    for (auto& total : totals) total = start;
+    bool ids_are_good = false;
+    if (id_type_ == DT_INT64) {
+      ids_are_good = AddRows<int64_t>(bag, table_ + column, totals);
+    } else if (id_type_ == DT_INT32) {
+      ids_are_good = AddRows<int32_t>(bag, table_ + column, totals);
+    } else {
+      ids_are_good = AddRows<void>(bag, table_ + column, totals);
+    }
+    if (!ids_are_good) return false;
     auto has_nan = hn::FirstN(d, 0);
 #pragma GCC unroll 8
     for (int k = 0; k < kVectors; ++k) {
@@ -128,16 +164,22 @@ class TileLoop {
     return hn::AllFalse(d, has_nan);
   }
 
-  RowIds ids_;
+  DataType id_type_;
+  const void* ids_;
   BagReduction how_;
   const T* table_;
   const T* weights_;
   uint64_t num_rows_;
+  // What is added to a negative id.
+  uint64_t wrap_;
   int64_t width_;
   // In a tile.
   int64_t columns_;
-  // The positions before this one have another to prefetch.
+  // The positions before this one have another to prefetch. A small table is
+  // in the cache already.
   int64_t prefetch_end_;
+  // Whether a tile may end in one more cache line than its size needs.
+  bool straddles_;
 };
 
 // The smallest tile that covers a row, or else the largest. Rows that are

@@ -9,7 +9,7 @@ from opforge.ops import ge
 
 TYPES = ["float32", "float64", "float16", ml_dtypes.bfloat16, "int32", "uint8"]
 # Around the sizes of the vector tiles.
-WIDTHS = [1, 3, 4, 7, 8, 9, 16, 17, 33, 64, 100, 128, 129, 300]
+WIDTHS = [1, 2, 3, 4, 7, 8, 9, 16, 17, 33, 64, 100, 128, 129, 300]
 UFUNCS = {"sum": np.add, "prod": np.multiply, "min": np.minimum, "max": np.maximum}
 
 
@@ -147,9 +147,9 @@ def test_bad_ids_are_named(op, inputs, message):
 @pytest.mark.parametrize("threads", [1, 2, 3])
 def test_threads_change_no_bit(threads):
     rng = np.random.default_rng(5)
-    table = random_rows(rng, 500, 64, "float32")
+    table = random_rows(rng, 5000, 64, "float32")
     splits = np.cumsum([0, *rng.integers(0, 60, 200)])
-    feeds = {"t": table, "i": rng.integers(0, 500, splits[-1]), "o": splits[:-1]}
+    feeds = {"t": table, "i": rng.integers(0, 5000, splits[-1]), "o": splits[:-1]}
     proto = model(
         [node("GatherReduce", ["t", "i", "o"], ["y"], domain="ge")],
         [info("t", ["r", 64], FLOAT), info("i", ["n"], INT64), info("o", ["b"], INT64)],
