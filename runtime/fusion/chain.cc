@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <new>
 #include <numeric>
 #include <utility>
 
@@ -11,12 +12,12 @@
 namespace opforge {
 namespace {
 
-// Indices are resolved this many at a time.
-constexpr int64_t kChainBatch = 1024;
+// The addresses of this many rows are listed at a time.
+constexpr int64_t kChainBatch = 256;
 // A table of up to this size stays in a core's own cache.
 constexpr size_t kNearTableBytes = size_t{512} << 10;
 
-using RowList = std::array<int64_t, kChainBatch + kChainSlack>;
+using RowList = std::array<int64_t, kChainBatch + 2 * kChainSlack>;
 
 int64_t CountOf(absl::Span<const int64_t> dims) {
   return std::accumulate(dims.begin(), dims.end(), int64_t{1},
@@ -27,10 +28,15 @@ int64_t CountOf(absl::Span<const int64_t> dims) {
 class ChainRunner {
  public:
   explicit ChainRunner(const Chain& chain)
-      : chain_(chain), code_(chain.code), width_(CountOf(chain.row_dims)) {
-    for (const Chain::Source& source : chain.sources) AddList(source);
-    AddList(chain.target);
-    std::iota(in_order_.begin(), in_order_.end(), 0);
+      : chain_(chain),
+        code_(chain.code),
+        width_(CountOf(chain.row_dims)),
+        lists_(code_.size() + 1) {
+    for (size_t i = 0; i < code_.size(); ++i) {
+      code_[i].operand.addresses = lists_[i].data();
+      if (chain.sources[i].saved >= 0)
+        ListSavedRows(chain.sources[i].saved, lists_[i]);
+    }
   }
 
   absl::Status Run(KernelContext& context) {
@@ -55,8 +61,7 @@ class ChainRunner {
       OPFORGE_ASSIGN_OR_RETURN(output, context.Allocate(0, dims));
     }
     for (int64_t first = 0; first < rows; first += kChainBatch) {
-      if (!RunBatch(context, *output, first,
-                    std::min(kChainBatch, rows - first))) {
+      if (!RunBatch(context, *output, first, rows - first)) {
         return Invalid("an index in a fused chain is out of range");
       }
     }
@@ -65,8 +70,22 @@ class ChainRunner {
   }
 
  private:
-  void AddList(const Chain::Source& source) {
-    lists_.push_back(source.index >= 0 ? std::make_unique<RowList>() : nullptr);
+  // Rows that are computed at once have different places, and later rows use
+  // those again.
+  void ListSavedRows(int saved, RowList& list) {
+    const int64_t stride =
+        (width_ + kChainLanes - 1) / kChainLanes * kChainLanes;
+    if (saved_ == nullptr) {
+      saved_ = Allocator::Default().Allocate(kMaxSavedRows * kChainRegisters *
+                                             stride * sizeof(float));
+      if (saved_ == nullptr) throw std::bad_alloc();
+    }
+    const float* first =
+        static_cast<float*>(saved_.get()) + saved * kChainRegisters * stride;
+    for (size_t row = 0; row < list.size(); ++row) {
+      list[row] =
+          reinterpret_cast<intptr_t>(first + row % kChainRegisters * stride);
+    }
   }
 
   // The plan rests on inferred shapes, and memory must not.
@@ -82,50 +101,54 @@ class ChainRunner {
            CountOf(tensor.dims().subspan(source.depth)) == source.row_size;
   }
 
+  // Runs the first rows of the `left` that there are from `first` on.
   bool RunBatch(const KernelContext& context, const Tensor& output,
-                int64_t first, int64_t count) {
-    // Rows past the end repeat the last, so that reading them is harmless.
-    int64_t* const end = in_order_.data() + count;
-    std::fill_n(end, kChainSlack, count - 1);
-    ChainRows destination;
-    bool good = Locate(context, chain_.target, output, first, count,
-                       lists_.back().get(), destination);
-    for (size_t i = 0; good && i < code_.size(); ++i) {
-      const Chain::Source& source = chain_.sources[i];
-      if (source.input < 0) continue;
-      good = Locate(context, source, context.input(source.input), first, count,
-                    lists_[i].get(), code_[i].operand);
-    }
-    if (good) RunChainCode(code_, chain_.sink, destination, count, width_);
-    std::iota(end, end + kChainSlack, count);
-    return good;
-  }
-
-  bool Locate(const KernelContext& context, const Chain::Source& source,
-              const Tensor& tensor, int64_t first, int64_t count, RowList* list,
-              ChainRows& rows) const {
-    const int64_t stride = source.is_shared ? 0 : source.row_size;
-    if (list == nullptr) {
-      rows = {tensor.data<float>() + first * stride, in_order_.data(), stride};
+                int64_t first, int64_t left) {
+    // A few more are listed, so that prefetching does not pause between
+    // batches.
+    const int64_t listed = std::min(left, kChainBatch + kChainSlack);
+    const auto list = [&](const Chain::Source& source, const Tensor& tensor,
+                          RowList& addresses, ChainRows& rows) {
+      const int64_t bytes =
+          source.is_shared ? 0 : source.row_size * int64_t{sizeof(float)};
+      rows = {addresses.data(),
+              source.index >= 0 && tensor.num_bytes() > kNearTableBytes};
+      if (source.index < 0) {
+        ListRows({tensor.data() + first * bytes, bytes}, listed,
+                 addresses.data());
+      } else if (!LookUpRows({tensor.data(), bytes},
+                             context.input(source.index),
+                             tensor.dims().first(source.depth), first, listed,
+                             addresses.data())) {
+        return false;
+      }
+      // Rows past the end repeat the last, so that reading them is harmless.
+      if (listed < kChainBatch + kChainSlack) {
+        std::fill_n(addresses.begin() + listed, kChainSlack,
+                    addresses[listed - 1]);
+      }
       return true;
+    };
+    ChainRows destination;
+    if (!list(chain_.target, output, lists_.back(), destination)) return false;
+    for (size_t i = 0; i < code_.size(); ++i) {
+      const Chain::Source& source = chain_.sources[i];
+      if (source.input >= 0 && !list(source, context.input(source.input),
+                                     lists_[i], code_[i].operand)) {
+        return false;
+      }
     }
-    rows = {tensor.data<float>(), list->data(), stride,
-            tensor.num_bytes() > kNearTableBytes};
-    if (!ResolveChainRows(context.input(source.index),
-                          tensor.dims().first(source.depth), first, count,
-                          list->data())) {
-      return false;
-    }
-    std::fill_n(list->data() + count, kChainSlack, (*list)[count - 1]);
+    RunChainCode(code_, chain_.sink, destination, std::min(left, kChainBatch),
+                 width_);
     return true;
   }
 
   const Chain& chain_;
   std::vector<ChainInstruction> code_;
   int64_t width_;
-  // For each source and then the target: its row numbers, if it is a lookup.
-  std::vector<std::unique_ptr<RowList>> lists_;
-  RowList in_order_;
+  // The addresses for each instruction, and then for the result.
+  std::vector<RowList> lists_;
+  std::shared_ptr<void> saved_;
 };
 
 class ChainRoutine final : public Routine {

@@ -11,6 +11,9 @@
 
 namespace opforge {
 
+// How many rows a chain can keep saved at once.
+inline constexpr int kMaxSavedRows = 4;
+
 // Chain code, and where its operands are among the inputs of a step.
 //
 // The dims of the result are some leading dims and then `row_dims`. The chain
@@ -26,6 +29,8 @@ struct Chain {
     bool is_shared = false;
     // The elements that one row reads.
     int64_t row_size = 0;
+    // Which saved row it is, if it is one.
+    int saved = -1;
   };
 
   std::vector<ChainInstruction> code;

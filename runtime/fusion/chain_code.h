@@ -21,63 +21,60 @@ enum class ChainOp : uint8_t {
   kMultiply,
   kSubtract,
   kDivide,
-  // The rest read no operand.
+  // These two have no operand.
   kSquare,
   kRelu,
-  // Keeps the accumulator for a later operand of the kind kSaved.
+  // Writes the accumulator to the operand, for a later instruction to read.
   kSave,
 };
 
-// How many rows a chain can keep saved at once.
-inline constexpr int kMaxSavedRows = 4;
-// No vector has more floats, so none straddles two groups of this many.
+// No vector has more floats than this.
 inline constexpr int64_t kChainLanes = 16;
+// No more rows than this are computed at once.
+inline constexpr int64_t kChainRegisters = 8;
+// A chain reads this many entries past the last of each list of addresses.
+inline constexpr int64_t kChainSlack = 32;
 
-// Where a chain finds row `i` of something: at `elements + rows[i] * stride`.
 struct ChainRows {
-  const float* elements = nullptr;
-  const int64_t* rows = nullptr;
-  int64_t stride = 0;
+  // Where each row starts.
+  const int64_t* addresses = nullptr;
   // Whether the rows lie scattered over more than a core's cache holds.
   bool prefetch = false;
 };
 
 struct ChainInstruction {
-  enum class Kind : uint8_t {
-    kNone,
-    kRow,
-    // One number for the whole row.
-    kScalar,
-    // One number for each group of columns, as for each head of attention.
-    kGroups,
-    kSaved,
-  };
-
   ChainOp op;
-  Kind kind = Kind::kNone;
-  // Which saved row it reads or writes.
-  int saved = 0;
-  // For each kChainLanes columns, the group that they are in.
-  std::vector<int64_t> groups;
-  ChainRows operand;
   // Whether the operand is on the left, and the accumulator on the right.
   bool is_reversed = false;
+  // It is empty if the operand is a whole row. Otherwise the operand has one
+  // number for the row or for each group of columns, such as a head of
+  // attention, and this says which of them each kChainLanes columns take.
+  std::vector<int64_t> groups;
+  ChainRows operand;
 };
 
 // What becomes of the accumulator at the end.
 enum class ChainSink : uint8_t { kStore, kAdd, kMin, kMax };
 
-// A chain reads this many entries past the last of each list of rows.
-inline constexpr int64_t kChainSlack = 32;
-
 // Computes `count` rows of `width` floats, at least kChainLanes, in order.
 void RunChainCode(absl::Span<const ChainInstruction> code, ChainSink sink,
                   const ChainRows& destination, int64_t count, int64_t width);
 
-// Turns `count` index tuples, from the tuple `first` on, into row numbers of a
-// table whose leading dims are `bounds`. False if one is out of range.
-bool ResolveChainRows(const Tensor& index, absl::Span<const int64_t> bounds,
-                      int64_t first, int64_t count, int64_t* rows);
+// Rows that are `bytes` apart, from `first` on.
+struct RowArray {
+  const void* first;
+  int64_t bytes;
+};
+
+// Lists the addresses of the first `count` rows. It may write kChainSlack more.
+void ListRows(RowArray rows, int64_t count, int64_t* addresses);
+
+// Lists those of the rows that `count` index tuples name, from the tuple
+// `first` on. `bounds` are the dims that they index. False if one is out of
+// range.
+bool LookUpRows(RowArray rows, const Tensor& index,
+                absl::Span<const int64_t> bounds, int64_t first, int64_t count,
+                int64_t* addresses);
 
 }  // namespace opforge
 

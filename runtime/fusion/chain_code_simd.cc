@@ -20,14 +20,9 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Kind = ChainInstruction::Kind;
-
 using Floats = hn::CappedTag<float, kChainLanes>;
 using Vector = hn::Vec<Floats>;
 constexpr int kLanes = static_cast<int>(hn::MaxLanes(Floats()));
-
-// The accumulator takes this many registers, and an operand as many again.
-constexpr int kRegisters = 8;
 constexpr int kLineFloats = 16;
 
 template <int... kIndices, typename Visit>
@@ -38,6 +33,11 @@ HWY_INLINE void Unroll(std::integer_sequence<int, kIndices...> /*indices*/,
 template <int kCount, typename Visit>
 HWY_INLINE void Unroll(const Visit& visit) {
   Unroll(std::make_integer_sequence<int, kCount>(), visit);
+}
+
+HWY_INLINE float* RowStart(const int64_t* addresses, int64_t row) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<float*>(addresses[row]);
 }
 
 // As a scatter kernel does it: a NaN that is there stays, and so does the
@@ -53,75 +53,83 @@ HWY_INLINE Vector Accumulate(Vector old, Vector update) {
   }
 }
 
-// Computes `kVectors` vectors of each row, and as many rows at once as fill the
-// accumulator. The last vector may overlap the one before it, so that no row
-// needs a partial one.
-template <int kVectors>
+// The accumulator: `kVectors` vectors of each of `kRows` rows. The last vector
+// may overlap the one before it, so that no row needs a partial one.
+//
+// Where two NaNs meet, the kernels keep the left one. That takes extra work, so
+// it is done only with `kMindsNans`.
+template <int kRows, int kVectors, bool kMindsNans = false>
 class ChainTile {
  public:
   // `first` and `last` are the columns where those two vectors start.
-  ChainTile(int64_t first, int64_t last) : first_(first), last_(last) {}
+  HWY_INLINE ChainTile(int64_t row, int64_t first, int64_t last)
+      : row_(row), first_(first), last_(last) {}
 
-  void Run(absl::Span<const ChainInstruction> code, ChainSink sink,
-           const ChainRows& destination, int64_t count) const {
-    std::array<Registers, kMaxSavedRows> saved;
-    for (int64_t row = 0; row < count; row += kRows) {
-      Registers result;
-      // Which of two NaNs comes out takes extra work, so that is done only for
-      // rows that have one. Any NaN on the way shows in the result.
-      for (bool minds_nans = false;; minds_nans = true) {
-        Read(code.front(), row, saved, result);
-        for (const ChainInstruction& instruction : code.subspan(1)) {
-          Execute(instruction, row, minds_nans, saved, result);
-        }
-        if (HWY_LIKELY(!MayHaveNan(result)) || minds_nans) break;
-      }
-      const int64_t left = count - row;
-      if (sink == ChainSink::kStore) {
-        Write<ChainSink::kStore>(result, destination, row, left);
-      } else if (sink == ChainSink::kAdd) {
-        Write<ChainSink::kAdd>(result, destination, row, left);
-      } else if (sink == ChainSink::kMax) {
-        Write<ChainSink::kMax>(result, destination, row, left);
-      } else {
-        Write<ChainSink::kMin>(result, destination, row, left);
-      }
-    }
+  HWY_INLINE void Compute(absl::Span<const ChainInstruction> code) {
+    Set([](Vector, auto, auto) OPFORGE_INLINED { return hn::Zero(Floats()); });
+    for (const ChainInstruction& instruction : code) Execute(instruction);
   }
 
- private:
-  static constexpr int kRows = kRegisters / kVectors;
-  static constexpr int kUsed = kRows * kVectors;
-  static constexpr int kRowsAhead = kVectors * kLanes > 64 ? 12 : 20;
-  static_assert(kRowsAhead + kRows <= kChainSlack);
+  // Any NaN on the way shows in the result. So may infinities of both signs.
+  HWY_INLINE bool MayHaveNan() const {
+    return !hn::AllFalse(Floats(), hn::IsNaN(Sum<0, kRows * kVectors>()));
+  }
 
-  struct Registers {
-    Vector at[kUsed];  // NOLINT(*-avoid-c-arrays)
-  };
-
-  static HWY_INLINE bool MayHaveNan(const Registers& rows) {
-    Registers sums = rows;
-    Unroll<kUsed - 1>([&](auto i) OPFORGE_INLINED {
-      // This adds them up as a tree, whose root is the first.
-      constexpr int kChild = kUsed - 1 - i;
-      sums.at[(kChild - 1) / 2] =
-          hn::Add(sums.at[(kChild - 1) / 2], sums.at[kChild]);
+  // Gives each vector what `compute` makes of it, its row and its place.
+  template <typename Compute>
+  HWY_INLINE void Set(const Compute& compute) {
+    Unroll<kRows>([&](auto r) OPFORGE_INLINED {
+      Unroll<kVectors>([&](auto v) OPFORGE_INLINED {
+        vectors_[r * kVectors + v] = compute(vectors_[r * kVectors + v], r, v);
+      });
     });
-    return !hn::AllFalse(Floats(), hn::IsNaN(sums.at[0]));
+  }
+
+  // Only the first `count` of the tile's rows exist.
+  template <ChainSink kSink>
+  HWY_INLINE void Write(const ChainRows& rows, int64_t count) {
+    const Floats d;
+    Prefetch(rows);
+    Unroll<kRows>([&](auto r) OPFORGE_INLINED {
+      if (r > 0 && r >= count) return;
+      float* const start = RowStart(rows.addresses, row_ + r);
+      // The whole row is read first, since its last two vectors may overlap.
+      if constexpr (kSink != ChainSink::kStore) {
+        Unroll<kVectors>([&](auto v) OPFORGE_INLINED {
+          vectors_[r * kVectors + v] = Accumulate<kSink>(
+              hn::LoadU(d, start + Column(v)), vectors_[r * kVectors + v]);
+        });
+      }
+      Unroll<kVectors>([&](auto v) OPFORGE_INLINED {
+        hn::StoreU(vectors_[r * kVectors + v], d, start + Column(v));
+      });
+    });
   }
 
   HWY_INLINE int64_t Column(int vector) const {
     return vector == kVectors - 1 ? last_ : first_ + int64_t{vector} * kLanes;
   }
+  HWY_INLINE Vector first_vector() const { return vectors_[0]; }
 
-  static HWY_INLINE const float* Start(const ChainRows& rows, int64_t row) {
-    return rows.elements + rows.rows[row] * rows.stride;
+ private:
+  static constexpr int kRowsAhead = kVectors * kLanes > 64 ? 12 : 20;
+  static_assert(kRowsAhead + kRows <= kChainSlack);
+
+  template <int kFirst, int kCount>
+  HWY_INLINE Vector Sum() const {
+    if constexpr (kCount == 1) {
+      return vectors_[kFirst];
+    } else {
+      return hn::Add(Sum<kFirst, kCount / 2>(),
+                     Sum<kFirst + kCount / 2, kCount - kCount / 2>());
+    }
   }
 
-  HWY_INLINE void Prefetch(const ChainRows& rows, int64_t row) const {
-    if (!rows.prefetch) return;
+  HWY_INLINE void Prefetch(const ChainRows& rows) const {
+    if (kMindsNans || !rows.prefetch) return;
     Unroll<kRows>([&](auto r) OPFORGE_INLINED {
-      const float* const start = Start(rows, row + r + kRowsAhead);
+      const float* const start =
+          RowStart(rows.addresses, row_ + r + kRowsAhead);
       Unroll<(kVectors * kLanes + kLineFloats - 1) / kLineFloats>(
           [&](auto line) OPFORGE_INLINED {
             __builtin_prefetch(start + first_ + line * kLineFloats);
@@ -130,125 +138,107 @@ class ChainTile {
     });
   }
 
-  HWY_INLINE void Read(const ChainInstruction& instruction, int64_t row,
-                       const std::array<Registers, kMaxSavedRows>& saved,
-                       Registers& to) const {
+  // Sets each vector to `compute(accumulator, operand)`.
+  template <typename Compute>
+  HWY_INLINE void Apply(const ChainInstruction& instruction,
+                        const Compute& compute) {
     const Floats d;
-    const ChainRows& rows = instruction.operand;
-    if (instruction.kind == Kind::kRow) {
-      Prefetch(rows, row);
-      Unroll<kRows>([&](auto r) OPFORGE_INLINED {
-        const float* const start = Start(rows, row + r);
-        Unroll<kVectors>([&](auto v) OPFORGE_INLINED {
-          to.at[r * kVectors + v] = hn::LoadU(d, start + Column(v));
-        });
-      });
-    } else if (instruction.kind == Kind::kScalar) {
-      Unroll<kRows>([&](auto r) OPFORGE_INLINED {
-        const Vector scalar = hn::Set(d, *Start(rows, row + r));
-        Unroll<kVectors>(
-            [&](auto v) OPFORGE_INLINED { to.at[r * kVectors + v] = scalar; });
-      });
-    } else if (instruction.kind == Kind::kGroups) {
-      Unroll<kVectors>([&](auto v) OPFORGE_INLINED {
-        const int64_t group = instruction.groups[Column(v) / kChainLanes];
-        Unroll<kRows>([&](auto r) OPFORGE_INLINED {
-          to.at[r * kVectors + v] = hn::Set(d, Start(rows, row + r)[group]);
-        });
-      });
-    } else {
-      Unroll<kUsed>([&](auto i) OPFORGE_INLINED {
-        to.at[i] = saved[instruction.saved].at[i];
-      });
-    }
-  }
-
-  HWY_INLINE void Execute(const ChainInstruction& instruction, int64_t row,
-                          bool minds_nans,
-                          std::array<Registers, kMaxSavedRows>& saved,
-                          Registers& result) const {
-    const auto each = [&](const auto& compute) OPFORGE_INLINED {
-      Unroll<kUsed>([&](auto i) OPFORGE_INLINED {
-        result.at[i] = compute(result.at[i], i);
-      });
+    const int64_t* const addresses = instruction.operand.addresses + row_;
+    const auto combine = [&](Vector x, Vector y) OPFORGE_INLINED {
+      if (!kMindsNans || instruction.op == ChainOp::kLoad) return compute(x, y);
+      const Vector left = instruction.is_reversed ? y : x;
+      return hn::IfThenElse(hn::IsNaN(left), left, compute(x, y));
     };
-    const ChainOp op = instruction.op;
-    if (instruction.kind == Kind::kNone) {
-      if (op == ChainOp::kRelu) {
-        each([](Vector x, int) OPFORGE_INLINED {
-          return hn::IfThenZeroElse(hn::Lt(x, hn::Zero(Floats())), x);
-        });
-      } else if (op == ChainOp::kSquare) {
-        each([](Vector x, int) OPFORGE_INLINED { return hn::Mul(x, x); });
-      } else {
-        each([&](Vector x, int i) OPFORGE_INLINED {
-          return saved[instruction.saved].at[i] = x;
-        });
-      }
+    if (instruction.groups.empty()) {
+      Prefetch(instruction.operand);
+      Set([&](Vector x, auto r, auto v) OPFORGE_INLINED {
+        return combine(x, hn::LoadU(d, RowStart(addresses, r) + Column(v)));
+      });
       return;
     }
-    Registers y;
-    Read(instruction, row, saved, y);
-    if (HWY_UNLIKELY(minds_nans) && op != ChainOp::kLoad) {
-      // As in the kernels, the left operand's NaN wins.
-      each([&](Vector x, int i) OPFORGE_INLINED {
-        const Vector left = instruction.is_reversed ? y.at[i] : x;
-        y.at[i] = hn::IfThenElse(hn::IsNaN(left), left, y.at[i]);
-        return hn::IfThenElse(hn::IsNaN(left), left, x);
-      });
-    }
-    const auto with_operand = [&](const auto& compute) OPFORGE_INLINED {
-      each([&](Vector x, int i)
-               OPFORGE_INLINED { return compute(x, y.at[i]); });
-    };
-    if (op == ChainOp::kMultiply) {
-      with_operand([](Vector a, Vector b)
-                       OPFORGE_INLINED { return hn::Mul(a, b); });
-    } else if (op == ChainOp::kAdd) {
-      with_operand([](Vector a, Vector b)
-                       OPFORGE_INLINED { return hn::Add(a, b); });
-    } else if (op == ChainOp::kLoad) {
-      with_operand([](Vector, Vector b) OPFORGE_INLINED { return b; });
-    } else if (op == ChainOp::kSubtract && instruction.is_reversed) {
-      with_operand([](Vector a, Vector b)
-                       OPFORGE_INLINED { return hn::Sub(b, a); });
-    } else if (op == ChainOp::kSubtract) {
-      with_operand([](Vector a, Vector b)
-                       OPFORGE_INLINED { return hn::Sub(a, b); });
-    } else if (instruction.is_reversed) {
-      with_operand([](Vector a, Vector b)
-                       OPFORGE_INLINED { return hn::Div(b, a); });
-    } else {
-      with_operand([](Vector a, Vector b)
-                       OPFORGE_INLINED { return hn::Div(a, b); });
-    }
-  }
-
-  // Only the first `left` rows exist.
-  template <ChainSink kSink>
-  HWY_INLINE void Write(Registers& result, const ChainRows& rows, int64_t row,
-                        int64_t left) const {
-    const Floats d;
-    Prefetch(rows, row);
-    Unroll<kRows>([&](auto r) OPFORGE_INLINED {
-      if (r > 0 && r >= left) return;
-      auto* const start = const_cast<float*>(Start(rows, row + r));
-      // The whole row is read first, since its last two vectors may overlap.
-      if constexpr (kSink != ChainSink::kStore) {
-        Unroll<kVectors>([&](auto v) OPFORGE_INLINED {
-          Vector& update = result.at[r * kVectors + v];
-          update = Accumulate<kSink>(hn::LoadU(d, start + Column(v)), update);
-        });
-      }
-      Unroll<kVectors>([&](auto v) OPFORGE_INLINED {
-        hn::StoreU(result.at[r * kVectors + v], d, start + Column(v));
-      });
+    const int64_t* const groups = instruction.groups.data();
+    Set([&](Vector x, auto r, auto v) OPFORGE_INLINED {
+      const int64_t group =
+          groups[static_cast<uint64_t>(Column(v)) / kChainLanes];
+      return combine(x, hn::Set(d, RowStart(addresses, r)[group]));
     });
   }
 
+  HWY_INLINE void Execute(const ChainInstruction& instruction) {
+#undef OPFORGE_APPLY
+#define OPFORGE_APPLY(result)                                \
+  Apply(instruction, []([[maybe_unused]] Vector x, Vector y) \
+                         OPFORGE_INLINED { return result; })
+    switch (instruction.op) {
+      case ChainOp::kLoad:
+        return OPFORGE_APPLY(y);
+      case ChainOp::kAdd:
+        return OPFORGE_APPLY(hn::Add(x, y));
+      case ChainOp::kMultiply:
+        return OPFORGE_APPLY(hn::Mul(x, y));
+      case ChainOp::kSubtract:
+        return instruction.is_reversed ? OPFORGE_APPLY(hn::Sub(y, x))
+                                       : OPFORGE_APPLY(hn::Sub(x, y));
+      case ChainOp::kDivide:
+        return instruction.is_reversed ? OPFORGE_APPLY(hn::Div(y, x))
+                                       : OPFORGE_APPLY(hn::Div(x, y));
+      case ChainOp::kSquare:
+        return Set([](Vector x, auto, auto)
+                       OPFORGE_INLINED { return hn::Mul(x, x); });
+      case ChainOp::kRelu:
+        return Set([](Vector x, auto, auto) OPFORGE_INLINED {
+          return hn::IfThenZeroElse(hn::Lt(x, hn::Zero(Floats())), x);
+        });
+      case ChainOp::kSave:
+        return Write<ChainSink::kStore>(instruction.operand, kRows);
+    }
+  }
+
+  int64_t row_;
   int64_t first_;
   int64_t last_;
+  Vector vectors_[kRows * kVectors];  // NOLINT(*-avoid-c-arrays)
 };
+
+// Computes one vector of one row.
+HWY_NOINLINE void ComputeMindingNans(absl::Span<const ChainInstruction> code,
+                                     int64_t row, int64_t column,
+                                     float* result) {
+  ChainTile<1, 1, true> tile(row, column, column);
+  tile.Compute(code);
+  hn::StoreU(tile.first_vector(), Floats(), result);
+}
+
+// Computes `kVectors` vectors of every row.
+template <int kVectors>
+HWY_NOINLINE void RunColumns(absl::Span<const ChainInstruction> code,
+                             ChainSink sink, ChainRows destination,
+                             int64_t count, int64_t first, int64_t last) {
+  constexpr int kRows = kChainRegisters / kVectors;
+  for (int64_t row = 0; row < count; row += kRows) {
+    ChainTile<kRows, kVectors> tile(row, first, last);
+    tile.Compute(code);
+    if (HWY_UNLIKELY(tile.MayHaveNan())) {
+      std::array<float, size_t{kRows} * kVectors * kLanes> exact;
+      for (int i = 0; i < kRows * kVectors; ++i) {
+        ComputeMindingNans(code, row + i / kVectors, tile.Column(i % kVectors),
+                           &exact[i * kLanes]);
+      }
+      tile.Set([&](Vector, auto r, auto v) OPFORGE_INLINED {
+        return hn::LoadU(Floats(), &exact[(r * kVectors + v) * kLanes]);
+      });
+    }
+    if (sink == ChainSink::kStore) {
+      tile.template Write<ChainSink::kStore>(destination, count - row);
+    } else if (sink == ChainSink::kAdd) {
+      tile.template Write<ChainSink::kAdd>(destination, count - row);
+    } else if (sink == ChainSink::kMax) {
+      tile.template Write<ChainSink::kMax>(destination, count - row);
+    } else {
+      tile.template Write<ChainSink::kMin>(destination, count - row);
+    }
+  }
+}
 
 // A row that is wider than the accumulator is done in parts of nearly one size.
 // So a part has several vectors, and only vectors of one part overlap.
@@ -256,46 +246,67 @@ void RunChainCodeHere(absl::Span<const ChainInstruction> code, ChainSink sink,
                       const ChainRows& destination, int64_t count,
                       int64_t width) {
   const int64_t vectors = (width + kLanes - 1) / kLanes;
-  const int64_t parts = (vectors + kRegisters - 1) / kRegisters;
+  const int64_t parts = (vectors + kChainRegisters - 1) / kChainRegisters;
   for (int64_t part = 0; part < parts; ++part) {
     const int64_t begin = vectors * part / parts;
     const int64_t end = vectors * (part + 1) / parts;
-    Unroll<kRegisters>([&](auto size) OPFORGE_INLINED {
+    Unroll<kChainRegisters>([&](auto size) OPFORGE_INLINED {
       if (end - begin != size + 1) return;
-      ChainTile<size + 1>(begin * kLanes,
-                          std::min(end * kLanes, width) - kLanes)
-          .Run(code, sink, destination, count);
+      RunColumns<size + 1>(code, sink, destination, count, begin * kLanes,
+                           std::min(end * kLanes, width) - kLanes);
     });
   }
 }
 
+using Words = hn::CappedTag<int64_t, kChainSlack>;
+
+void ListRowsHere(RowArray rows, int64_t count, int64_t* addresses) {
+  const Words d;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  for (int64_t i = 0; i < lanes; ++i) {
+    addresses[i] = reinterpret_cast<intptr_t>(rows.first) + i * rows.bytes;
+  }
+  auto some = hn::LoadU(d, addresses);
+  for (int64_t i = lanes; i < count; i += lanes) {
+    some = hn::Add(some, hn::Set(d, lanes * rows.bytes));
+    hn::StoreU(some, d, addresses + i);
+  }
+}
+
 template <typename Index>
-bool ResolveTuples(const Index* tuples, absl::Span<const int64_t> bounds,
-                   int64_t count, int64_t* rows) {
+bool LookUpTuples(RowArray rows, const Index* tuples,
+                  absl::Span<const int64_t> bounds, int64_t count,
+                  int64_t* addresses) {
   const auto depth = static_cast<int64_t>(bounds.size());
+  const auto first = reinterpret_cast<intptr_t>(rows.first);
   int64_t i = 0;
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (sizeof(Index) == sizeof(int64_t)) {
-    const hn::ScalableTag<int64_t> d;
+    const Words d;
     const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+    // The sign bits are set where an index is out of range.
     auto faults = hn::Zero(d);
-    const auto wrap = [&](auto entry, int64_t bound) OPFORGE_INLINED {
+    const auto offset = [&](auto entry, int64_t bound,
+                            int64_t bytes) OPFORGE_INLINED {
       entry = hn::Add(entry,
                       hn::And(hn::BroadcastSignBit(entry), hn::Set(d, bound)));
       faults =
           hn::Or(faults, hn::Or(entry, hn::Sub(hn::Set(d, bound - 1), entry)));
-      return entry;
+      return hn::Mul(entry, hn::Set(d, bytes));
     };
     for (; depth == 1 && i + lanes <= count; i += lanes) {
-      hn::StoreU(wrap(hn::LoadU(d, tuples + i), bounds[0]), d, rows + i);
+      const auto bytes =
+          offset(hn::LoadU(d, tuples + i), bounds[0], rows.bytes);
+      hn::StoreU(hn::Add(hn::Set(d, first), bytes), d, addresses + i);
     }
     for (; depth == 2 && i + lanes <= count; i += lanes) {
-      hn::Vec<decltype(d)> outer;
-      hn::Vec<decltype(d)> inner;
+      hn::Vec<Words> outer;
+      hn::Vec<Words> inner;
       hn::LoadInterleaved2(d, tuples + 2 * i, outer, inner);
-      hn::StoreU(hn::Add(hn::Mul(wrap(outer, bounds[0]), hn::Set(d, bounds[1])),
-                         wrap(inner, bounds[1])),
-                 d, rows + i);
+      const auto bytes =
+          hn::Add(offset(outer, bounds[0], bounds[1] * rows.bytes),
+                  offset(inner, bounds[1], rows.bytes));
+      hn::StoreU(hn::Add(hn::Set(d, first), bytes), d, addresses + i);
     }
     if (!hn::AllFalse(d, hn::Lt(faults, hn::Zero(d)))) return false;
   }
@@ -308,19 +319,20 @@ bool ResolveTuples(const Index* tuples, absl::Span<const int64_t> bounds,
       if (entry < 0 || entry >= bounds[j]) return false;
       row = row * bounds[j] + entry;
     }
-    rows[i] = row;
+    addresses[i] = first + row * rows.bytes;
   }
   return true;
 }
 
-bool ResolveChainRowsHere(const Tensor& index, absl::Span<const int64_t> bounds,
-                          int64_t first, int64_t count, int64_t* rows) {
+bool LookUpRowsHere(RowArray rows, const Tensor& index,
+                    absl::Span<const int64_t> bounds, int64_t first,
+                    int64_t count, int64_t* addresses) {
   const size_t skipped = first * bounds.size();
   return index.dtype() == DT_INT64
-             ? ResolveTuples(index.data<int64_t>() + skipped, bounds, count,
-                             rows)
-             : ResolveTuples(index.data<int32_t>() + skipped, bounds, count,
-                             rows);
+             ? LookUpTuples(rows, index.data<int64_t>() + skipped, bounds,
+                            count, addresses)
+             : LookUpTuples(rows, index.data<int32_t>() + skipped, bounds,
+                            count, addresses);
 }
 
 }  // namespace
@@ -331,17 +343,23 @@ HWY_AFTER_NAMESPACE();
 namespace opforge {
 
 HWY_EXPORT(RunChainCodeHere);
-HWY_EXPORT(ResolveChainRowsHere);
+HWY_EXPORT(ListRowsHere);
+HWY_EXPORT(LookUpRowsHere);
 
 void RunChainCode(absl::Span<const ChainInstruction> code, ChainSink sink,
                   const ChainRows& destination, int64_t count, int64_t width) {
   HWY_DYNAMIC_DISPATCH(RunChainCodeHere)(code, sink, destination, count, width);
 }
 
-bool ResolveChainRows(const Tensor& index, absl::Span<const int64_t> bounds,
-                      int64_t first, int64_t count, int64_t* rows) {
-  return HWY_DYNAMIC_DISPATCH(ResolveChainRowsHere)(index, bounds, first, count,
-                                                    rows);
+void ListRows(RowArray rows, int64_t count, int64_t* addresses) {
+  HWY_DYNAMIC_DISPATCH(ListRowsHere)(rows, count, addresses);
+}
+
+bool LookUpRows(RowArray rows, const Tensor& index,
+                absl::Span<const int64_t> bounds, int64_t first, int64_t count,
+                int64_t* addresses) {
+  return HWY_DYNAMIC_DISPATCH(LookUpRowsHere)(rows, index, bounds, first, count,
+                                              addresses);
 }
 
 }  // namespace opforge

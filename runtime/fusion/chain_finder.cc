@@ -14,9 +14,8 @@
 namespace opforge {
 namespace {
 
-using OperandKind = ChainInstruction::Kind;
-
 constexpr int kMaxChainNodes = 32;
+constexpr int64_t kMaxChainWidth = int64_t{1} << 14;
 
 // A chain does what opforge's own kernel does, and so stands for no other.
 bool IsBuiltin(const UnplacedStep& step, absl::string_view op) {
@@ -143,15 +142,10 @@ class ChainBuilder {
       if (DimAt(shape, axis) != 1) return std::nullopt;
     }
     const int64_t group = width_ / operand.source.row_size;
-    ChainInstruction& instruction = operand.instruction;
-    if (group == 1 || group == width_) {
-      instruction.kind = group == 1 ? OperandKind::kRow : OperandKind::kScalar;
-      return operand;
-    }
-    if (group % kChainLanes != 0) return std::nullopt;
-    instruction.kind = OperandKind::kGroups;
+    if (group == 1) return operand;
+    if (group != width_ && group % kChainLanes != 0) return std::nullopt;
     for (int64_t column = 0; column < width_; column += kChainLanes) {
-      instruction.groups.push_back(column / group);
+      operand.instruction.groups.push_back(column / group);
     }
     return operand;
   }
@@ -193,8 +187,7 @@ class ChainBuilder {
   bool CanCompute(const UnplacedStep& step) const {
     const std::optional<Operand> output = DenseOperand(step.outputs[0]);
     return num_nodes_ < kMaxChainNodes && ArithmeticOf(step) && output &&
-           output->instruction.kind == OperandKind::kRow &&
-           !output->source.is_shared &&
+           output->instruction.groups.empty() && !output->source.is_shared &&
            absl::c_all_of(step.inputs, [&](TensorKey input) {
              return DenseOperand(input).has_value();
            });
@@ -222,8 +215,7 @@ class ChainBuilder {
       ++num_nodes_;
       const int table = Input(producer->inputs[0]);
       chain_.leading_input = Input(producer->inputs[1]);
-      return Emit({op, OperandKind::kRow},
-                  {table, chain_.leading_input, *depth, false, width_});
+      return Emit({op}, {table, chain_.leading_input, *depth, false, width_});
     }
     Operand operand = DenseOperand(key).value_or(Operand());
     operand.instruction.op = op;
@@ -260,9 +252,9 @@ class ChainBuilder {
       chain_.code.back().is_reversed = true;
     } else {
       Compute(right, saved);
-      Emit({ChainOp::kSave, OperandKind::kNone, saved});
+      Emit({ChainOp::kSave}, {.saved = saved});
       Compute(left, saved + 1);
-      Emit({op, OperandKind::kSaved, saved});
+      Emit({op}, {.saved = saved});
     }
   }
 
@@ -286,7 +278,8 @@ std::optional<UnplacedStep> ChainEndingAt(const UnplacedStep& root,
   Dim width = 1;
   for (int num_leading = shape.rank() - 1; num_leading > 0; --num_leading) {
     width = width * shape[num_leading];
-    if (!width.is_constant() || width == 0) break;
+    if (!width.is_constant() || width == 0 || width.value() > kMaxChainWidth)
+      break;
     if (width.value() < kChainLanes) continue;
     ChainBuilder builder(block, shape, num_leading);
     const int num_nodes = builder.Build(root);
