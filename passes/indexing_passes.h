@@ -13,6 +13,7 @@ namespace opforge {
 
 Pass WholeRowsPass();
 Pass PlainLookupsPass();
+Pass ColumnScattersPass();
 Pass ImplicitBroadcastsPass();
 // The node that it writes refuses offsets that decrease or lie outside the ids,
 // which a loop may have taken as empty bags.

@@ -7,6 +7,7 @@
 
 #include "graph/ir/topological_order.h"
 #include "graph/status.h"
+#include "passes/match.h"
 #include "runtime/execution/frame.h"
 
 namespace opforge {
@@ -61,6 +62,14 @@ absl::Status FindMissingKernels(const Graph& graph, const KernelFilter& filter,
     }
   }
   return absl::OkStatus();
+}
+
+// A large fill is as quick to make as to copy, so it is not worth keeping.
+bool IsLargeFill(const Node& node) {
+  constexpr int64_t kLargeFill = int64_t{1} << 16;
+  return (IsOp(&node, "ConstantOfShape") || IsOp(&node, "Expand")) &&
+         BoundsOf(node.output()->type().shape.NumElements()).lower >=
+             kLargeFill;
 }
 
 class Planner {
@@ -138,6 +147,7 @@ class Planner {
   // A subgraph may never run, so its nodes must not fail while planning.
   bool IsConstantStep(const Step& step) const {
     const Node& node = step.node();
+    if (options_.fuse && IsLargeFill(node)) return false;
     return node.graph().parent() == nullptr && step.kernel().pure &&
            node.subgraphs().empty() &&
            std::all_of(node.inputs().begin(), node.inputs().end(),

@@ -41,7 +41,7 @@ bool TakesIndices(const Node& node) {
 // indices, so it becomes an output.
 void KeepMeasuredLookups(Graph& graph, absl::Span<Node* const> live) {
   HashSet<const Value*> read;
- for (const Value* output : graph.outputs()) read.insert(output);
+  for (const Value* output : graph.outputs()) read.insert(output);
   for (auto next = live.rbegin(); next != live.rend(); ++next) {
     const Node& node = **next;
     if (IsOp(&node, "Shape") || IsOp(&node, "Size")) continue;
@@ -64,7 +64,7 @@ absl::StatusOr<PassReport> RewriteForFusion(Graph& graph,
                                             bool may_be_stricter) {
   SimplifyOptions options;
   options.extra_passes = {WholeRowsPass(), PlainLookupsPass(),
-                          ImplicitBroadcastsPass()};
+                          ColumnScattersPass(), ImplicitBroadcastsPass()};
   if (may_be_stricter) options.extra_passes.push_back(BagsPass());
   options.fold_policy = {.only_where_runtimes_agree = false,
                          .keep_weights_as_stored = false};

@@ -1,9 +1,10 @@
-"""The model that scripts/demo runs."""
+"""The models that scripts/demo runs."""
 
 import subprocess
 
 import numpy as np
 import onnx
+import opforge
 from numpy.testing import assert_array_equal
 
 
@@ -29,3 +30,19 @@ def test_the_lookup_model_embeds_the_sentences_that_are_asked_for(tmp_path):
         np.load(tmp_path / "out/embeddings.npy"),
         table[[token for sentence in picked for token in sentence]],
     )
+
+
+def test_the_graph_network_runs_fused(tmp_path):
+    subprocess.run(["write_graph_network", tmp_path], check=True)
+    onnx.checker.check_model(tmp_path / "network.onnx", full_check=True)
+    feeds = {
+        name: np.load(tmp_path / f"{name}.npy")
+        for name in ("x", "source", "target", "weight")
+    }
+    session = opforge.Session(opforge.load(tmp_path / "network.onnx"))
+
+    x = feeds["x"]
+    expected = np.maximum(x + (np.roll(x, 1, 0) + np.roll(x, -1, 0)) / 2, 0)
+    assert_array_equal(session.run(feeds)["y"], expected)
+    fused = [time.node for time in session.profile(feeds) if time.region]
+    assert fused == ["neighbours", "messages", "sums"]

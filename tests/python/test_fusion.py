@@ -242,6 +242,29 @@ def test_a_batch_of_expanded_indices_becomes_one_lookup():
     ]
 
 
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        """across = Transpose(x)  new = Transpose(u)  tuples = Unsqueeze(i, last)
+        done = ScatterND <reduction = "add"> (across, tuples, new)  y = Transpose(done)""",
+        """size = Shape(u)  rows = Expand(counted, size)  columns = Expand(i, size)
+        first = Unsqueeze(rows, last)  second = Unsqueeze(columns, last)
+        tuples = Concat <axis = -1> (first, second)
+        y = ScatterND <reduction = "add"> (x, tuples, u)""",
+    ],
+)
+def test_a_scatter_of_columns_works_a_row_at_a_time(nodes):
+    made = parse(
+        f"g (float[6, n] x, int64[k] i, float[6, k] u) => (float[6, n] y) {{ {nodes} }}",
+        last=[-1],
+        counted=np.arange(6)[:, None],
+    )
+    steps = check(
+        made, x=floats(6, 90), i=RNG.permutation(90)[:40] - 45, u=floats(6, 40)
+    )
+    assert steps[-1] == ["Expand", "ScatterElements"]
+
+
 SCANNED_BAGS = """g (int64[n] ids, int64[b] offsets, float[n] w) => (float[b, 20] y) {{
   count = Shape(ids)  splits = Concat <axis = 0> (offsets, count)
   ends = Slice(splits, one, end)  bags = Size(ends)
