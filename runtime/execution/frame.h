@@ -36,6 +36,9 @@ struct Workspace {
 
   // The rest is of the run at hand.
 
+  // In a fused region: how many more rows follow the block's in the memory of
+  // each input, for a step to look ahead at.
+  int64_t rows_after_block = 0;
   // Null, or asked between steps whether to give up.
   const std::function<bool()>* should_stop = nullptr;
   absl::InlinedVector<const Tensor*, 2> donated;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "graph/status.h"
+#include "runtime/fusion/chain_code.h"
 #include "runtime/fusion/pick_rows.h"
 
 namespace opforge {
@@ -42,6 +43,7 @@ BlockWorker::BlockWorker(const RegionPlan& plan, Allocator& allocator,
       frame_(plan.blocked, workspace_, captures),
       inputs_(plan.roles.size()),
       counts_(inputs_.size()),
+      packed_(inputs_.size()),
       results_(plan.target_of_result.size()),
       destinations_(results_.size()),
       offered_(results_.size()) {}
@@ -68,6 +70,7 @@ void BlockWorker::End(bool keep_buffers) {
     if (plan_.roles[i] == Role::kTarget)
       BufferPool::SwapOwner(inputs_[i], counts_[i]);
     workspace_.pool.Recycle(inputs_[i]);
+    workspace_.pool.Recycle(packed_[i]);
   }
   for (Tensor& result : results_) workspace_.pool.Recycle(result);
   if (!keep_buffers) workspace_.pool.Clear();
@@ -83,6 +86,7 @@ absl::Status BlockWorker::RunBlock(int64_t first, int64_t count) {
     if (output != nullptr) destinations_[i] = RowsOf(*output, first, count);
     offered_[i] = output != nullptr ? &destinations_[i] : nullptr;
   }
+  workspace_.rows_after_block = job_->rows - first - count;
   return RunFrame(count);
 }
 
@@ -153,18 +157,20 @@ absl::Status BlockWorker::RunOwnedRows(int64_t begin, TargetRange owned) {
   const RowKeys keys = {index, ElementsInRow(index),
                         job_->inputs[target]->dim(0)};
   const int64_t block = job_->block_rows;
-  picked_.resize(block + kScanned + kPickSlack);
+  picked_.resize(block + kChainSlack + kScanned + kPickSlack);
   int64_t count = 0;
   for (int64_t next = begin; next < job_->rows;) {
     const int64_t end = std::min(next + kScanned, job_->rows);
     count += PickRows(keys, next, end, owned.begin, owned.end, &picked_[count]);
     next = end;
     int64_t done = 0;
-    while (count - done >= (next < job_->rows ? block : 1)) {
-      const auto rows = absl::MakeConstSpan(picked_).subspan(
-          done, std::min(block, count - done));
-      OPFORGE_RETURN_IF_ERROR(RunPickedRows(rows));
-      done += static_cast<int64_t>(rows.size());
+    while (count - done >= (next < job_->rows ? block + kChainSlack : 1)) {
+      const int64_t size = std::min(block, count - done);
+      OPFORGE_RETURN_IF_ERROR(RunPickedRows(
+          absl::MakeConstSpan(&picked_[done],
+                              std::min(size + kChainSlack, count - done)),
+          size));
+      done += size;
     }
     if (done > 0) {
       std::copy(picked_.begin() + done, picked_.begin() + count,
@@ -175,21 +181,26 @@ absl::Status BlockWorker::RunOwnedRows(int64_t begin, TargetRange owned) {
   return absl::OkStatus();
 }
 
-absl::Status BlockWorker::RunPickedRows(absl::Span<const int64_t> rows) {
-  const auto count = static_cast<int64_t>(rows.size());
+absl::Status BlockWorker::RunPickedRows(absl::Span<const int64_t> rows,
+                                        int64_t count) {
   // Sorted indices pick rows that lie together.
-  if (rows.back() - rows.front() == count - 1) {
-    return RunRows(rows.front(), rows.back() + 1);
+  if (rows[count - 1] - rows[0] == count - 1) {
+    return RunRows(rows[0], rows[0] + count);
   }
   for (size_t i = 0; i < inputs_.size(); ++i) {
     if (plan_.roles[i] != Role::kRows) continue;
     const Tensor& input = *job_->inputs[i];
-    Tensor& packed = frame_.inputs()[i];
-    OPFORGE_ASSIGN_OR_RETURN(
-        packed, Tensor::Allocate(input.dtype(), WithRows(input, count),
-                                 workspace_.pool));
-    PackRows(input.data(), rows, BytesInRow(input), packed.mutable_data());
+    if (!packed_[i].has_value()) {
+      OPFORGE_ASSIGN_OR_RETURN(
+          packed_[i],
+          Tensor::Allocate(input.dtype(),
+                           WithRows(input, job_->block_rows + kChainSlack),
+                           workspace_.pool));
+    }
+    PackRows(input.data(), rows, BytesInRow(input), packed_[i].mutable_data());
+    frame_.inputs()[i] = RowsOf(packed_[i], 0, count);
   }
+  workspace_.rows_after_block = std::ssize(rows) - count;
   std::fill(offered_.begin(), offered_.end(), nullptr);
   OPFORGE_RETURN_IF_ERROR(RunFrame(count));
   for (size_t i = 0; i < results_.size(); ++i) {

@@ -53,7 +53,8 @@ class BlockWorker {
   absl::Status RunOwnedRows(int64_t begin, TargetRange owned);
 
  private:
-  absl::Status RunPickedRows(absl::Span<const int64_t> rows);
+  // Runs the first `count` of `rows`. The others are only looked ahead at.
+  absl::Status RunPickedRows(absl::Span<const int64_t> rows, int64_t count);
   absl::Status RunFrame(int64_t count);
   absl::Status CheckResult(size_t index, int64_t count) const;
 
@@ -66,6 +67,8 @@ class BlockWorker {
   std::vector<Tensor> inputs_;
   // Between runs, what counts the holders of each view of a target.
   std::vector<std::shared_ptr<const void>> counts_;
+  // The picked rows of each input, end to end.
+  std::vector<Tensor> packed_;
   std::vector<Tensor> results_;
   // The rows of the outputs that the next block may write to directly.
   std::vector<Tensor> destinations_;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "graph/status.h"
+#include "runtime/execution/frame.h"
 
 namespace opforge {
 namespace {
@@ -27,8 +28,9 @@ int64_t CountOf(absl::Span<const int64_t> dims) {
 // One frame's state for one chain.
 class ChainRunner {
  public:
-  explicit ChainRunner(const Chain& chain)
+  ChainRunner(const Chain& chain, const Workspace& workspace)
       : chain_(chain),
+        workspace_(workspace),
         code_(chain.code),
         width_(CountOf(chain.row_dims)),
         lists_(code_.size() + 1) {
@@ -104,11 +106,13 @@ class ChainRunner {
   // Runs the first rows of the `left` that there are from `first` on.
   bool RunBatch(const KernelContext& context, const Tensor& output,
                 int64_t first, int64_t left) {
-    // A few more are listed, so that prefetching does not pause between
-    // batches.
-    const int64_t listed = std::min(left, kChainBatch + kChainSlack);
+    const int64_t count = std::min(left, kChainBatch);
     const auto list = [&](const Chain::Source& source, const Tensor& tensor,
                           RowList& addresses, ChainRows& rows) {
+      // A few more are listed, so that prefetching does not pause.
+      const int64_t after =
+          source.sees_past_block ? workspace_.rows_after_block : 0;
+      const int64_t listed = std::min(left + after, count + kChainSlack);
       const int64_t bytes =
           source.is_shared ? 0 : source.row_size * int64_t{sizeof(float)};
       rows = {addresses.data(),
@@ -123,7 +127,7 @@ class ChainRunner {
         return false;
       }
       // Rows past the end repeat the last, so that reading them is harmless.
-      if (listed < kChainBatch + kChainSlack) {
+      if (listed < count + kChainSlack) {
         std::fill_n(addresses.begin() + listed, kChainSlack,
                     addresses[listed - 1]);
       }
@@ -138,12 +142,12 @@ class ChainRunner {
         return false;
       }
     }
-    RunChainCode(code_, chain_.sink, destination, std::min(left, kChainBatch),
-                 width_);
+    RunChainCode(code_, chain_.sink, destination, count, width_);
     return true;
   }
 
   const Chain& chain_;
+  const Workspace& workspace_;
   std::vector<ChainInstruction> code_;
   int64_t width_;
   // The addresses for each instruction, and then for the result.
@@ -156,9 +160,9 @@ class ChainRoutine final : public Routine {
   explicit ChainRoutine(Chain chain) : chain_(std::move(chain)) {}
 
   Kernel::Function Start(
-      Workspace& /*workspace*/,
+      Workspace& workspace,
       absl::Span<const Tensor* const> /*inputs*/) const override {
-    return [runner = std::make_shared<ChainRunner>(chain_)](
+    return [runner = std::make_shared<ChainRunner>(chain_, workspace)](
                KernelContext& context) { return runner->Run(context); };
   }
 

@@ -31,6 +31,9 @@ struct Chain {
     int64_t row_size = 0;
     // Which saved row it is, if it is one.
     int saved = -1;
+    // Whether the indices are an input of the region, and so go on past a
+    // block.
+    bool sees_past_block = false;
   };
 
   std::vector<ChainInstruction> code;

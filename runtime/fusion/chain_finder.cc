@@ -77,9 +77,7 @@ class ChainBuilder {
           TupleDepth(root.inputs[0], root.inputs[1]);
       if (!depth) return 0;
       chain_.sink = *sink;
-      chain_.target = {Input(root.inputs[0]), Input(root.inputs[1]), *depth,
-                       false, width_};
-      chain_.leading_input = chain_.target.index;
+      chain_.target = LookupSource(root.inputs[0], root.inputs[1], *depth);
       num_nodes_ = 1;
       Compute(root.inputs[2], 0);
     } else if (CanCompute(root)) {
@@ -105,6 +103,15 @@ class ChainBuilder {
   int Input(TensorKey key) {
     if (!absl::c_linear_search(inputs_, key)) inputs_.push_back(key);
     return static_cast<int>(absl::c_find(inputs_, key) - inputs_.begin());
+  }
+
+  Chain::Source LookupSource(TensorKey table, TensorKey index, int depth) {
+    chain_.leading_input = Input(index);
+    return {.input = Input(table),
+            .index = chain_.leading_input,
+            .depth = depth,
+            .row_size = width_,
+            .sees_past_block = block_.ProducerOf(index) == nullptr};
   }
 
   // The dim of `shape` that is broadcast to `axis` of the chain's.
@@ -213,9 +220,8 @@ class ChainBuilder {
     const UnplacedStep* producer = block_.ProducerOf(key);
     if (const std::optional<int> depth = LookupDepth(producer)) {
       ++num_nodes_;
-      const int table = Input(producer->inputs[0]);
-      chain_.leading_input = Input(producer->inputs[1]);
-      return Emit({op}, {table, chain_.leading_input, *depth, false, width_});
+      return Emit(
+          {op}, LookupSource(producer->inputs[0], producer->inputs[1], *depth));
     }
     Operand operand = DenseOperand(key).value_or(Operand());
     operand.instruction.op = op;

@@ -24,9 +24,9 @@ constexpr int64_t kBlockBytes = int64_t{16} << 10;
 // block has them even if it then only fits the second cache.
 constexpr int64_t kFewestBlockRows = 48;
 constexpr int64_t kMostBlockBytes = int64_t{256} << 10;
-constexpr int64_t kMostBlockRows = 1024;
+constexpr int64_t kMostBlockRows = 1008;
 // The first block shows the dims of the outputs, and is then copied to them.
-constexpr int64_t kFirstBlockRows = 16;
+constexpr int64_t kFirstBlockRows = 48;
 // Less work than this, in bytes written, is not worth handing to a thread.
 constexpr int64_t kLeastTaskWork = int64_t{192} << 10;
 // Each thread looks at the index of every row, which is all the work there is
@@ -96,7 +96,8 @@ class RegionRunner {
     for (const Dim bytes : plan_.block_row_bytes) {
       widest = std::max(widest, Estimate(bytes));
     }
-    const int64_t cached = kBlockBytes / widest / 16 * 16;
+    const int64_t cached =
+        kBlockBytes / widest / kFewestBlockRows * kFewestBlockRows;
     job_.block_rows = std::min({std::max(cached, kFewestBlockRows),
                                 kMostBlockBytes / widest, kMostBlockRows});
     work_per_row_ = Estimate(plan_.work_per_row);
