@@ -1,7 +1,9 @@
 #include "op_impl/indexing/direct.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <type_traits>
 
 #include "op_impl/indexing/run_cursor.h"
 #include "op_impl/indexing/simd.h"
@@ -30,12 +32,27 @@ struct MoveItem {
   }
 };
 
+// Combine() for a scalar loop, where a branch on which number is the greater
+// would often be mispredicted.
+template <Reduction kReduction, typename T>
+[[gnu::always_inline]] inline T CombineMostlyNumbers(T old, T update) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (!std::isunordered(old, update)) [[likely]] {
+      if (kReduction == Reduction::kAdd) return old + update;
+      if (kReduction == Reduction::kMin) return update < old ? update : old;
+      if (kReduction == Reduction::kMax) return update > old ? update : old;
+    }
+  }
+  return Combine(kReduction, old, update);
+}
+
 template <typename T, Reduction kReduction>
 struct ReduceItem {
   static constexpr int64_t kWidth = sizeof(T);
   static void Apply(std::byte* dense, std::byte* entry) {
     T& old = *reinterpret_cast<T*>(entry);
-    old = Combine(kReduction, old, *reinterpret_cast<const T*>(dense));
+    old = CombineMostlyNumbers<kReduction>(old,
+                                           *reinterpret_cast<const T*>(dense));
   }
 };
 

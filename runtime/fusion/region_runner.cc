@@ -27,6 +27,8 @@ constexpr int64_t kMostBlockBytes = int64_t{256} << 10;
 constexpr int64_t kMostBlockRows = 1008;
 // The first block shows the dims of the outputs, and is then copied to them.
 constexpr int64_t kFirstBlockRows = 48;
+// A chain is quicker than its nodes even on this few rows.
+constexpr int64_t kFewestChainRows = 16;
 // Less work than this, in bytes written, is not worth handing to a thread.
 constexpr int64_t kLeastTaskWork = int64_t{192} << 10;
 // Each thread looks at the index of every row, which is all the work there is
@@ -102,7 +104,7 @@ class RegionRunner {
                                 kMostBlockBytes / widest, kMostBlockRows});
     work_per_row_ = Estimate(plan_.work_per_row);
     const int64_t fewest = plan_.has_chain
-                               ? std::min(kFirstBlockRows, job_.block_rows)
+                               ? std::min(kFewestChainRows, job_.block_rows)
                                : job_.block_rows;
     if (job_.block_rows == 0 || job_.rows <= fewest) return false;
     // Blocks would write to a donated input before all indices are checked.
@@ -175,7 +177,8 @@ class RegionRunner {
   // Runs the first block to learn their dims, and gives the number of its rows.
   absl::StatusOr<int64_t> AllocateOutputs(KernelContext& context) {
     if (!absl::c_linear_search(plan_.target_of_result, -1)) return 0;
-    const int64_t count = std::min(kFirstBlockRows, job_.block_rows);
+    const int64_t count =
+        std::min({kFirstBlockRows, job_.block_rows, job_.rows});
     BlockWorker& worker = *workers_[0];
     OPFORGE_RETURN_IF_ERROR(worker.RunBlock(0, count));
     for (size_t i = 0; i < results_.size(); ++i) {

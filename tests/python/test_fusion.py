@@ -195,7 +195,7 @@ def test_a_wide_lookup_is_done_again_for_a_second_pass():
     src, dst = RNG.integers(0, 50, 999), RNG.integers(0, 50, (999, 1))
     steps = check(made, x=floats(50, 32), src=src, dst=dst, zeros=np.ones((50, 1), "f"))
     assert ["Gather", "ReduceSum", "Sigmoid", "ScatterND"] in steps
-    assert ["Gather", "Gather", "Div", "ScatterND"] in steps
+    assert ["Gather", "Reshape", "Gather", "Div", "ScatterND"] in steps
 
 
 def test_a_product_with_constant_weights_joins_a_region():
