@@ -28,12 +28,21 @@ bool CanHandOver(const Value& source, const Value& output) {
          !source.is_output() && !source.is_pinned();
 }
 
+// Whether `output` can be the constant that `source` is, with no second copy of
+// a large tensor in the model.
+bool CanTakeConstant(const Value& source, const Value& output) {
+  const Tensor* tensor = MatchConstant(&source);
+  return tensor != nullptr &&
+         (tensor->num_elements() <= kMaxTrackedElements ||
+          (&source.graph() == &output.graph() && !source.is_output()));
+}
+
 // Whether `node` is the Identity that replacing it would add.
 bool IsNeededIdentity(const Node& node, const Value* source) {
   return IsOp(&node, "Identity") && source == node.input("input") &&
          IsUsed(node.output()) && node.output()->is_output() &&
          !CanHandOver(*source, *node.output()) &&
-         MatchConstant(source) == nullptr;
+         !CanTakeConstant(*source, *node.output());
 }
 
 // Whether it is a number, or the size of an input's axis.
@@ -214,8 +223,13 @@ void Rewriter::DefineOutput(Value& output, Value& source) {
     source.producer()->SetOutput(source.output_index(), &output);
     MoveUses(source, output);
     moved_[&source] = &output;
-  } else if (const Tensor* tensor = MatchConstant(&source)) {
-    output.SetConstant(*tensor);
+  } else if (CanTakeConstant(source, output)) {
+    const Tensor& tensor = *source.loaded_constant();
+    output.SetConstant(tensor);
+    if (tensor.num_elements() > kMaxTrackedElements) {
+      MoveUses(source, output);
+      moved_[&source] = &output;
+    }
   } else {
     graph.AddNode(graph.FindOp(kOnnxDomain, "Identity"), {&source}, {&output});
   }

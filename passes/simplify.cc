@@ -43,7 +43,9 @@ void CorrectIfStale(Value& value) {
 void CompleteOutputType(Value& output, bool has_new_sizes) {
   const ValueType declared =
       output.declared_type() != nullptr ? *output.declared_type() : ValueType();
-  if (!output.is_input() && output.type().has_dtype() &&
+  const bool same_form =
+      !declared.has_dtype() || declared.form == output.type().form;
+  if (!output.is_input() && output.type().has_dtype() && same_form &&
       (has_new_sizes || !declared.shape.has_rank())) {
     output.DeclareType(Corrected(declared, output.type()));
   }

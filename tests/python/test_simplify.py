@@ -275,6 +275,7 @@ def test_a_loop_may_turn_an_optional_into_a_plain_value():
         => (bool more, seq(float[2]) next) { more = Identity(go) next = SequenceConstruct(x) }>"""
     inputs = "float[2] x, int64 n, bool on, optional(seq(float[2])) start"
     model = parse(body, inputs=inputs, outputs="seq(float[2]) y")
+    model.graph.output[0].type.sequence_type.elem_type.tensor_type.ClearField("shape")
     assert simplify_checked(model).graph.output == model.graph.output
 
 

@@ -168,6 +168,13 @@ def test_many_small_folds_do_not_grow_the_file(dtype):
     assert simplified(model).ByteSize() <= model.ByteSize() + 1024
 
 
+def test_a_weight_that_is_also_an_output_is_stored_once():
+    body = "u = Identity(w) v = Identity(w) y = MatMul(x, w)"
+    model = parse(body, inputs="float[a,64] x", outputs="float u, float v, float y")
+    with_constants(model, w=weights(64, 64))
+    assert simplified(model).ByteSize() <= model.ByteSize() + 1024
+
+
 def test_a_sparse_weight_does_not_become_dense():
     model = parse("t = Transpose(w) y = MatMul(x, t)", inputs="float[a,200] x")
     values = numpy_helper.from_array(f32([1, 2]), "w")
