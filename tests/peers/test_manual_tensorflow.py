@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-MANUAL = Path(__file__).parents[1] / "python" / "manual.py"
+MANUAL = Path(__file__).parents[1] / "python" / "support" / "manual.py"
 
 
 def test_the_tensorflow_example_runs():

@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 # operators.md is the command's own output, which test_generated_docs.py compares.
 PAGES = [ROOT / "README.md"] + [
     path for path in sorted(ROOT.glob("docs/*.md")) if path.name != "operators.md"

@@ -194,7 +194,7 @@ def test_a_bad_payload_names_its_value(tmp_path):
 
 
 def test_the_manuals_text_example_loads(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "stored-format.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "stored-format.md").read_text()
     path = tmp_path / "m.txt"
     path.write_text(re.search(r"opforge_version: 1\n[^`]*", page)[0])
     assert shapes(path)["y"] == ["batch", 3]
