@@ -16,8 +16,9 @@ namespace {
 absl::Status CheckStatedCount(const InferContext& context,
                               absl::string_view name, int count) {
   for (const Attribute& attr : context.node().attrs()) {
+    if (attr.name != name) continue;
     const int64_t stated = attr.value.AsInt();
-    if (stated != 0 && stated != count && attr.name == name) {
+    if (stated != 0 && stated != count) {
       return Invalid(name, " is ", stated, ", but the inputs make it ", count);
     }
   }

@@ -119,6 +119,14 @@ OpCheckResult CheckOp(absl::string_view domain, absl::string_view name,
   } else {
     CheckVersions(registry, **op, options, result);
   }
+  // While there is a stray rule or kernel, inference cannot be checked.
+  for (const Registry* stack :
+       {&registry, &std::as_const(Registry::Global())}) {
+    const absl::Status status = stack->CheckForStrays();
+    if (status.ok() || result.outcome == Outcome::kFailed) continue;
+    result.outcome = Outcome::kFailed;
+    result.message = std::string(status.message());
+  }
   return result;
 }
 

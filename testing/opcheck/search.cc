@@ -118,6 +118,8 @@ Search::Verdict Search::Judge(const OpCase& given, const Effort& effort) const {
       if (auto fault = CheckTraits(trial, options_.tolerance, random))
         return fault;
     }
+    // Inference would refuse every case, and so hide the op's own mistakes.
+    if (!trial.graph.registry().CheckForStrays().ok()) return std::nullopt;
     return CheckInference(trial, effort.views, random);
   });
   return verdict;
