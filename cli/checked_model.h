@@ -35,7 +35,7 @@ struct CheckArguments : ModelArguments {
   bool strict = false;
 };
 
-// From the values of --dim.
+// Parses the values that were given to --dim.
 absl::StatusOr<StoredModel::BoundDims> ParseDimArguments(
     const std::vector<std::string>& arguments);
 // A name that no input has is a usage error.
@@ -51,15 +51,17 @@ struct CheckedModel {
   // Empty if it did not load.
   std::optional<StoredModel> model;
   StoredModel::BoundDims dims;
-  // With the parser's diagnostics first.
+  // The parser's diagnostics come first in it.
   InferenceReport report;
 };
 
-// One line each, which starts with `path`, and then one for each note.
+// Prints a line for each diagnostic, which starts with `path`, and then a line
+// for each of its notes.
 void PrintDiagnostics(std::FILE* stream, const std::string& path,
                       absl::Span<const Diagnostic> diagnostics);
 
-// With the keys "model", "valid", "unchecked" and "diagnostics".
+// Gives an object with the keys "model", "valid", "unchecked" and
+// "diagnostics".
 Json ReportToJson(const std::string& path, const CheckedModel& checked);
 
 }  // namespace opforge::cli

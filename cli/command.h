@@ -14,13 +14,13 @@ namespace opforge::cli {
 
 enum class ExitStatus : uint8_t {
   kFine = 0,
-  // The model or the data.
+  // The model or the data is at fault.
   kFault = 1,
-  // Or a file that is missing, cut off or of another kind.
+  // The usage is wrong, or a file is missing, cut off or of another kind.
   kBadUsage = 2,
 };
 
-// For an argument that is wrong in itself.
+// The error for an argument that is wrong in itself.
 absl::Status UsageError(absl::string_view message);
 
 ExitStatus ExitStatusOf(const absl::Status& status);
@@ -60,7 +60,7 @@ class Command {
   virtual ~Command() = default;
 
   virtual void Declare(Arguments& arguments) = 0;
-  // Plugins are loaded by now.
+  // It is called after the plugins have been loaded.
   virtual ExitStatus Run() = 0;
 };
 

@@ -19,7 +19,7 @@ std::string Printable(absl::string_view text);
 
 enum class Style : uint8_t { kError, kWarning, kHeading };
 
-// In color, if `stream` is a terminal that wants it.
+// Gives `text` in color, if `stream` is a terminal that wants color.
 std::string Styled(std::FILE* stream, Style style, absl::string_view text);
 
 // For a command that writes a file to `path` and also prints a report. If that

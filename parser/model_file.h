@@ -24,21 +24,22 @@ namespace opforge {
 // What a graph can be saved as; see docs/stored-format.md.
 enum class ModelFormat : uint8_t { kOnnx, kNative, kNativeText };
 
-// By its extension: ".onnx", ".opforge" or ".txt".
+// The format that the extension of `path` stands for, if it is ".onnx",
+// ".opforge" or ".txt".
 std::optional<ModelFormat> FormatOfPath(absl::string_view path);
-// "onnx", "opforge" or "text".
+// The format that is named "onnx", "opforge" or "text".
 absl::StatusOr<ModelFormat> FormatNamed(absl::string_view name);
 
 // Something that inference found the sizes must satisfy. A file keeps it for
 // its readers; inference never takes it on trust.
 struct StoredCondition {
   Condition condition;
-  // That needs it, or null.
+  // The node that needs it, or null.
   const Node* node = nullptr;
   std::string rule;
 };
 
-// From InferenceReport::requirements.
+// Converts InferenceReport::requirements for saving.
 template <typename Requirements>
 std::vector<StoredCondition> ToStoredConditions(const Requirements& found) {
   std::vector<StoredCondition> conditions;
@@ -50,22 +51,25 @@ std::vector<StoredCondition> ToStoredConditions(const Requirements& found) {
 }
 
 struct LoadOptions {
-  // It outlives the graph. Null for Registry::Global(), and above that the
-  // specs that the model carries of ops that it lacks.
+  // Where ops are looked up. It must outlive the graph. If it is null, that is
+  // Registry::Global(), and the specs that the model carries supply any ops
+  // that the global registry lacks.
   const Registry* registry = nullptr;
   // Fails on the first fault that VerifyStructure finds. Turn it off to get all
   // faults from inference instead.
   bool verify = true;
   // Warnings are appended here, if it is given.
   std::vector<Diagnostic>* warnings = nullptr;
-  // Set to those that a native model holds, if it is given.
+  // If it is given, it is set to the conditions that a stored model holds.
   std::vector<StoredCondition>* conditions = nullptr;
 };
 
 struct SaveOptions {
-  // By default what the path's extension says, or else ONNX.
+  // If it is not set, the path's extension decides. Any other extension gives
+  // ONNX.
   std::optional<ModelFormat> format;
-  // ONNX has no place for these two.
+  // Only the stored format keeps the conditions and the specs. ONNX has no
+  // place for them.
   absl::Span<const StoredCondition> conditions;
   // Whether the model carries the specs of its ops that are not built in.
   bool carry_specs = true;
@@ -74,17 +78,18 @@ struct SaveOptions {
   bool verify = true;
 };
 
-// Tells the format by content.
-// NotFound or DataLoss for a file that is missing, cut off or not a model, and
-// InvalidArgument for a model at fault.
+// Tells the format from the file's contents. Fails with NotFound or DataLoss
+// for a file that is missing, cut off or not a model, and with InvalidArgument
+// for a model that has a fault.
 //
 // The graph owns what the model's own file holds. Large tensors in external
 // data are read when they are needed, from files that the graph keeps open.
 absl::StatusOr<std::unique_ptr<Graph>> LoadModel(
     const std::string& path, const LoadOptions& options = {});
 
-// The graph keeps no reference to `bytes`. There is no folder to find external
-// data in, so such constants have a type and fail to load.
+// The same, from memory. The graph keeps no reference to `bytes`. There is no
+// folder in which to find external data, so an external constant has its type,
+// but reading it fails.
 absl::StatusOr<std::unique_ptr<Graph>> ParseModel(
     absl::string_view bytes, const LoadOptions& options = {});
 
@@ -92,7 +97,8 @@ absl::StatusOr<std::unique_ptr<Graph>> ParseModel(
 // weights that were external, or that would not fit, go to a second file.
 absl::Status SaveModel(const Graph& graph, const std::string& path,
                        const SaveOptions& options = {});
-// With all weights inside, so for ONNX it fails above Protobuf's 2 GiB.
+// Gives the model's bytes, with all the weights inside. For ONNX it therefore
+// fails above Protobuf's limit of 2 GiB.
 absl::StatusOr<std::string> SerializeModel(const Graph& graph,
                                            const SaveOptions& options = {});
 
@@ -115,7 +121,7 @@ class StoredModel {
 
   static absl::StatusOr<StoredModel> Open(const std::string& path,
                                           const LoadOptions& options = {});
-  // `bytes` outlives the result.
+  // `bytes` must outlive the result.
   static absl::StatusOr<StoredModel> View(absl::string_view bytes,
                                           const LoadOptions& options = {});
 
@@ -127,17 +133,19 @@ class StoredModel {
   // anew, as SaveAnnotatedGraph does.
   bool is_onnx() const;
 
-  // For inference. To edit or export a graph, use LoadModel.
+  // This graph is only for inference. To edit or export one, use LoadModel.
   Graph& graph() const;
 
   // The original bytes, with each Value::type() stored as value_info or as the
   // type of a graph output. Inputs change only where they mention `dims`.
   absl::StatusOr<std::string> Annotate(const BoundDims& dims = {}) const;
-  // The same, into the buffer that `allocate` gives; null means no memory.
+  // The same, into the buffer that `allocate` gives. That function returns null
+  // if it has no memory.
   absl::Status AnnotateInto(absl::FunctionRef<char*(size_t size)> allocate,
                             const BoundDims& dims = {}) const;
-  // The same, into a file that is written whole or not at all. In another
-  // folder than the model's, external data is copied to a file beside it.
+  // The same, into a file that is written whole or not at all. If that file is
+  // in another folder than the model, the external data is copied to a file
+  // beside it.
   absl::Status SaveAnnotated(const std::string& path,
                              const BoundDims& dims = {}) const;
 

@@ -24,7 +24,7 @@ using OnnxImportHook = std::function<absl::Status(Node&)>;
 void AddOnnxImportHook(std::string domain, std::string op,
                        VersionRange versions, OnnxImportHook hook);
 
-// Empty if there is none for the op at its version.
+// Gives an empty function if the op has no hook at its version.
 OnnxImportHook FindOnnxImportHook(const Op& op);
 
 }  // namespace opforge

@@ -9,22 +9,24 @@
 #include "graph/op_spec.h"
 #include "graph/registry.h"
 
-// Op specs in opforge's stored format. Rules and kernels are code, and stay
-// behind; shape equations are part of a spec.
+// Reads and writes op specs in opforge's stored format. Shape equations are
+// part of a spec. C++ rules and kernels are code, and are not stored.
 
 #pragma GCC visibility push(default)
 
 namespace opforge {
 
-// As text if FormatOfPath says so. The file is written whole or not at all.
+// Writes text if FormatOfPath says so, and otherwise the binary form. The file
+// is written whole or not at all.
 absl::Status SaveSpecs(absl::Span<const OpSpec* const> specs,
                        const std::string& path);
-// The highest declaration of every op.
+// Saves every op's declaration from the highest layer that has one.
 absl::Status SaveSpecs(const Registry& registry, const std::string& path);
 
-// Those of a file of specs, or those that a model carries.
+// Reads a file of specs, or the specs that a stored model carries.
 absl::StatusOr<std::vector<OpSpec>> LoadSpecs(const std::string& path);
-// Declares them all in `registry`, or none if the file is at fault.
+// Declares all of those in `registry`. If anything is wrong with the file, it
+// declares none.
 absl::Status LoadSpecs(const std::string& path, Registry& registry);
 
 }  // namespace opforge

@@ -17,10 +17,11 @@
 
 namespace opforge {
 
-// Where the ops go that have no hook.
+// The domain of the ops that have no hook.
 inline constexpr char kTensorFlowDomain[] = "tensorflow";
 
-// Null unless it is a constant of int32 or int64 that no caller can replace.
+// The tensor of `value`, if it is a constant of int32 or int64 that no caller
+// can replace. Otherwise null.
 const Tensor* FixedInts(const Value& value);
 
 // The value that `value` is a copy of. A constant that waits for a control edge
@@ -31,7 +32,8 @@ const Value& WithoutIdentities(const Value& value);
 // compute the same, and gives their results to SetOutputs. Names and control
 // edges are the parser's job.
 //
-// A call that fails records why, and gives something harmless to go on with.
+// A call that fails records why, and returns a harmless stand-in. So a hook
+// need not check each call.
 class TensorFlowNode {
  public:
   virtual ~TensorFlowNode() = default;
@@ -42,29 +44,30 @@ class TensorFlowNode {
   // The version of TensorFlow's graph format that wrote it.
   virtual int producer_version() const = 0;
 
-  // Without control inputs.
+  // The node's inputs, without its control inputs.
   virtual absl::Span<Value* const> inputs() const = 0;
   Value* input(int index) const { return inputs()[index]; }
   // The elements of an input that must be an integer constant.
   std::vector<int64_t> ConstantInts(int index);
   int64_t ConstantInt(int index);
 
-  // Empty if the node lacks it. A shape is a ValueType with no element type,
-  // and a function is its name.
+  // Gives an empty value if the node lacks the attribute. A shape is given as a
+  // ValueType with no element type, and a function as its name.
   virtual AttrValue attr(absl::string_view name) = 0;
   AttrValue RequiredAttr(absl::string_view name, AttrKind kind);
 
   // Adds an ONNX op with one output.
   Value* Onnx(absl::string_view op_name, absl::Span<Value* const> operands,
               std::vector<Attribute> attrs = {});
-  // Adds the op of the same inputs in another domain. It gets those of the
-  // node's attributes that it declares.
+  // Adds a node of an op in another domain, with this node's inputs. It also
+  // gets those of this node's attributes that its op declares.
   virtual Node* AddCounterpart(absl::string_view domain,
                                absl::string_view op_name, int num_outputs) = 0;
-  // An int64 vector, and a scalar of any type that Cast gives.
+  // These add a constant: an int64 vector, or a scalar of any type that Cast
+  // can give.
   Value* Ints(absl::Span<const int64_t> values);
   Value* Scalar(int64_t value, DataType type = DT_INT64);
-  // `value` as `type`.
+  // Gives `value` converted to `type`.
   Value* Cast(Value* value, DataType type = DT_INT64);
   // The constant that a tensor attribute holds.
   virtual Value* ConstantOfAttr(absl::string_view name) = 0;
@@ -96,7 +99,8 @@ class TensorFlowNode {
 struct TensorFlowImportHook {
   static constexpr int kAnyInputs = -1;
 
-  // Checked before `import` is called.
+  // The number of inputs that a node must have. It is checked before `import`
+  // is called.
   int num_inputs = kAnyInputs;
   std::function<void(TensorFlowNode&)> import;
 };

@@ -1,9 +1,9 @@
 #ifndef OPFORGE_PASSES_MATCH_H_
 #define OPFORGE_PASSES_MATCH_H_
 
-// Questions about a graph, for patterns. Each takes null and then gives no
-// match, so that they chain. An op is named as Op::QualifiedName() does:
-// "MatMul", "ge::GatherNd".
+// Questions about a graph, for matching patterns. Each accepts null and then
+// gives no match, so that calls can be nested without a check in between. An op
+// is named as Op::QualifiedName() names it: "MatMul", "ge::GatherNd".
 
 #include <optional>
 #include <utility>
@@ -24,8 +24,8 @@ bool IsOp(const Node* node, absl::string_view op);
 
 // The producer of `value`, if that is an `op`.
 Node* MatchProducer(const Value* value, absl::string_view op);
-// The same, if `value` has one use, which is in its own graph, and is no
-// output: a node that may be fused into its user.
+// The same, but only if `value` has one use, that use is in its own graph, and
+// it is not a graph output. Such a node may be fused into its user.
 Node* MatchFusable(const Value* value, absl::string_view op);
 bool HasOneUse(const Value* value);
 // Whether a node reads it, or it is a graph output or is pinned.
@@ -36,10 +36,11 @@ bool IsUsed(const Value* value);
 bool IsFixed(const Value* value);
 // The tensor of such a constant, if it is in memory.
 const Tensor* MatchConstant(const Value* value);
-// The same, of an integer type, as a flat list.
+// The elements of such a constant as a flat list, if they are integers.
 std::optional<Sizes> MatchIntegers(const Value* value);
 
-// Whether they are equal in every run. Unlike ==, never true of unknown dims.
+// Whether they are equal in every run. Unlike ==, this is never true of unknown
+// dims.
 bool SameDim(Dim a, Dim b);
 bool SameShape(const Shape& a, const Shape& b);
 
@@ -50,11 +51,11 @@ bool IsVisible(const Value& value, const Graph& graph);
 // Whether the same inputs always give the same outputs: the op has the trait
 // `pure` or a pure kernel, and so has every op in the node's subgraphs.
 bool IsDeterministic(const Node& node);
-// Whether it may go once nothing uses its outputs. A deterministic node may,
-// and so may a random one.
+// Whether the node may be removed once nothing uses its outputs. That is so for
+// a deterministic node, and for a random one.
 bool IsRemovable(const Node& node);
-// Whether it is a QuantizeLinear or a DequantizeLinear. Runtimes find the nodes
-// to run on integers by the ones around each, so none is merged or folded.
+// Whether it is a QuantizeLinear or a DequantizeLinear. Runtimes run a node on
+// integers where these surround it, so they are never merged or folded.
 bool MarksQuantization(const Node& node);
 // Whether an Identity of its graph's opset can give `value`. Rewriter::Replace
 // adds one to keep the name of a graph output.

@@ -30,7 +30,8 @@ struct Pass {
 };
 
 struct PassOptions {
-  // The graph is valid after any round, so reaching this is no error.
+  // Reaching this limit is not an error, since the graph is valid after any
+  // round.
   int max_rounds = 32;
   // Whether input axes that have one name are taken to have one size, as a
   // Session demands of its inputs. Other runtimes do not check that.

@@ -55,7 +55,7 @@ class Rewriter {
   Node& AddNode(absl::string_view op, absl::Span<Value* const> inputs,
                 std::vector<Attribute> attrs = {}, int num_outputs = 1,
                 SourceLocation location = SourceLocation::Current());
-  // The same, for its one output.
+  // The same for an op with one output, and gives that output.
   Value* Add(absl::string_view op, absl::Span<Value* const> inputs,
              std::vector<Attribute> attrs = {},
              SourceLocation location = SourceLocation::Current()) {
@@ -91,7 +91,8 @@ class Rewriter {
   // A Rewriter serves one round, for which `inference` has just been run.
   Rewriter(Graph& graph, const ShapeInference& inference);
 
-  // Whether a control edge or a pinned value ties it down.
+  // Whether the node has a control edge or touches a pinned value, and so must
+  // be left as it is.
   bool IsPinned(const Node& node) const;
   bool IsUnwanted(const Node& node) const;
   void ReleaseUnusedConstants();
@@ -115,10 +116,10 @@ class Rewriter {
   int first_new_value_ = 0;
   HashSet<const Node*> erased_;
   HashSet<const Node*> pinned_;
-  // Values that the edit at hand took a use from.
+  // The values that lost a use in the current edit.
   std::vector<Value*> released_;
   std::vector<Value*> unused_constants_;
-  // Types that rest on the model's word, and are hidden during the round.
+  // Types that the model only claims. They are hidden during the round.
   std::vector<std::pair<Value*, ValueType>> stored_types_;
   // Values that the edit at hand emptied, and the outputs that stand for them.
   HashMap<const Value*, Value*> moved_;

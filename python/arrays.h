@@ -12,10 +12,12 @@ namespace opforge::python {
 
 void ImportNumpy();
 
-// A list, a tuple or a Python scalar, which has no element type of its own.
+// Whether it is a list, a tuple or a Python scalar. Such a literal has no
+// element type of its own.
 bool IsLiteral(nb::handle object);
 
-// The wider in kind of `dtype` and the type that NumPy gives to `literal`.
+// Gives either `dtype` or the type that NumPy gives to `literal`, whichever is
+// of the wider kind. For example, floats are a wider kind than integers.
 DataType WiderLiteralType(DataType dtype, nb::handle literal);
 
 // The element type that a name, a NumPy dtype or a scalar type stands for.
@@ -25,19 +27,21 @@ absl::StatusOr<DataType> ParseElementType(nb::handle object);
 // The tensors that it gives are good while it lives.
 class ArrayScope {
  public:
-  // From a NumPy array, a DLPack tensor, or whatever numpy.asarray takes. A
-  // literal gets `literal_type`, if it is of that kind or a narrower one.
+  // Reads a NumPy array, a DLPack tensor, or whatever numpy.asarray takes. A
+  // literal is converted to `literal_type`, if it is of that kind or a narrower
+  // one.
   absl::StatusOr<Tensor> Read(nb::handle object,
                               DataType literal_type = DT_UNDEFINED);
-  // The same, but it may be written unless `object` is read-only.
+  // The same, but the tensor may be written to, unless `object` is read-only.
   absl::StatusOr<Tensor> ReadDonated(nb::handle object, DataType literal_type);
-  // The very memory of `object`.
+  // Gives a tensor in the memory of `object` itself, and never a copy.
   absl::StatusOr<Tensor> ReadBuffer(nb::handle object);
 
-  // A NumPy array. `result` is the caller's own, or in memory that was lent.
+  // Gives `result` as a NumPy array. It must be the caller's own, or lie in
+  // memory that was lent through this scope.
   nb::object ToArray(const Tensor& result) const;
 
-  // Of all that was read.
+  // The total size of all that was read.
   size_t num_bytes() const { return num_bytes_; }
 
  private:

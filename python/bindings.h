@@ -23,7 +23,7 @@ namespace nb = nanobind;
 struct LoadedGraph {
   std::shared_ptr<Graph> graph;
   std::vector<Diagnostic> warnings;
-  // From the file, or else from the latest inference.
+  // These come from the file, or else from the latest inference.
   std::vector<StoredCondition> conditions;
   // Inference edits the graph, and runs without the GIL. Release the GIL before
   // waiting for this.
@@ -39,7 +39,8 @@ void BindExtensions(nb::module_& module);
 [[noreturn]] void Raise(const absl::Status& status);
 // Raises opforge.UsageError.
 [[noreturn]] void RaiseUsage(absl::string_view message);
-// "ValueError: why", or throws `error` on if it is an interrupt or an exit.
+// Gives a text such as "ValueError: why". If `error` is an interrupt or an
+// exit, it is thrown again instead.
 std::string ExplainError(nb::python_error& error);
 
 inline void Check(const absl::Status& status) {
@@ -59,7 +60,7 @@ class ReleasedGil {
   ReleasedGil& operator=(const ReleasedGil&) = delete;
   ~ReleasedGil() { Take(); }
 
-  // Takes it back for `work`, which must not throw.
+  // Takes the GIL back while it calls `work`, which must not throw.
   template <typename Work>
   void Holding(const Work& work) {
     Take();
@@ -84,7 +85,8 @@ nb::object Own(PyObject* object);
 
 // Bytes that are not UTF-8 become lone surrogates, and come back as they were.
 nb::str ToStr(absl::string_view text);
-// Of a str or bytes. It is good while `text` and `spill` live.
+// Gives the bytes of a str or a bytes object. They stay valid while `text` and
+// `spill` live.
 absl::string_view ViewText(nb::handle text, nb::object& spill);
 
 // `mapping` itself, or a dict of its items. `argument` names it in the error.
@@ -94,7 +96,7 @@ inline const char* TypeNameOf(nb::handle object) {
   return Py_TYPE(object.ptr())->tp_name;
 }
 
-// A class in opforge/_records.py.
+// Finds a class of opforge/_records.py by its name.
 nb::object RecordType(const char* name);
 
 // A list of what `convert` gives for each item.

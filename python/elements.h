@@ -23,7 +23,7 @@ inline bool SharesLayout(DataType dtype) {
   return dtype != DT_STRING && ElementBits(dtype) % 8 == 0;
 }
 
-// Copies, for the other types.
+// These copy the elements, for the types that do not share a layout.
 absl::StatusOr<Tensor> ConvertToTensor(nb::handle array, DataType dtype);
 nb::object ConvertToArray(const Tensor& tensor);
 

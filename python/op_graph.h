@@ -29,15 +29,15 @@ struct OpCall {
   absl::InlinedVector<Input, 4> inputs;
   absl::InlinedVector<int, 1> dynamic_input_counts;
   absl::InlinedVector<Attribute, 3> attrs;
-  // Of each dynamic output port, if the caller said.
+  // How many outputs each dynamic output port has, if the caller said.
   std::optional<int> num_outputs;
 };
 
 inline constexpr int kMaxDynamicOutputs = 1 << 20;
 
-// Its inputs are those that are given, which are `tensors`. Where the caller
-// did not say how many outputs a dynamic port has, it has the fewest that the
-// shape rule accepts for them.
+// The graph has one input for each input that the call gives, and `tensors` are
+// their values. Where the caller did not say how many outputs a dynamic port
+// has, it has the fewest that the shape rule accepts for those tensors.
 absl::StatusOr<std::shared_ptr<Graph>> MakeOpGraph(
     const Op& op, const OpCall& call, absl::Span<const Tensor> tensors);
 

@@ -35,7 +35,7 @@ class Runner {
 
  private:
   std::unique_ptr<Session> session_;
-  // Of the last run on small inputs. Guarded by the GIL.
+  // Whether the last run on small inputs was quick. The GIL guards it.
   bool was_quick_ = false;
 };
 

@@ -18,7 +18,8 @@ class BufferCache : public Allocator {
   // The heap reuses smaller buffers well enough.
   static constexpr size_t kSmallestCached = size_t{32} << 10;
 
-  // Past `limit` bytes of idle buffers, the longest idle are freed.
+  // When the idle buffers add up to more than `limit` bytes, those that have
+  // been idle longest are freed.
   explicit BufferCache(size_t limit = kDefaultLimit);
   BufferCache(const BufferCache&) = delete;
   BufferCache& operator=(const BufferCache&) = delete;

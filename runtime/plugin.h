@@ -10,12 +10,12 @@
 
 namespace opforge {
 
-// Loads a shared library, whose ops, rules, kernels and parser hooks then are
-// in Registry::Global() for good. Graphs that exist already keep the ops that
-// they have, so load plugins first. Loading one again does nothing.
+// Loads a shared library, and adds its ops, rules, kernels and parser hooks to
+// Registry::Global() for good. Graphs that exist already keep the ops that they
+// have, so load plugins first. Loading one again does nothing.
 //
-// NotFound or DataLoss for a file that is missing, is no plugin or was built
-// for another version; none of its code has run then.
+// Fails with NotFound or DataLoss for a file that is missing, is not a plugin
+// or was built for another version. None of its code has run in that case.
 absl::Status LoadPlugin(const std::string& path);
 
 }  // namespace opforge

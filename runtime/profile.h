@@ -14,7 +14,8 @@ namespace opforge {
 class Node;
 struct Kernel;
 
-// What one node took in one run, its shape rule and allocations included.
+// The time that one node took in one run, with its shape rule and allocations.
+// `node` belongs to the Session, and lives as long as that does.
 struct NodeTime {
   const Node* node;
   const Kernel* kernel;
@@ -27,7 +28,7 @@ struct NodeTime {
   std::string unfused_because;
 };
 
-// In the order that the nodes ran.
+// The entries are in the order in which the nodes ran.
 using Profile = std::vector<NodeTime>;
 
 }  // namespace opforge

@@ -25,9 +25,10 @@ namespace opforge {
 struct SessionOptions {
   // 0 means one for each core that the process may use.
   int threads = 0;
-  // The most that is kept in freed buffers, for later runs to reuse.
+  // How many bytes of freed buffers may be kept for later runs to reuse.
   size_t cache_bytes = BufferCache::kDefaultLimit;
-  // A host's own, in place of the two above.
+  // A host's own pool and allocator. Where they are set, they take the place of
+  // `threads` and `cache_bytes`.
   std::shared_ptr<ThreadPool> thread_pool;
   std::shared_ptr<Allocator> allocator;
   KernelFilter kernel_filter;
@@ -36,13 +37,14 @@ struct SessionOptions {
 };
 
 struct RunOptions {
-  // Positions of inputs that the run may overwrite, and hand back as outputs. A
-  // scatter into one then costs only its updates.
+  // The positions of the inputs that the run may overwrite, and may hand back
+  // as outputs. A scatter into such an input need not copy it first.
   absl::Span<const int> donate;
-  // Empty, or for each output an empty Tensor or the memory that it is to go
-  // in, of its exact type and shape.
+  // Memory to write the outputs to. If it is not empty, it has one entry for
+  // each output: a tensor of the exact type and shape, or an empty Tensor to
+  // have that output allocated.
   absl::Span<const Tensor> outputs;
-  // If set, gains an entry for each node that runs.
+  // If set, it gains an entry for each node that runs.
   Profile* profile = nullptr;
   // If set, it is asked between nodes, on the calling thread. When it returns
   // true, the run ends with the status Cancelled.
@@ -60,17 +62,19 @@ class Session {
       const SessionOptions& options = {});
   ~Session();
 
-  // The copy, with its shapes inferred and its functions inlined.
+  // The Session's copy of the graph, with its shapes inferred and its functions
+  // inlined.
   const Graph& graph() const;
-  // Positions among the graph's inputs and outputs. The error lists the names.
+  // These give the position of a graph input or output. If none has that name,
+  // the error lists the names that exist.
   absl::StatusOr<int> FindInput(absl::string_view name) const;
   absl::StatusOr<int> FindOutput(absl::string_view name) const;
 
   // `inputs` are in the order of graph().inputs(), with an empty Tensor for one
-  // that is to keep its default. The outputs, in the order of
-  // graph().outputs(), are the caller's. But for what `options` lends, inputs
-  // are only read and outputs share memory with nothing. An error leaves the
-  // inputs as they were, unless it says otherwise.
+  // that is to keep its default. The outputs are in the order of
+  // graph().outputs(), and belong to the caller. Unless `options` lends memory
+  // to the run, the inputs are only read and the outputs share memory with
+  // nothing. An error leaves the inputs as they were, unless it says otherwise.
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs,
                                           const RunOptions& options = {}) const;
   // The same, by name.

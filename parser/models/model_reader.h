@@ -12,13 +12,14 @@
 
 namespace opforge {
 
-// A format other than ONNX, which LoadModel, ParseModel and StoredModel tell by
-// content. What no reader recognizes is read as ONNX.
+// Reads a format other than ONNX. LoadModel, ParseModel and StoredModel choose
+// the reader by the contents of the file, and read it as ONNX if none
+// recognizes it.
 struct ModelReader {
-  // As in "cannot load 'a.pb' as a TensorFlow graph". It is also the
-  // SourceFile::contents of such a file.
+  // What a message calls the format, as in "cannot load 'a.pb' as a TensorFlow
+  // graph". It is also the SourceFile::contents of such a file.
   const char* noun;
-  // It sees every model that is loaded, so it is quick to refuse.
+  // It is called for every model that is loaded, so it must refuse quickly.
   bool (*recognizes)(absl::string_view bytes);
   // The graph keeps no reference to `bytes`, and is not verified. DataLoss is
   // for bytes that cannot be read.
@@ -26,14 +27,15 @@ struct ModelReader {
                                                  const LoadOptions& options);
   // The same, but the graph may point into `bytes`. Null to use `read`.
   decltype(read) view = nullptr;
-  // What StoredModel::Annotate writes.
+  // The format in which StoredModel::Annotate writes such a model.
   ModelFormat saved_as = ModelFormat::kOnnx;
 };
 
-// For the initializer of a static. No bytes are recognized by two readers.
+// Call it from the initializer of a static variable. No two readers may
+// recognize the same bytes.
 bool RegisterModelReader(const ModelReader& reader);
 
-// Null for ONNX.
+// Gives null if no reader recognizes the bytes, which are then read as ONNX.
 const ModelReader* FindModelReader(absl::string_view bytes);
 
 }  // namespace opforge
