@@ -11,7 +11,7 @@
 #include "cli/output.h"
 #include "graph/base/diagnostic.h"
 #include "parser/model_file.h"
-#include "shape_infer/input_dims.h"
+#include "passes/input_dims.h"
 #include "shape_infer/shape_inference.h"
 
 namespace opforge::cli {

@@ -85,6 +85,7 @@ set(OPFORGE_PUBLIC_HEADERS
   parser/tensorflow_hook.h
   passes/builtin.h
   passes/indexing_passes.h
+  passes/input_dims.h
   passes/match.h
   passes/pass.h
   passes/rewriter.h
@@ -94,7 +95,6 @@ set(OPFORGE_PUBLIC_HEADERS
   runtime/profile.h
   runtime/session.h
   runtime/worker_pool.h
-  shape_infer/input_dims.h
   shape_infer/run_conditions.h
   shape_infer/shape_inference.h
   testing/include/runtime/opcheck.h

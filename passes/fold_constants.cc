@@ -14,7 +14,7 @@
 #include "graph/status.h"
 #include "passes/builtin.h"
 #include "passes/constant_expression.h"
-#include "shape_infer/disputes/dispute.h"
+#include "passes/disputes/dispute.h"
 
 namespace opforge {
 namespace {

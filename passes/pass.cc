@@ -9,6 +9,7 @@
 #include "graph/registry.h"
 #include "graph/status.h"
 #include "graph/verify.h"
+#include "passes/disputes/dispute.h"
 #include "shape_infer/shape_inference.h"
 
 namespace opforge {
@@ -155,7 +156,8 @@ absl::StatusOr<PassReport> RunRounds(Graph& graph,
                              {.trust_input_defaults = false,
                               .exact = true,
                               .trust_stored_shapes = false,
-                              .trust_axis_names = options.trust_axis_names});
+                              .trust_axis_names = options.trust_axis_names,
+                              .find_dispute = FindDispute});
     if (const absl::Status status = inference.Run().status(); !status.ok()) {
       return report.rounds == 0 ? status
                                 : WithContext("after rewriting", status);

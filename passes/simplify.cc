@@ -6,8 +6,8 @@
 #include "graph/base/out_of_memory.h"
 #include "graph/dims/dim_expr.h"
 #include "graph/status.h"
+#include "passes/input_dims.h"
 #include "shape_infer/engine/stored_types.h"
-#include "shape_infer/input_dims.h"
 
 namespace opforge {
 namespace {

@@ -15,10 +15,10 @@
 #include "graph/status.h"
 #include "parser/model_file.h"
 #include "parser/models/model_reader.h"
+#include "passes/input_dims.h"
 #include "passes/simplify.h"
 #include "python/bindings.h"
 #include "python/fork_delay.h"
-#include "shape_infer/input_dims.h"
 #include "shape_infer/run_conditions.h"
 #include "shape_infer/shape_inference.h"
 

@@ -18,6 +18,15 @@
 
 namespace opforge {
 
+// Which part of a node's result differs from one runtime to another.
+enum class Dispute : uint8_t {
+  kNone,
+  // Runtimes agree on the shapes of the outputs, but not on their elements.
+  kElements,
+  // They agree only on the ranks and the element types.
+  kSizes,
+};
+
 struct InferenceOptions {
   // Sizes for named dims. A name that no shape has is an error.
   std::map<std::string, int64_t> dims;
@@ -39,6 +48,9 @@ struct InferenceOptions {
   // other value gets a warning and the right type, unless this is set. A
   // checker sets it, because runtimes refuse the model as it stands.
   bool check_stored_element_types = false;
+  // If set, this is asked about each node after its shape rule, and what it
+  // disputes stays unknown. Passes set it, as they write results into models.
+  Dispute (*find_dispute)(InferContext&) = nullptr;
 };
 
 // Something that a node needs of the sizes and that could not be proved.

@@ -1,6 +1,7 @@
 #include "graph/ir.h"
 
 #include <algorithm>
+#include <array>
 #include <list>
 
 #include "absl/strings/str_cat.h"
@@ -16,11 +17,20 @@ namespace {
 // Views of the names in the Op or Function that it leads to.
 using QualifiedName = std::pair<absl::string_view, absl::string_view>;
 
+uint8_t QuickHash(absl::string_view name) {
+  if (name.empty()) return 0;
+  return static_cast<uint8_t>(name.size() * 61 + name.front() * 29 +
+                              name[name.size() / 2] * 7 + name.back());
+}
+
 }  // namespace
 
 struct Graph::Opsets {
   std::map<std::string, int> versions;
   HashMap<QualifiedName, const Op*> found;
+  // The op last found for each QuickHash of a name. A model asks for the same
+  // few ops thousands of times, and this spares most of them the table above.
+  std::array<const Op*, 256> recent = {};
 };
 
 struct Graph::Shared {
@@ -121,6 +131,7 @@ absl::Span<const std::unique_ptr<Function>> Graph::functions() const {
 void Graph::SetOpset(absl::string_view domain, int version) {
   opsets_->versions[std::string(domain)] = version;
   opsets_->found.clear();
+  opsets_->recent = {};
 }
 
 const std::map<std::string, int>& Graph::opsets() const {
@@ -128,9 +139,14 @@ const std::map<std::string, int>& Graph::opsets() const {
 }
 
 const Op& Graph::FindOp(absl::string_view domain, absl::string_view name) {
+  const Op*& recent = opsets_->recent[QuickHash(name)];
+  if (recent != nullptr && recent->name == name && recent->domain == domain) {
+    return *recent;
+  }
   if (const auto found = opsets_->found.find({domain, name});
       found != opsets_->found.end()) {
-    return *found->second;
+    recent = found->second;
+    return *recent;
   }
   std::optional<int> version;
   if (const auto set = opsets().find(std::string(domain));
@@ -146,7 +162,8 @@ const Op& Graph::FindOp(absl::string_view domain, absl::string_view name) {
                       shared_->Explain(op.status(), domain, name, version)});
   }
   opsets_->found[{(*op)->domain, (*op)->name}] = *op;
-  return **op;
+  recent = *op;
+  return *recent;
 }
 
 Value* Graph::AddValue(std::string name) {
@@ -243,11 +260,13 @@ Node* Graph::AddNode(const Op& op, absl::Span<Value* const> inputs,
   Node& node = *nodes_.emplace_back(std::unique_ptr<Node>(
       new Node(this, shared_->num_nodes++, &op, std::move(name), location)));
   node.Touch();
-  node.inputs_.resize(inputs.size());
-  node.use_slots_.resize(inputs.size());
-  for (int i = 0; i < node.num_inputs(); ++i) node.Link(i, inputs[i]);
-  node.outputs_.assign(outputs.begin(), outputs.end());
-  for (int i = 0; i < node.num_outputs(); ++i) {
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    node.inputs_.push_back(nullptr);
+    node.use_slots_.push_back(0);
+    node.Link(i, inputs[i]);
+  }
+  for (int i = 0; i < std::ssize(outputs); ++i) {
+    node.outputs_.push_back(outputs[i]);
     if (outputs[i] == nullptr) continue;
     outputs[i]->producer_ = &node;
     outputs[i]->output_index_ = i;

@@ -268,6 +268,8 @@ void Node::SetAttr(absl::string_view name, AttrValue value) {
       std::find_if(attrs_.begin(), attrs_.end(),
                    [name](const Attribute& attr) { return attr.name == name; });
   if (found == attrs_.end()) {
+    // Most nodes have one attribute, and the others tend to set them all.
+    if (attrs_.size() == 1) attrs_.reserve(op_->attrs.size());
     attrs_.push_back({std::string(name), std::move(value)});
   } else {
     found->value = std::move(value);

@@ -14,7 +14,12 @@ namespace {
 
 struct TypeHash {
   size_t operator()(const ValueType* type) const {
-    return absl::HashOf(type->dtype, absl::MakeConstSpan(type->shape.dims()));
+    // This runs for every value, and hashing one word is the quickest.
+    uint64_t word = type->dtype;
+    for (const Dim dim : type->shape.dims()) {
+      word = (word + 1) * 0x9e3779b97f4a7c15 + dim.word();
+    }
+    return absl::HashOf(word);
   }
 };
 

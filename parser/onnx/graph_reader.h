@@ -30,6 +30,14 @@ struct ImportContext {
     AttrValue value;
     std::string foreign_fields;
   };
+  // An op, and the bytes of one of its attributes.
+  using AttributeKey = std::pair<const Op*, absl::string_view>;
+  struct AttributeHash {
+    size_t operator()(const AttributeKey& key) const {
+      return absl::Hash<absl::string_view>()(key.second) ^
+             (reinterpret_cast<uintptr_t>(key.first) >> 4);
+    }
+  };
 
   bool in_place() const { return layout != nullptr; }
   void Warn(std::string message) const;
@@ -44,9 +52,8 @@ struct ImportContext {
   TypeReader types;
   HashMap<const Op*, KnownOp> ops;
   HashSet<std::string> unlisted_domains;
-  // By their bytes. A model repeats a few attributes, constants among them,
-  // thousands of times.
-  HashMap<std::pair<const Op*, absl::string_view>, KnownAttribute> attributes;
+  // A model repeats a few attributes, constants among them, thousands of times.
+  HashMap<AttributeKey, KnownAttribute, AttributeHash> attributes;
 };
 
 // Fills one graph, from a GraphProto or a FunctionProto.
@@ -69,6 +76,8 @@ class GraphReader {
     absl::string_view overload;
     absl::InlinedVector<Value*, 8> inputs;
     absl::InlinedVector<absl::string_view, 8> attributes;
+    // Set if it is a Constant whose only attribute was read before.
+    const ImportContext::KnownAttribute* known_value = nullptr;
     size_t num_outputs = 0;
     std::string foreign_fields;
   };
@@ -93,7 +102,7 @@ class GraphReader {
   void WarnIfShadowing(absl::string_view name) const;
   void ScanNode(absl::string_view message, StoredNode& stored);
   absl::Status AddNode(absl::string_view message);
-  absl::StatusOr<bool> AddLazyConstant(const StoredNode& stored, Value* output);
+  absl::StatusOr<bool> AddLazyConstant(StoredNode& stored, Value* output);
   absl::Status FinishNode(StoredNode& stored, Node& node);
   absl::Status AddAttribute(absl::string_view message, Node& node,
                             std::string& foreign);

@@ -134,7 +134,8 @@ void GraphReader::ScanNode(absl::string_view message, StoredNode& stored) {
 }
 
 absl::Status GraphReader::AddNode(absl::string_view message) {
-  StoredNode stored{.message = message};
+  StoredNode stored;
+  stored.message = message;
   ScanNode(message, stored);
   const absl::Span<Value* const> outputs(
       layout_.node_outputs.data() + next_output_, stored.num_outputs);
@@ -169,17 +170,20 @@ absl::Status GraphReader::AddNode(absl::string_view message) {
 
 // An attribute holds its tensor loaded. So where weights are to stay in place,
 // or are not there, a Constant node becomes a constant value.
-absl::StatusOr<bool> GraphReader::AddLazyConstant(const StoredNode& stored,
+absl::StatusOr<bool> GraphReader::AddLazyConstant(StoredNode& stored,
                                                   Value* output) {
   if (output == nullptr || ImportedDomain(stored.domain) != kOnnxDomain ||
       !stored.inputs.empty() || stored.attributes.size() != 1) {
     return false;
   }
   const absl::string_view message = stored.attributes[0];
-  if (message.size() <= kMaxCachedAttributeBytes &&
-      context_.attributes.contains(
-          {&graph_.FindOp(kOnnxDomain, stored.op_type), message})) {
-    return false;
+  if (message.size() <= kMaxCachedAttributeBytes && stored.overload.empty()) {
+    const auto found = context_.attributes.find(
+        {&graph_.FindOp(kOnnxDomain, stored.op_type), message});
+    if (found != context_.attributes.end()) {
+      stored.known_value = &found->second;
+      return false;
+    }
   }
   const absl::StatusOr<StoredAttribute> attr =
       StoredAttribute::Read(message, *context_.source.external_files);
@@ -210,7 +214,10 @@ absl::Status GraphReader::FinishNode(StoredNode& stored, Node& node) {
   }
   for (const absl::string_view attribute : stored.attributes) {
     OPFORGE_RETURN_IF_ERROR(
-        AddAttribute(attribute, node, stored.foreign_fields));
+        stored.known_value != nullptr
+            ? SetKnownAttribute(*stored.known_value, node,
+                                stored.foreign_fields)
+            : AddAttribute(attribute, node, stored.foreign_fields));
   }
   if (!stored.foreign_fields.empty()) {
     std::string foreign;

@@ -7,6 +7,37 @@
 #include "absl/strings/str_cat.h"
 
 namespace opforge::wire {
+namespace {
+
+using google::protobuf::io::CodedInputStream;
+
+CodedInputStream StreamOver(absl::string_view bytes) {
+  return CodedInputStream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                          static_cast<int>(bytes.size()));
+}
+
+// Sets `value` to the field's number, or to the length of its bytes.
+bool ReadFieldValue(uint32_t tag, CodedInputStream& stream, uint64_t& value) {
+  switch (tag & 7) {
+    case kVarint:
+      return stream.ReadVarint64(&value);
+    case kBytes:
+      return stream.ReadVarint64(&value) && value <= kMaxMessageBytes &&
+             stream.Skip(static_cast<int>(value));
+    case kFixed64:
+      return stream.ReadLittleEndian64(&value);
+    case kFixed32: {
+      uint32_t word = 0;
+      const bool is_read = stream.ReadLittleEndian32(&word);
+      value = word;
+      return is_read;
+    }
+    default:
+      return false;
+  }
+}
+
+}  // namespace
 
 static_assert(std::endian::native == std::endian::little,
               "Elements are copied to and from files as they are.");
@@ -27,14 +58,12 @@ absl::Status InParts(absl::string_view what) {
                    "the onnx package to join them"));
 }
 
-bool FieldReader::ReadFixed() {
-  if ((tag_ & 7) == kFixed64) return stream_.ReadLittleEndian64(&integer_);
-  uint32_t word = 0;
-  if ((tag_ & 7) != kFixed32 || !stream_.ReadLittleEndian32(&word)) {
-    return false;
-  }
-  integer_ = word;
-  return true;
+bool FieldReader::ReadAnyField() {
+  CodedInputStream stream = StreamOver(message_.substr(begin_));
+  tag_ = stream.ReadTagNoLastTag();
+  damaged_ = number() == 0 || !ReadFieldValue(tag_, stream, integer_);
+  end_ = begin_ + stream.CurrentPosition();
+  return !damaged_;
 }
 
 absl::Status FieldReader::AppendTo(std::vector<int64_t>& values) const {
@@ -42,10 +71,11 @@ absl::Status FieldReader::AppendTo(std::vector<int64_t>& values) const {
     values.push_back(integer());
     return absl::OkStatus();
   }
-  FieldReader packed(bytes());
-  while (packed.stream_.CurrentPosition() < integer()) {
-    if (!packed.stream_.ReadVarint64(&packed.integer_)) return Damaged();
-    values.push_back(packed.integer());
+  CodedInputStream packed = StreamOver(bytes());
+  while (packed.CurrentPosition() < integer()) {
+    uint64_t value = 0;
+    if (!packed.ReadVarint64(&value)) return Damaged();
+    values.push_back(static_cast<int64_t>(value));
   }
   return absl::OkStatus();
 }

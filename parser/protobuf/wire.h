@@ -35,19 +35,13 @@ absl::Status InParts(absl::string_view what);
 class FieldReader {
  public:
   // `message` is no longer than kMaxMessageBytes.
-  explicit FieldReader(absl::string_view message)
-      : message_(message),
-        stream_(reinterpret_cast<const uint8_t*>(message.data()),
-                static_cast<int>(message.size())) {}
+  explicit FieldReader(absl::string_view message) : message_(message) {}
 
   // False at the end, or at damage: see status().
   bool Next() {
     begin_ = end_;
     if (begin_ == message_.size()) return false;
-    tag_ = stream_.ReadTagNoLastTag();
-    damaged_ = number() == 0 || !ReadValue();
-    end_ = stream_.CurrentPosition();
-    return !damaged_;
+    return ReadShortField() || ReadAnyField();
   }
   absl::Status status() const {
     return damaged_ ? Damaged() : absl::OkStatus();
@@ -71,18 +65,21 @@ class FieldReader {
   absl::Status AppendTo(std::vector<float>& values) const;
 
  private:
-  bool ReadValue() {
-    if (has_bytes()) {
-      return stream_.ReadVarint64(&integer_) && integer_ <= message_.size() &&
-             stream_.Skip(static_cast<int>(integer_));
-    }
-    return (tag_ & 7) == kVarint ? stream_.ReadVarint64(&integer_)
-                                 : ReadFixed();
+  // In nearly every field, the tag takes one byte, and so does the length or
+  // the integer. This reads only such a field, and is false for any other.
+  bool ReadShortField() {
+    const size_t left = message_.size() - begin_;
+    if (left < 2) return false;
+    tag_ = static_cast<uint8_t>(message_[begin_]);
+    integer_ = static_cast<uint8_t>(message_[begin_ + 1]);
+    const size_t size = has_bytes() ? 2 + integer_ : 2;
+    end_ = begin_ + size;
+    return (tag_ | integer_) < 0x80 && number() != 0 && size <= left &&
+           (has_bytes() || (tag_ & 7) == kVarint);
   }
-  bool ReadFixed();
+  bool ReadAnyField();
 
   absl::string_view message_;
-  google::protobuf::io::CodedInputStream stream_;
   size_t begin_ = 0;
   size_t end_ = 0;
   uint32_t tag_ = 0;

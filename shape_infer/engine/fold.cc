@@ -9,7 +9,6 @@
 #include "graph/dims/dim_expr.h"
 #include "graph/evaluate.h"
 #include "graph/kernel.h"
-#include "shape_infer/disputes/dispute.h"
 #include "shape_infer/engine/knowledge.h"
 
 namespace opforge {
@@ -140,13 +139,6 @@ absl::StatusOr<bool> FoldElements(const FoldRequest& request,
                       : MoveSymbols(request, outputs);
 }
 
-void ForgetSizes(InferContext& context, absl::Span<Knowledge* const> outputs) {
-  for (Knowledge* output : outputs) {
-    if (output == nullptr) continue;
-    for (Dim& dim : output->type.shape.dims()) dim = context.NewSize();
-  }
-}
-
 // A product of different sizes counts elements, and so fits 64 bits. A huge
 // factor or a high power shows other arithmetic, such as a hash of a size.
 bool MayLeave64Bits(Dim element) {
@@ -206,10 +198,6 @@ absl::Status InferElements(const FoldRequest& request,
                            absl::Span<Knowledge* const> outputs) {
   InferContext& context = request.context;
   const bool exact = context.reasoner()->is_exact();
-  const Dispute dispute = exact ? FindDispute(context) : Dispute::kNone;
-  if (dispute == Dispute::kSizes) ForgetSizes(context, outputs);
-  if (dispute != Dispute::kNone) return absl::OkStatus();
-
   OPFORGE_ASSIGN_OR_RETURN(const bool folded, FoldElements(request, outputs));
   const Rule& value_rule = context.node().op().value_rule;
   if (folded || !value_rule) return absl::OkStatus();

@@ -22,9 +22,7 @@ struct FoldRequest {
 // An error is the model's, such as an index out of range. An output that is
 // left out is null.
 //
-// Passes write the results of exact inference into models. So there it leaves
-// unknown what is disputed (see shape_infer/disputes/dispute.h), and arithmetic
-// on sizes that may wrap.
+// Exact inference leaves unknown any arithmetic on sizes that may wrap.
 absl::Status InferElements(const FoldRequest& request,
                            absl::Span<Knowledge* const> outputs);
 

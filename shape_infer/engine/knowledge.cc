@@ -145,7 +145,10 @@ bool IsResolved(const Knowledge& knowledge, DimTable& table) {
   }
   const Dims& dims = knowledge.type.shape.dims();
   const absl::Span<const Dim> elements = SymbolicElements(knowledge);
-  return std::all_of(dims.begin(), dims.end(), stays) &&
+  for (const Dim dim : dims) {
+    if (!stays(dim)) return false;
+  }
+  return elements.empty() ||
          std::all_of(elements.begin(), elements.end(), stays);
 }
 

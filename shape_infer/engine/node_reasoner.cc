@@ -23,6 +23,12 @@ constexpr size_t kMaxExplained = 200;
 // Tracing runs the rule once for each input dim, so it skips very wide nodes.
 constexpr int kMaxInputsExplained = 1000;
 
+// Copying this is quicker than making a new one, which clears every byte.
+const Knowledge& NoKnowledge() {
+  static const auto* const none = new Knowledge;
+  return *none;
+}
+
 // A call replaces each reference to a function's attribute with its value, so a
 // node that still has one lies outside any function.
 absl::Status RefuseReferences(const Node& node) {
@@ -45,8 +51,8 @@ NodeReasoner::NodeReasoner(Walker& walker, Node& node)
       inputs_(node.num_inputs()),
       input_types_(node.num_inputs()),
       constants_(node.num_inputs()),
-      output_types_(node.num_outputs()),
-      outputs_(node.num_outputs()) {
+      output_types_(node.num_outputs(), NoKnowledge().type),
+      outputs_(node.num_outputs(), NoKnowledge()) {
   for (int i = 0; i < node.num_inputs(); ++i) ReadInput(i);
 }
 
@@ -135,6 +141,15 @@ absl::Status NodeReasoner::InferDeclared() {
   if (op.shape_rules.empty()) UseStoredTypes();
   SettleOutputs();
 
+  if (const auto find_dispute = walker_.options().find_dispute) {
+    const Dispute dispute = find_dispute(context);
+    for (int i = 0; dispute == Dispute::kSizes && i < node_.num_outputs();
+         ++i) {
+      if (node_.output(i) == nullptr) continue;
+      for (Dim& dim : outputs_[i].type.shape.dims()) dim = context.NewSize();
+    }
+    if (dispute != Dispute::kNone) return absl::OkStatus();
+  }
   absl::InlinedVector<Knowledge*, 2> wanted;
   for (int i = 0; i < node_.num_outputs(); ++i) {
     wanted.push_back(node_.output(i) != nullptr ? &outputs_[i] : nullptr);

@@ -13,10 +13,11 @@
 #include "shape_infer/engine/stored_types.h"
 #include "shape_infer/engine/unchecked.h"
 #include "shape_infer/engine/walker.h"
-#include "shape_infer/input_dims.h"
 
 namespace opforge {
 namespace {
+
+using UnboundDims = decltype(InferenceOptions::dims);
 
 // How many findings of each kind there were at some point of a run.
 struct Mark {
@@ -87,7 +88,7 @@ class ShapeInference::Engine {
     InferenceReport report;
     Walker walker(graph_, states_, findings_, run_, options_);
     SeedValues(walker);
-    DimSizes unbound = options_.dims;
+    UnboundDims unbound = options_.dims;
     BindInputs(unbound, walker);
     const absl::StatusOr<std::vector<Node*>> order = TopologicalOrder(graph_);
     if (order.ok()) {
@@ -166,7 +167,7 @@ class ShapeInference::Engine {
   }
 
   // Gives sizes to the inputs' dims, and takes their names out of `unbound`.
-  void BindInputs(DimSizes& unbound, Walker& walker) {
+  void BindInputs(UnboundDims& unbound, Walker& walker) {
     if (!unbound.empty()) Bind(InputSymbols(), unbound, walker);
     for (Value* input : graph_.inputs()) {
       input->set_type(MapDims(states_[*input].knowledge.type,
@@ -176,7 +177,7 @@ class ShapeInference::Engine {
 
   // Gives sizes to names that only computed values have, such as "nonzero_0".
   // False if a name is left over.
-  bool BindComputed(DimSizes& unbound, Walker& walker) {
+  bool BindComputed(UnboundDims& unbound, Walker& walker) {
     NamedSymbols symbols;
     ForEachValue(graph_, [&](Value& value) { symbols.Add(value.type()); });
     if (Bind(symbols, unbound, walker)) {
@@ -212,7 +213,7 @@ class ShapeInference::Engine {
 
   // Assumes the sizes in `unbound` whose names `symbols` has, and takes them
   // out. Says whether there was one, and all were possible.
-  bool Bind(const NamedSymbols& symbols, DimSizes& unbound, Walker& walker) {
+  bool Bind(const NamedSymbols& symbols, UnboundDims& unbound, Walker& walker) {
     bool possible = true;
     const size_t num_bound = std::erase_if(unbound, [&](const auto& entry) {
       const auto& [name, size] = entry;
@@ -241,16 +242,16 @@ class ShapeInference::Engine {
     for (Node* node : order) {
       NodeRecord& record = records_[node->id()];
       const NodeRecord before = record.run == run_ - 1 ? record : NodeRecord();
-      const Mark begin = Mark::EndOf(findings_);
-      bool quiet = true;
+      record.run = run_;
+      record.begin = Mark::EndOf(findings_);
       if (before.run == 0 || IsAffected(*node, before)) {
         ++num_inferred;
-        quiet = walker.InferTopLevel(
+        record.quiet = walker.InferTopLevel(
             *node, Part(earlier_.symbols, before, &Mark::symbols));
       } else {
         Repeat(before);
       }
-      record = {run_, begin, Mark::EndOf(findings_), quiet};
+      record.end = Mark::EndOf(findings_);
       if (run_ > 1) NoteChangedFacts(before, record);
     }
     return num_inferred;

@@ -13,7 +13,14 @@
 namespace opforge {
 
 bool Walker::InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols) {
+  // A dispute may depend on the node's users, which twins do not share.
+  const std::optional<uint64_t> hash =
+      options_.find_dispute == nullptr ? twins_.HashOf(node) : std::nullopt;
+  if (hash && CopyFromTwin(node, *hash)) return true;
+
   earlier_symbols_ = earlier_symbols;
+  const int64_t epoch = table_.epoch();
+  const size_t num_findings = findings_.size();
   const bool had_budget = nested_visits_ <= max_nested_visits_;
   const FaultLog::Position start = log_.position();
   const bool sound = NodeReasoner(*this, node).Infer();
@@ -23,7 +30,22 @@ bool Walker::InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols) {
                    "loops and function calls expand to more than the limit of ",
                    max_nested_visits_, " nodes")));
   }
-  return sound && log_.position().diagnostics == start.diagnostics;
+  const bool quiet = sound && log_.position().diagnostics == start.diagnostics;
+  if (hash && quiet && table_.epoch() == epoch &&
+      findings_.size() == num_findings) {
+    twins_.Add(node, *hash);
+  }
+  return quiet;
+}
+
+bool Walker::CopyFromTwin(const Node& node, uint64_t hash) {
+  const Knowledge* known = twins_.Find(node, hash);
+  if (known == nullptr) return false;
+  // A stale stored type has to be reported, which a NodeReasoner does.
+  const ValueType* stored = node.output()->declared_type();
+  if (stored != nullptr && IsStale(*stored, known->type)) return false;
+  Store(*node.output(), Knowledge(*known));
+  return true;
 }
 
 void Walker::SeedValue(const Value& value) {

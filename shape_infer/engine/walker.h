@@ -14,12 +14,15 @@
 #include "graph/ir.h"
 #include "shape_infer/engine/fault_log.h"
 #include "shape_infer/engine/knowledge.h"
+#include "shape_infer/engine/twin_finder.h"
 #include "shape_infer/shape_inference.h"
 
 namespace opforge {
 
 // What one inference learns besides types, in graph order.
 struct Findings {
+  size_t size() const { return facts.size() + symbols.size(); }
+
   // One with no rule is true by construction, and not shown to users.
   std::vector<Requirement> facts;
   std::vector<Dim> symbols;
@@ -42,6 +45,7 @@ class Walker {
         table_(graph.dim_table()),
         states_(states),
         findings_(findings),
+        twins_(states, table_),
         run_(run),
         options_(options),
         max_nested_visits_(kNestedVisits +
@@ -109,6 +113,7 @@ class Walker {
  private:
   using Visit = Reasoner::Visit;
 
+  bool CopyFromTwin(const Node& node, uint64_t hash);
   std::optional<std::vector<Knowledge>> InferGraph(
       Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
       absl::Span<const Condition> given);
@@ -120,6 +125,7 @@ class Walker {
   DimTable& table_;
   ValueStates& states_;
   Findings& findings_;
+  TwinFinder twins_;
   FaultLog log_;
   int run_;
   const InferenceOptions& options_;

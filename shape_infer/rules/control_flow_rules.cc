@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "graph/dims/alternatives.h"
 #include "graph/dims/dim_expr.h"
 #include "graph/dims/dim_table.h"
 #include "graph/evaluation/narrow_types.h"
@@ -13,7 +14,6 @@
 #include "graph/infer_context.h"
 #include "graph/ir.h"
 #include "ops_proto/domains.h"
-#include "shape_infer/conditions/alternatives.h"
 #include "shape_infer/engine/knowledge.h"
 #include "shape_infer/engine/stored_types.h"
 #include "shape_infer/rules/join.h"

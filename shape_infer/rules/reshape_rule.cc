@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <optional>
 
+#include "graph/dims/alternatives.h"
 #include "graph/dims/dim_expr.h"
 #include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
 #include "ops_proto/domains.h"
-#include "shape_infer/conditions/alternatives.h"
 #include "shape_infer/rules/list_argument.h"
 
 namespace opforge::onnx {

@@ -8,11 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include "graph/dims/alternatives.h"
 #include "graph/evaluation/narrow_types.h"
 #include "graph/infer_context.h"
 #include "ops_proto/domains.h"
 #include "ops_proto/onnx/axes.h"
-#include "shape_infer/conditions/alternatives.h"
 #include "shape_infer/rules/operands.h"
 
 namespace opforge::onnx {

@@ -4,11 +4,11 @@
 #include <utility>
 #include <vector>
 
+#include "graph/dims/alternatives.h"
 #include "graph/dims/dim_expr.h"
 #include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
 #include "ops_proto/domains.h"
-#include "shape_infer/conditions/alternatives.h"
 #include "shape_infer/engine/knowledge.h"
 #include "shape_infer/values/extremes.h"
 

@@ -4,7 +4,7 @@
 
 #include "graph/dims/dim_table.h"
 #include "gtest/gtest.h"
-#include "shape_infer/input_dims.h"
+#include "passes/input_dims.h"
 #include "shape_infer/run_conditions.h"
 #include "shape_infer/shape_inference.h"
 #include "testing/matchers.h"

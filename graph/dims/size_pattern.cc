@@ -2,7 +2,7 @@
 // period once the symbol is large. So trying every size up to there shows
 // exactly which are allowed, however tangled the conditions are.
 
-#include "shape_infer/conditions/size_pattern.h"
+#include "graph/dims/size_pattern.h"
 
 #include <algorithm>
 #include <cstdlib>

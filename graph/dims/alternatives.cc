@@ -1,4 +1,4 @@
-#include "shape_infer/conditions/alternatives.h"
+#include "graph/dims/alternatives.h"
 
 #include <algorithm>
 #include <cstdlib>

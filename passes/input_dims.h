@@ -1,5 +1,5 @@
-#ifndef OPFORGE_SHAPE_INFER_INPUT_DIMS_H_
-#define OPFORGE_SHAPE_INFER_INPUT_DIMS_H_
+#ifndef OPFORGE_PASSES_INPUT_DIMS_H_
+#define OPFORGE_PASSES_INPUT_DIMS_H_
 
 // Edits of what a graph declares about its inputs.
 
@@ -40,4 +40,4 @@ struct InputClaims {
 
 #pragma GCC visibility pop
 
-#endif  // OPFORGE_SHAPE_INFER_INPUT_DIMS_H_
+#endif  // OPFORGE_PASSES_INPUT_DIMS_H_

@@ -8,7 +8,7 @@
 
 #include "graph/dims/condition.h"
 #include "ops_proto/domains.h"
-#include "shape_infer/disputes/dispute.h"
+#include "passes/disputes/dispute.h"
 
 namespace opforge::onnx {
 namespace {

@@ -1,4 +1,4 @@
-#include "shape_infer/input_dims.h"
+#include "passes/input_dims.h"
 
 #include <vector>
 

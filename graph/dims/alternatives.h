@@ -1,5 +1,5 @@
-#ifndef OPFORGE_SHAPE_INFER_CONDITIONS_ALTERNATIVES_H_
-#define OPFORGE_SHAPE_INFER_CONDITIONS_ALTERNATIVES_H_
+#ifndef OPFORGE_GRAPH_DIMS_ALTERNATIVES_H_
+#define OPFORGE_GRAPH_DIMS_ALTERNATIVES_H_
 
 // A condition that has alternatives, such as "n == 0 or m % 4 == 0" for a loop
 // that runs n times. It is an ordinary Condition, `min(n, m % 4) <= 0`, so it
@@ -23,4 +23,4 @@ std::string ReadableText(const Condition& condition);
 
 }  // namespace opforge
 
-#endif  // OPFORGE_SHAPE_INFER_CONDITIONS_ALTERNATIVES_H_
+#endif  // OPFORGE_GRAPH_DIMS_ALTERNATIVES_H_

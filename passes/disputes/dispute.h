@@ -1,5 +1,5 @@
-#ifndef OPFORGE_SHAPE_INFER_DISPUTES_DISPUTE_H_
-#define OPFORGE_SHAPE_INFER_DISPUTES_DISPUTE_H_
+#ifndef OPFORGE_PASSES_DISPUTES_DISPUTE_H_
+#define OPFORGE_PASSES_DISPUTES_DISPUTE_H_
 
 // A result is disputed where the op's specification leaves it open, or where
 // runtimes disagree on it. An example is a cast of 300.0 to uint8. opforge's
@@ -11,16 +11,9 @@
 #include "graph/infer_context.h"
 #include "graph/specs/op_domain.h"
 #include "graph/status.h"
+#include "shape_infer/shape_inference.h"
 
 namespace opforge {
-
-enum class Dispute : uint8_t {
-  kNone,
-  // Runtimes agree on the shapes of the outputs, but not on their elements.
-  kElements,
-  // They agree only on the ranks and the element types.
-  kSizes,
-};
 
 // What is disputed about a node that its shape rule has accepted, judging by
 // the inputs that `context` knows.
@@ -56,4 +49,4 @@ struct DisputeRegistrar {
 #define REG_ROUNDING(op, rounding) \
   REG_DISPUTE_RULE(op, ::opforge::Rounding::rounding)
 
-#endif  // OPFORGE_SHAPE_INFER_DISPUTES_DISPUTE_H_
+#endif  // OPFORGE_PASSES_DISPUTES_DISPUTE_H_

@@ -1,5 +1,5 @@
-#ifndef OPFORGE_SHAPE_INFER_CONDITIONS_SIZE_PATTERN_H_
-#define OPFORGE_SHAPE_INFER_CONDITIONS_SIZE_PATTERN_H_
+#ifndef OPFORGE_GRAPH_DIMS_SIZE_PATTERN_H_
+#define OPFORGE_GRAPH_DIMS_SIZE_PATTERN_H_
 
 #include <optional>
 #include <string>
@@ -24,4 +24,4 @@ std::optional<std::vector<SizeClause>> DescribeSizes(
 
 }  // namespace opforge
 
-#endif  // OPFORGE_SHAPE_INFER_CONDITIONS_SIZE_PATTERN_H_
+#endif  // OPFORGE_GRAPH_DIMS_SIZE_PATTERN_H_

@@ -5,7 +5,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "ops_proto/domains.h"
-#include "shape_infer/disputes/dispute.h"
+#include "passes/disputes/dispute.h"
 
 namespace opforge::onnx {
 namespace {

@@ -1,4 +1,4 @@
-#include "shape_infer/disputes/dispute.h"
+#include "passes/disputes/dispute.h"
 
 #include <algorithm>
 #include <cmath>

@@ -6,10 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "graph/base/hash_table.h"
+#include "graph/dims/alternatives.h"
 #include "graph/dims/dim_table.h"
+#include "graph/dims/size_pattern.h"
 #include "graph/evaluation/narrow_types.h"
-#include "shape_infer/conditions/alternatives.h"
-#include "shape_infer/conditions/size_pattern.h"
 
 namespace opforge {
 namespace {
