@@ -65,10 +65,15 @@ class TypeEncoder {
   const std::string& DimField(Dim dim) {
     std::string& field = dims_[dim];
     if (field.empty()) {
-      ArenaMessage<DimProto> proto;
-      SetDim(dim, *proto);
-      wire::AppendBytes(ShapeProto::kDimFieldNumber, proto->SerializeAsString(),
-                        field);
+      std::string message;
+      if (dim.is_constant()) {
+        wire::AppendInteger(DimProto::kDimValueFieldNumber, dim.value(),
+                            message);
+      } else if (dim.is_symbolic()) {
+        wire::AppendBytes(DimProto::kDimParamFieldNumber, dim.ToString(),
+                          message);
+      }
+      wire::AppendBytes(ShapeProto::kDimFieldNumber, message, field);
     }
     return field;
   }

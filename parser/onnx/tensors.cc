@@ -259,6 +259,7 @@ absl::Status NameTensor(const StoredTensor& tensor,
 
 absl::Status ReadDense(ExternalFiles& files, StoredTensor& tensor) {
   std::vector<int64_t> dims;
+  dims.reserve(4);  // Few tensors have more, so the list seldom has to grow.
   int64_t type_number = 0;
   bool is_external = false;
   wire::FieldReader field(tensor.message);

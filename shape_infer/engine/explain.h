@@ -10,11 +10,10 @@
 
 namespace opforge {
 
-// For a node whose rule failed: a line for each input dim or
-// element that takes part in it, saying where that came from.
-std::vector<std::string> ExplainFault(const Node& node,
-
-                                      ValueStates& states, DimTable& table);
+// Explains why the rule of `node` failed. It gives a line for each input dim or
+// element that takes part in the fault, saying where that came from.
+std::vector<std::string> ExplainFault(const Node& node, ValueStates& states,
+                                      DimTable& table);
 
 }  // namespace opforge
 

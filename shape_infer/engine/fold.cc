@@ -26,7 +26,8 @@ bool IsMoved(const Node& node, const Kernel& kernel, int index) {
                      });
 }
 
-// Only a fault of the model is worth reporting; the rest just goes unfolded.
+// Says whether a kernel gave the elements. Only a fault of the model is an
+// error; after any other failure, the elements just stay unknown.
 absl::StatusOr<bool> Outcome(const absl::Status& status) {
   if (absl::IsInvalidArgument(status)) return status;
   return status.ok();

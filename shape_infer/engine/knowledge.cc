@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "graph/dims/dim_expr.h"
+#include "graph/evaluation/element_math.h"
 #include "graph/evaluation/narrow_types.h"
 
 namespace opforge {
@@ -28,11 +29,9 @@ Dim FloatAsDim(double value, DimTable& table) {
                       table);
 }
 
-// Exact, or nothing.
+// Gives nothing unless `dim` is a number that a float holds exactly.
 std::optional<double> DimAsFloat(Dim dim) {
-  const bool is_fraction = IsKind(dim, DimExpr::Kind::kFraction);
-  const Dim top = is_fraction ? dim.expr()->operands[0] : dim;
-  const Dim bottom = is_fraction ? dim.expr()->operands[1] : 1;
+  const auto [top, bottom] = Ratio(dim);
   if (!top.is_constant() || !bottom.is_constant() ||
       !Holds(LessEqual(FloatPeakOf(dim), kFloatRange.greatest))) {
     return std::nullopt;
@@ -152,6 +151,10 @@ bool IsResolved(const Knowledge& knowledge, DimTable& table) {
          std::all_of(elements.begin(), elements.end(), stays);
 }
 
+ValueType Resolved(const ValueType& type, DimTable& table) {
+  return MapDims(type, [&](Dim dim) { return table.Resolve(dim); });
+}
+
 Knowledge Resolved(const Knowledge& knowledge, DimTable& table) {
   return MapDims(knowledge, [&](Dim dim) { return table.Resolve(dim); });
 }
@@ -232,23 +235,6 @@ std::pair<Dim, Dim> ExtremesOf(const Knowledge& knowledge) {
     greatest = i == 0 ? element : Max(greatest, element);
   }
   return {least, greatest};
-}
-
-Dim MakeFraction(Dim numerator, Dim denominator, DimTable& table) {
-  if (numerator.is_unknown() || BoundsOf(denominator).lower <= 0) {
-    return Dim::Unknown();
-  }
-  if (const std::optional<Dim> whole = DivideExactly(numerator, denominator)) {
-    return *whole;
-  }
-  while (true) {
-    const std::optional<Dim> top = DivideExactly(numerator, 2);
-    const std::optional<Dim> bottom = DivideExactly(denominator, 2);
-    if (!top || !bottom) break;
-    numerator = *top;
-    denominator = *bottom;
-  }
-  return table.Intern(DimExpr::Kind::kFraction, {numerator, denominator});
 }
 
 }  // namespace opforge

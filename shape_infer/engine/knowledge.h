@@ -20,13 +20,13 @@ struct ValueState {
   // This stays as it was inferred. Facts that are learned later are applied
   // each time that it is read, so that they can be taken back.
   Knowledge knowledge;
-  // How many loops are around it.
+  // How many loops are around the value.
   int loop_depth = 0;
-  // The inference run that last changed it; 0 until one sets it.
+  // Which call of ShapeInference::Run() last changed it, counting from 1.
   int changed_in_run = 0;
-  // DimTable::epoch() when the facts were last seen to leave it as it is.
+  // While DimTable::epoch() equals this, no fact changes `knowledge`.
   int64_t resolved_in_epoch = -1;
-  // The symbols that stand for its unknown elements, kept from run to run.
+  // The symbols that stand for its unknown elements. Later calls reuse them.
   std::vector<Dim> symbols;
 };
 
@@ -55,6 +55,8 @@ Knowledge MapDims(const Knowledge& knowledge, absl::FunctionRef<Dim(Dim)> map);
 
 // Whether the facts leave every dim in it as it is.
 bool IsResolved(const Knowledge& knowledge, DimTable& table);
+// These give a copy with the facts applied: [n, k] becomes [n, 8] if k == 8.
+ValueType Resolved(const ValueType& type, DimTable& table);
 Knowledge Resolved(const Knowledge& knowledge, DimTable& table);
 
 bool SameKnowledge(const Knowledge& a, const Knowledge& b);
@@ -71,11 +73,8 @@ std::optional<Dims> ElementsAsDims(const Knowledge& knowledge, DimTable& table);
 // count.
 void StoreElements(absl::Span<const Dim> elements, Knowledge& knowledge);
 
-// The least and the greatest element, or unknown.
+// Gives the least and the greatest element. Either may be unknown.
 std::pair<Dim, Dim> ExtremesOf(const Knowledge& knowledge);
-
-// `numerator / denominator` as an element of a float tensor.
-Dim MakeFraction(Dim numerator, Dim denominator, DimTable& table);
 
 }  // namespace opforge
 

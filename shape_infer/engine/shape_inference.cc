@@ -19,7 +19,7 @@ namespace {
 
 using UnboundDims = decltype(InferenceOptions::dims);
 
-// How many findings of each kind there were at some point of a run.
+// A place in the Findings, given as how many of each kind come before it.
 struct Mark {
   static Mark EndOf(const Findings& findings) {
     return {findings.facts.size(), findings.symbols.size()};
@@ -29,12 +29,13 @@ struct Mark {
   size_t symbols = 0;
 };
 
-// What a top-level node added to the findings of the last run.
+// Says which findings a top-level node added, in the call of Run() numbered
+// `run`. They lie from `begin` up to `end`.
 struct NodeRecord {
   int run = 0;
   Mark begin;
   Mark end;
-  // Whether it had nothing to report.
+  // Whether the node had no fault and no warning.
   bool quiet = true;
 };
 
@@ -45,6 +46,8 @@ absl::Span<const T> Part(const std::vector<T>& all, const NodeRecord& record,
       record.begin.*kind, record.end.*kind - record.begin.*kind);
 }
 
+// Gives the symbols in `dim` as a set of 64 bits. Symbols may share a bit,
+// which only causes a node to be inferred again when it need not be.
 uint64_t SymbolBits(Dim dim) {
   return dim.is_symbolic() ? dim.expr()->symbol_bits : 0;
 }
@@ -59,9 +62,17 @@ uint64_t SymbolBits(absl::Span<const Requirement> facts) {
 
 }  // namespace
 
-// Runs the Walker over the top-level nodes, and spares it those that no edit
-// has reached. Facts are learned afresh in every run, so that those of an
-// edited node are gone; a spared node only repeats its own.
+// Gives the top-level nodes to a Walker, in order. When Run() is called again
+// after an edit, it infers only the nodes that the edit affects:
+//
+// - a node that was itself edited;
+// - a node with an input of which something else is known than before;
+// - a node with an input that mentions a symbol in doubt. A symbol is in doubt
+//   when a fact about it has come or gone. For example, removing the MatMul
+//   that required k == 8 puts k in doubt.
+//
+// Each call starts with no facts, so those of an edited node are gone. A node
+// that is not affected keeps its outputs, and adds its earlier facts again.
 class ShapeInference::Engine {
  public:
   Engine(Graph& graph, InferenceOptions options)
@@ -114,7 +125,7 @@ class ShapeInference::Engine {
     return report;
   }
 
-  // Frees what earlier runs left, and has the next one start afresh.
+  // Frees what is kept between calls, so that the next Run() starts afresh.
   void Reset() {
     states_ = {};
     records_ = std::vector<NodeRecord>();
@@ -149,7 +160,7 @@ class ShapeInference::Engine {
       if (!IsFed(*input)) continue;
       const ValueType& earlier = states_[*input].knowledge.type;
       ValueType type = namer.TypeOf(*input, earlier);
-      // What the last run learned of its elements stays until it is edited.
+      // What was learned of the input's elements is kept until it is edited.
       if (input->revision() > revision_ || type != earlier) {
         walker.Store(*input, {.type = std::move(type)});
       }
@@ -166,17 +177,17 @@ class ShapeInference::Engine {
     }
   }
 
-  // Gives sizes to the inputs' dims, and takes their names out of `unbound`.
+  // Gives the inputs' dims the sizes that InferenceOptions::dims has for them,
+  // and takes their names out of `unbound`.
   void BindInputs(UnboundDims& unbound, Walker& walker) {
     if (!unbound.empty()) Bind(InputSymbols(), unbound, walker);
     for (Value* input : graph_.inputs()) {
-      input->set_type(MapDims(states_[*input].knowledge.type,
-                              [&](Dim dim) { return table_.Resolve(dim); }));
+      input->set_type(Resolved(states_[*input].knowledge.type, table_));
     }
   }
 
   // Gives sizes to names that only computed values have, such as "nonzero_0".
-  // False if a name is left over.
+  // Returns false, and reports why, if a name is left over.
   bool BindComputed(UnboundDims& unbound, Walker& walker) {
     NamedSymbols symbols;
     ForEachValue(graph_, [&](Value& value) { symbols.Add(value.type()); });
@@ -184,8 +195,7 @@ class ShapeInference::Engine {
       RecheckFacts(walker);
       ForEachValue(graph_, [&](Value& value) {
         if (value.is_input() && &value.graph() == &graph_) return;
-        value.set_type(MapDims(value.type(),
-                               [&](Dim dim) { return table_.Resolve(dim); }));
+        value.set_type(Resolved(value.type(), table_));
       });
     }
     if (unbound.empty()) return true;
@@ -212,7 +222,7 @@ class ShapeInference::Engine {
   }
 
   // Assumes the sizes in `unbound` whose names `symbols` has, and takes them
-  // out. Says whether there was one, and all were possible.
+  // out. Returns true if it found at least one, and no size was impossible.
   bool Bind(const NamedSymbols& symbols, UnboundDims& unbound, Walker& walker) {
     bool possible = true;
     const size_t num_bound = std::erase_if(unbound, [&](const auto& entry) {
@@ -235,6 +245,7 @@ class ShapeInference::Engine {
     return num_bound > 0 && possible;
   }
 
+  // Returns how many of the nodes had to be inferred.
   int64_t VisitNodes(const std::vector<Node*>& order, Walker& walker) {
     doubted_ = BitsOfRemovedFacts(order);
     spread_ = 0;
@@ -257,6 +268,7 @@ class ShapeInference::Engine {
     return num_inferred;
   }
 
+  // Gives the symbols in the facts of the nodes that were removed.
   uint64_t BitsOfRemovedFacts(const std::vector<Node*>& order) const {
     if (earlier_.facts.empty()) return 0;
     std::vector<bool> present(records_.size());
@@ -269,7 +281,8 @@ class ShapeInference::Engine {
     return bits;
   }
 
-  // Doubts the symbols of facts that came or went, and of those linked to them.
+  // If a node's facts have changed, their symbols come into doubt. Doubt then
+  // spreads through other facts: given a == b, doubting a means doubting b.
   void NoteChangedFacts(const NodeRecord& before, const NodeRecord& now) {
     const auto old_facts = Part(earlier_.facts, before, &Mark::facts);
     const auto new_facts = Part(findings_.facts, now, &Mark::facts);
@@ -290,9 +303,11 @@ class ShapeInference::Engine {
     }
   }
 
+  // Whether `node` must be inferred again.
   bool IsAffected(const Node& node, const NodeRecord& before) {
-    // A function's body is no part of the node, and a diagnostic may name
-    // anything upstream.
+    // A call is always inferred again, since an edit of the function does not
+    // change the node's revision. So is a node that had a diagnostic, whose
+    // notes may name any node before it.
     if (node.revision() > revision_ || !node.op().is_declared() ||
         !before.quiet) {
       return true;
@@ -315,6 +330,7 @@ class ShapeInference::Engine {
            std::any_of(node.outputs().begin(), node.outputs().end(), edited);
   }
 
+  // Adds the findings that an unaffected node had last time.
   void Repeat(const NodeRecord& record) {
     for (const Requirement& fact : Part(earlier_.facts, record, &Mark::facts)) {
       findings_.facts.push_back(fact);
@@ -346,13 +362,17 @@ class ShapeInference::Engine {
   ValueStates states_;
   std::vector<NodeRecord> records_;
   Findings findings_;
+  // The findings of the previous call of Run().
   Findings earlier_;
+  // How many times Run() has been called.
   int run_ = 0;
+  // DimTable::generation() when Run() was last called.
   int64_t generation_ = 0;
-  // Of the graph, at the end of the last run.
+  // Graph::revision() when Run() last returned. Higher ones belong to edits.
   int64_t revision_ = -1;
-  // DimExpr::symbol_bits of symbols whose facts are not what they were.
+  // The SymbolBits of the symbols that are in doubt.
   uint64_t doubted_ = 0;
+  // What `doubted_` was when doubt was last spread.
   uint64_t spread_ = 0;
 };
 

@@ -89,8 +89,7 @@ absl::Status CheckElementType(const Value& value, const ValueType& inferred) {
 void PublishTypes(const Graph& graph, ValueStates& states, DimTable& table) {
   for (const auto& value : graph.values()) {
     if (value->is_input() && graph.parent() == nullptr) continue;
-    ValueType type = MapDims(states[*value].knowledge.type,
-                             [&](Dim dim) { return table.Resolve(dim); });
+    ValueType type = Resolved(states[*value].knowledge.type, table);
     if (value->declared_type() != nullptr) {
       FillFromStored(*value->declared_type(), type);
     }

@@ -1,7 +1,7 @@
 #ifndef OPFORGE_SHAPE_INFER_ENGINE_STORED_TYPES_H_
 #define OPFORGE_SHAPE_INFER_ENGINE_STORED_TYPES_H_
 
-// Inferred types beside those that a model stores.
+// Compares inferred types with those that a model stores, and publishes them.
 
 #include <string>
 
@@ -14,8 +14,9 @@ namespace opforge {
 // Whether the two cannot both be right.
 bool Contradicts(const ValueType& a, const ValueType& b);
 
-// The same, or `stored` has a number where the size follows the inputs, and so
-// was true of one input only.
+// Whether the two contradict each other, or `stored` has a number where the
+// size follows the inputs. A stored [1, 4] is stale beside an inferred [batch,
+// 4].
 bool IsStale(const ValueType& stored, const ValueType& inferred);
 
 std::string DescribeStaleType(const Value& value, const ValueType& inferred);

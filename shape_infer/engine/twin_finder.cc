@@ -35,7 +35,7 @@ bool IsSameAttribute(const Attribute& a, const Attribute& b) {
 
 }  // namespace
 
-std::optional<uint64_t> TwinFinder::HashOf(const Node& node) {
+std::optional<TwinFinder::Key> TwinFinder::KeyOf(const Node& node) {
   const Op& op = node.op();
   // ONNX's rules read nothing of a node but what twins share. A rule of another
   // domain may also read its name, or change it.
@@ -45,6 +45,7 @@ std::optional<uint64_t> TwinFinder::HashOf(const Node& node) {
     return std::nullopt;
   }
   uint64_t hash = 0;
+  bool is_concrete = true;
   const auto mix = [&](uint64_t word) {
     hash = (std::rotl(hash, 23) + word) * 0x9e3779b97f4a7c15;
   };
@@ -59,16 +60,17 @@ std::optional<uint64_t> TwinFinder::HashOf(const Node& node) {
     if (&input->graph() != &node.graph() || !input->is_defined()) return {};
     const Knowledge& known = states_[*input].knowledge;
     mix(known.type.dtype);
+    is_concrete &= known.elements.has_value() && !known.symbolic;
     for (const Dim dim : known.type.shape.dims()) mix(dim.word());
     if (known.elements.dtype() != DT_INT64) continue;
     for (const int64_t word : known.elements.elements<int64_t>()) mix(word);
   }
-  return hash;
+  return Key{hash, is_concrete ? -1 : table_.epoch()};
 }
 
-const Knowledge* TwinFinder::Find(const Node& node, uint64_t hash) {
-  const Entry& entry = EntryFor(hash);
-  if (entry.hash != hash || entry.epoch != table_.epoch()) return nullptr;
+const Knowledge* TwinFinder::Find(const Node& node, Key key) {
+  const Entry& entry = EntryFor(key);
+  if (entry.node == nullptr || entry.key != key) return nullptr;
   const Node& twin = *entry.node;
   const auto is_same_input = [&](const Value* a, const Value* b) {
     if (a == b || a == nullptr || b == nullptr) return a == b;
@@ -81,10 +83,6 @@ const Knowledge* TwinFinder::Find(const Node& node, uint64_t hash) {
       absl::c_equal(twin.attrs(), node.attrs(), IsSameAttribute) &&
       absl::c_equal(twin.inputs(), node.inputs(), is_same_input);
   return is_twin ? &output.knowledge : nullptr;
-}
-
-void TwinFinder::Add(const Node& node, uint64_t hash) {
-  EntryFor(hash) = {&node, hash, table_.epoch()};
 }
 
 }  // namespace opforge

@@ -15,25 +15,32 @@ namespace opforge {
 // result. Models repeat their blocks, so most nodes have an earlier twin.
 class TwinFinder {
  public:
+  struct Key {
+    friend bool operator==(const Key&, const Key&) = default;
+
+    uint64_t hash = 0;
+    // DimTable::epoch(), or -1 if no fact can bear on the node's inputs.
+    int64_t epoch = -1;
+  };
+
   TwinFinder(ValueStates& states, const DimTable& table)
       : states_(states), table_(table) {}
 
   // Gives nothing for a node that must be inferred by itself.
-  std::optional<uint64_t> HashOf(const Node& node);
+  std::optional<Key> KeyOf(const Node& node);
   // Gives what is known of the output of an earlier twin, or null.
-  const Knowledge* Find(const Node& node, uint64_t hash);
+  const Knowledge* Find(const Node& node, Key key);
   // `node` was just inferred, and added no fact, symbol or diagnostic.
-  void Add(const Node& node, uint64_t hash);
+  void Add(const Node& node, Key key) { EntryFor(key) = {&node, key}; }
 
  private:
   struct Entry {
     const Node* node = nullptr;
-    uint64_t hash = 0;
-    int64_t epoch = -1;
+    Key key;
   };
   static constexpr int kIndexBits = 9;
 
-  Entry& EntryFor(uint64_t hash) { return entries_[hash >> (64 - kIndexBits)]; }
+  Entry& EntryFor(Key key) { return entries_[key.hash >> (64 - kIndexBits)]; }
 
   ValueStates& states_;
   const DimTable& table_;

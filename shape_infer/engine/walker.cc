@@ -14,9 +14,9 @@ namespace opforge {
 
 bool Walker::InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols) {
   // A dispute may depend on the node's users, which twins do not share.
-  const std::optional<uint64_t> hash =
-      options_.find_dispute == nullptr ? twins_.HashOf(node) : std::nullopt;
-  if (hash && CopyFromTwin(node, *hash)) return true;
+  const std::optional<TwinFinder::Key> key =
+      options_.find_dispute == nullptr ? twins_.KeyOf(node) : std::nullopt;
+  if (key && CopyFromTwin(node, *key)) return true;
 
   earlier_symbols_ = earlier_symbols;
   const int64_t epoch = table_.epoch();
@@ -31,20 +31,20 @@ bool Walker::InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols) {
                    max_nested_visits_, " nodes")));
   }
   const bool quiet = sound && log_.position().diagnostics == start.diagnostics;
-  if (hash && quiet && table_.epoch() == epoch &&
+  if (key && quiet && table_.epoch() == epoch &&
       findings_.size() == num_findings) {
-    twins_.Add(node, *hash);
+    twins_.Add(node, *key);
   }
   return quiet;
 }
 
-bool Walker::CopyFromTwin(const Node& node, uint64_t hash) {
-  const Knowledge* known = twins_.Find(node, hash);
+bool Walker::CopyFromTwin(const Node& node, TwinFinder::Key key) {
+  const Knowledge* known = twins_.Find(node, key);
   if (known == nullptr) return false;
   // A stale stored type has to be reported, which a NodeReasoner does.
   const ValueType* stored = node.output()->declared_type();
   if (stored != nullptr && IsStale(*stored, known->type)) return false;
-  Store(*node.output(), Knowledge(*known));
+  Store(*node.output(), *known);
   return true;
 }
 
@@ -58,16 +58,6 @@ void Walker::SeedValue(const Value& value) {
     knowledge.elements = *tensor;
   }
   Store(value, std::move(knowledge));
-}
-
-void Walker::Store(const Value& value, Knowledge&& knowledge) {
-  ValueState& state = states_[value];
-  if (state.changed_in_run == 0 || !SameKnowledge(state.knowledge, knowledge)) {
-    state.changed_in_run = run_;
-    state.knowledge = std::move(knowledge);
-    state.resolved_in_epoch = -1;
-  }
-  state.loop_depth = loop_depth_;
 }
 
 Dim Walker::NewSymbol(const Node& node, int loop_depth) {
@@ -188,8 +178,7 @@ absl::Status Walker::WalkGraph(Graph& graph, absl::Span<Knowledge> inputs) {
   for (const auto& value : graph.values()) {
     if (value->producer() == nullptr) SeedValue(*value);
   }
-  for (size_t i = 0; i < inputs.size(); ++i)
-    Store(*parameters[i], Knowledge(inputs[i]));
+  for (size_t i = 0; i < inputs.size(); ++i) Store(*parameters[i], inputs[i]);
   OPFORGE_ASSIGN_OR_RETURN(const std::vector<Node*> order,
                            TopologicalOrder(graph));
   for (Node* node : order) {

@@ -23,7 +23,8 @@ namespace opforge {
 struct Findings {
   size_t size() const { return facts.size() + symbols.size(); }
 
-  // One with no rule is true by construction, and not shown to users.
+  // A fact whose `rule` is null always holds, as when a NonZero finds at most
+  // as many elements as there are. It is not shown to users.
   std::vector<Requirement> facts;
   std::vector<Dim> symbols;
 };
@@ -64,7 +65,18 @@ class Walker {
   bool InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols);
   // Gives a constant, or a value that nothing defines, its state.
   void SeedValue(const Value& value);
-  void Store(const Value& value, Knowledge&& knowledge);
+  // Sets what is known of `value`, by copying or moving `knowledge`.
+  template <typename Known = Knowledge>
+  void Store(const Value& value, Known&& knowledge) {
+    ValueState& state = states_[value];
+    if (state.changed_in_run == 0 ||
+        !SameKnowledge(state.knowledge, knowledge)) {
+      state.changed_in_run = run_;
+      state.knowledge = std::forward<Known>(knowledge);
+      state.resolved_in_epoch = -1;
+    }
+    state.loop_depth = loop_depth_;
+  }
 
   // --- Where the node at hand lies.
 
@@ -113,7 +125,7 @@ class Walker {
  private:
   using Visit = Reasoner::Visit;
 
-  bool CopyFromTwin(const Node& node, uint64_t hash);
+  bool CopyFromTwin(const Node& node, TwinFinder::Key key);
   std::optional<std::vector<Knowledge>> InferGraph(
       Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
       absl::Span<const Condition> given);
@@ -133,11 +145,11 @@ class Walker {
   absl::Span<const Dim> earlier_symbols_;
   int loop_depth_ = 0;
   int nesting_ = 0;
-  // How many of the graphs around need not run exactly once.
+  // How many of the enclosing graphs are branches or loop bodies.
   int uncertain_depth_ = 0;
   int64_t nested_visits_ = 0;
   std::vector<Reasoner::Need> subgraph_needs_;
-  // The symbols of the graph's inputs, once asked for.
+  // The symbols of the graph's inputs. They are collected on first use.
   std::optional<HashSet<const DimExpr*>> input_sizes_;
   // What other stored symbols stand for in this visit of the innermost graph.
   HashMap<const DimExpr*, Dim> local_sizes_;

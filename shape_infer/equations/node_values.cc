@@ -1,19 +1,14 @@
 #include "shape_infer/equations/node_values.h"
 
 #include <algorithm>
-#include <limits>
+
+#include "graph/evaluation/element_math.h"
 
 namespace opforge {
 namespace {
 
 // range() and repeat() make no list longer than this, or than the outputs.
 constexpr int kMaxMadeLength = 4096;
-
-// A Dim cannot hold a band of hugely negative numbers. Equations refuse them
-// as they do the lowest.
-Dim DimOrLowest(int64_t value) {
-  return Dim(value).is_constant() ? value : std::numeric_limits<int64_t>::min();
-}
 
 int64_t CountEntries(const AttrValue& attr) {
   switch (attr.kind()) {

@@ -1,21 +1,12 @@
 #include "shape_infer/rules/list_argument.h"
 
-#include <limits>
 #include <utility>
 
+#include "graph/evaluation/element_math.h"
 #include "graph/evaluation/reasoner.h"
 #include "graph/ir.h"
 
 namespace opforge::onnx {
-namespace {
-
-// A Dim cannot hold a band of hugely negative numbers. As a slice's bound they
-// all mean the same, and anywhere else they are refused.
-Dim ListItem(int64_t value) {
-  return Dim(value).is_constant() ? value : std::numeric_limits<int64_t>::min();
-}
-
-}  // namespace
 
 std::optional<Sizes> ListArgument::Constants() const {
   if (!has_length) return std::nullopt;
@@ -39,7 +30,7 @@ absl::StatusOr<ListArgument> ReadList(const InferContext& context,
   list.given = true;
   if (const Tensor* tensor = context.constant(name)) {
     for (int64_t i = 0; i < tensor->num_elements(); ++i) {
-      list.items.push_back(ListItem(tensor->IntAt(i)));
+      list.items.push_back(DimOrLowest(tensor->IntAt(i)));
     }
   } else if (std::optional<Dims> items = context.values(name)) {
     list.items = *std::move(items);

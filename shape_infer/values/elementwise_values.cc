@@ -6,12 +6,12 @@
 
 #include "absl/container/inlined_vector.h"
 #include "graph/dims/dim_expr.h"
+#include "graph/evaluation/element_math.h"
 #include "graph/evaluation/narrow_types.h"
 #include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
 #include "ops_proto/domains.h"
 #include "shape_infer/engine/knowledge.h"
-#include "shape_infer/values/element_math.h"
 #include "shape_infer/values/extremes.h"
 
 namespace opforge::onnx {
@@ -90,7 +90,8 @@ Dim AsStored(const Operands& x, Dim result) {
 bool MapElements(InferContext& context, ElementFunction function, int arity) {
   const ValueType& result = context.output(0);
   const std::optional<int64_t> count = TrackedCount(result);
-  if (!count || !IsExactType(result.dtype) || context.node().attr_or_empty("axis").has_value())
+  if (!count || !IsExactType(result.dtype) ||
+      context.node().attr_or_empty("axis").has_value())
     return false;
   absl::InlinedVector<Dims, 3> inputs(std::min(arity, context.num_inputs()));
   for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {

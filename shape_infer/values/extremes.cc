@@ -4,11 +4,11 @@
 #include <optional>
 
 #include "graph/dims/dim_expr.h"
+#include "graph/evaluation/element_math.h"
 #include "graph/evaluation/narrow_types.h"
 #include "ops_proto/domains.h"
 #include "shape_infer/engine/knowledge.h"
 #include "shape_infer/rules/list_argument.h"
-#include "shape_infer/values/element_math.h"
 
 namespace opforge::onnx {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "graph/evaluation/element_math.h"
 #include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
 #include "ops_proto/domains.h"
 #include "ops_proto/onnx/axes.h"
 #include "shape_infer/engine/knowledge.h"
-#include "shape_infer/values/element_math.h"
 
 namespace opforge::onnx {
 namespace {

@@ -107,6 +107,30 @@ TEST_F(EngineTest, IndependentFaultsAreAllReportedWithoutEchoes) {
               HasSubstr("is int64, but must be float32"));
 }
 
+TEST_F(EngineTest, LikeNodesOnUnknownDataGetSizesOfTheirOwn) {
+  Value* first = Add("ConstantOfShape", {Add("Abs", {In("int64[1]")})});
+  Value* second = Add("ConstantOfShape", {Add("Abs", {In("int64[1]")})});
+  Value* third = Add("ConstantOfShape",
+                     {Add("Cast", {In("float32[1]")}, {{"to", DT_INT64}})});
+  Value* fourth = Add("ConstantOfShape",
+                      {Add("Cast", {In("float32[1]")}, {{"to", DT_INT64}})});
+  ASSERT_TRUE(InferShapes(graph_).status().ok());
+  EXPECT_NE(first->type().ToString(), second->type().ToString());
+  EXPECT_NE(third->type().ToString(), fourth->type().ToString());
+}
+
+TEST_F(EngineTest, ARepeatedNodeIsStillChecked) {
+  Value* x = In("float32[2, 3]");
+  Add("Relu", {x});
+  Add("Relu", {x})->DeclareType({DT_FLOAT, {2, 4}});
+  Add("Softmax", {x}, {{"axis", 1}});
+  Add("Softmax", {x}, {{"axis", 2}});
+  const InferenceReport report = InferShapes(graph_);
+  ASSERT_EQ(report.diagnostics.size(), 2);
+  EXPECT_THAT(report.diagnostics[0].message, HasSubstr("is replaced with"));
+  EXPECT_THAT(report.diagnostics[1].message, HasSubstr("out of range"));
+}
+
 TEST_F(EngineTest, AnEditInfersOnlyWhatDependsOnIt) {
   Value* x = In("float32[n, 6]");
   Value* turned = Add("Transpose", {x}, {{"perm", {0, 1}}});

@@ -1,4 +1,4 @@
-#include "shape_infer/values/element_math.h"
+#include "graph/evaluation/element_math.h"
 
 #include <algorithm>
 #include <bit>
@@ -8,7 +8,6 @@
 #include "graph/dims/condition.h"
 #include "graph/dims/dim_expr.h"
 #include "graph/evaluation/narrow_types.h"
-#include "shape_infer/engine/knowledge.h"
 
 namespace opforge {
 namespace {
@@ -63,6 +62,23 @@ Dim TruncatedDiv(Dim a, Dim b) {
   }
   // One of the two parts is 0, and drops out where the sign is known.
   return FloorDiv(Max(a, 0), b) - FloorDiv(Max(-a, 0), b);
+}
+
+Dim MakeFraction(Dim numerator, Dim denominator, DimTable& table) {
+  if (numerator.is_unknown() || BoundsOf(denominator).lower <= 0) {
+    return Dim::Unknown();
+  }
+  if (const std::optional<Dim> whole = DivideExactly(numerator, denominator)) {
+    return *whole;
+  }
+  while (true) {
+    const std::optional<Dim> top = DivideExactly(numerator, 2);
+    const std::optional<Dim> bottom = DivideExactly(denominator, 2);
+    if (!top || !bottom) break;
+    numerator = *top;
+    denominator = *bottom;
+  }
+  return table.Intern(DimExpr::Kind::kFraction, {numerator, denominator});
 }
 
 Ratio::Ratio(Dim element) : top(element) {

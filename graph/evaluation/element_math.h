@@ -1,7 +1,10 @@
-#ifndef OPFORGE_SHAPE_INFER_VALUES_ELEMENT_MATH_H_
-#define OPFORGE_SHAPE_INFER_VALUES_ELEMENT_MATH_H_
+#ifndef OPFORGE_GRAPH_EVALUATION_ELEMENT_MATH_H_
+#define OPFORGE_GRAPH_EVALUATION_ELEMENT_MATH_H_
 
 // Exact arithmetic on symbolic elements. What would not be exact is unknown.
+
+#include <cstdint>
+#include <limits>
 
 #include "graph/dims/dim.h"
 #include "graph/dims/dim_table.h"
@@ -17,6 +20,13 @@ constexpr bool IsExactType(DataType type) {
          type == DT_FLOAT || type == DT_DOUBLE;
 }
 
+// A Dim cannot hold a band of hugely negative numbers, so they become the
+// lowest. As a slice's bound they all mean the same, and elsewhere they are
+// refused.
+inline Dim DimOrLowest(int64_t value) {
+  return Dim(value).is_constant() ? value : std::numeric_limits<int64_t>::min();
+}
+
 // Bools are 0 or 1, and an undecided one is an expression that is one of those.
 Dim IsLess(Dim a, Dim b);
 Dim IsEqual(Dim a, Dim b);
@@ -24,6 +34,9 @@ Dim Select(Dim condition, Dim if_true, Dim if_false);
 
 // C++'s /, which rounds toward 0.
 Dim TruncatedDiv(Dim a, Dim b);
+
+// `numerator / denominator` as an element of a float tensor.
+Dim MakeFraction(Dim numerator, Dim denominator, DimTable& table);
 
 // Any element as `top / bottom`, where `bottom` is positive.
 struct Ratio {
@@ -59,4 +72,4 @@ Dim UnlessWrapped(Dim element, DataType type, Reasoner& reasoner);
 
 }  // namespace opforge
 
-#endif  // OPFORGE_SHAPE_INFER_VALUES_ELEMENT_MATH_H_
+#endif  // OPFORGE_GRAPH_EVALUATION_ELEMENT_MATH_H_
