@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "graph/status.h"
 #include "runtime/execution/frame.h"
 
@@ -33,7 +34,7 @@ class ChainRunner {
         workspace_(workspace),
         code_(chain.code),
         width_(CountOf(chain.row_dims)),
-        lists_(code_.size() + 1) {
+        lists_(2 * code_.size() + 1) {
     for (size_t i = 0; i < code_.size(); ++i) {
       code_[i].operand.addresses = lists_[i].data();
       if (chain.sources[i].saved >= 0)
@@ -47,10 +48,11 @@ class ChainRunner {
             .dims()
             .first(chain_.num_leading_dims);
     const int64_t rows = CountOf(leading);
-    if (!Fits(context, chain_.target, rows) ||
-        !std::all_of(
-            chain_.sources.begin(), chain_.sources.end(),
-            [&](const auto& each) { return Fits(context, each, rows); })) {
+    const auto fits = [&](const Chain::Source& source) {
+      return Fits(context, source, rows);
+    };
+    if (!fits(chain_.target) || !absl::c_all_of(chain_.sources, fits) ||
+        !absl::c_all_of(chain_.scales, fits)) {
       return Invalid("the shapes in a fused chain do not agree");
     }
     Tensor target;
@@ -141,6 +143,11 @@ class ChainRunner {
                                      lists_[i], code_[i].operand)) {
         return false;
       }
+      const Chain::Source& scale = chain_.scales[i];
+      if (scale.input >= 0) {
+        list(scale, context.input(scale.input), lists_[code_.size() + i],
+             code_[i].scale);
+      }
     }
     RunChainCode(code_, chain_.sink, destination, count, width_);
     return true;
@@ -150,7 +157,7 @@ class ChainRunner {
   const Workspace& workspace_;
   std::vector<ChainInstruction> code_;
   int64_t width_;
-  // The addresses for each instruction, and then for the result.
+  // The addresses for each operand, for each scale, and then for the result.
   std::vector<RowList> lists_;
   std::shared_ptr<void> saved_;
 };

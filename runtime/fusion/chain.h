@@ -37,8 +37,9 @@ struct Chain {
   };
 
   std::vector<ChainInstruction> code;
-  // One for each instruction.
+  // Of each instruction's operand, and of its scale.
   std::vector<Source> sources;
+  std::vector<Source> scales;
   ChainSink sink = ChainSink::kStore;
   // The target and the indices of a scatter. Without one, the result is stored.
   Source target;

@@ -43,14 +43,26 @@ struct ChainRows {
 };
 
 struct ChainInstruction {
+  // What the operand has for each row.
+  enum class Kind : uint8_t {
+    kRow,
+    kNumber,
+    // A number for each group of columns, such as a head of attention.
+    kGroups,
+    // A row and a number, which are multiplied. It is only loaded or added.
+    kScaledRow,
+  };
+
   ChainOp op;
+  Kind kind = Kind::kRow;
   // Whether the operand is on the left, and the accumulator on the right.
   bool is_reversed = false;
-  // It is empty if the operand is a whole row. Otherwise the operand has one
-  // number for the row or for each group of columns, such as a head of
-  // attention, and this says which of them each kChainLanes columns take.
+  // Whether the number of a scaled row is on the left of their product.
+  bool scales_from_left = false;
+  // Which group each kChainLanes columns are in.
   std::vector<int64_t> groups;
   ChainRows operand;
+  ChainRows scale;
 };
 
 // What becomes of the accumulator at the end.

@@ -66,8 +66,11 @@ class ChainTile {
       : row_(row), first_(first), last_(last) {}
 
   HWY_INLINE void Compute(absl::Span<const ChainInstruction> code) {
-    Set([](Vector, auto, auto) OPFORGE_INLINED { return hn::Zero(Floats()); });
-    for (const ChainInstruction& instruction : code) Execute(instruction);
+    // The first instruction is always a load.
+    Apply<true>(code.front(),
+                [](Vector, Vector y) OPFORGE_INLINED { return y; });
+    for (const ChainInstruction& instruction : code.subspan(1))
+      Execute(instruction);
   }
 
   // Any NaN on the way shows in the result. So may infinities of both signs.
@@ -138,50 +141,71 @@ class ChainTile {
     });
   }
 
+  static HWY_INLINE Vector KeepLeftNan(Vector left, Vector result) {
+    return kMindsNans ? hn::IfThenElse(hn::IsNaN(left), left, result) : result;
+  }
+
   // Sets each vector to `compute(accumulator, operand)`.
-  template <typename Compute>
+  template <bool kMayBeScaled, typename Compute>
   HWY_INLINE void Apply(const ChainInstruction& instruction,
                         const Compute& compute) {
+    using enum ChainInstruction::Kind;
     const Floats d;
     const int64_t* const addresses = instruction.operand.addresses + row_;
-    const auto combine = [&](Vector x, Vector y) OPFORGE_INLINED {
-      if (!kMindsNans || instruction.op == ChainOp::kLoad) return compute(x, y);
-      const Vector left = instruction.is_reversed ? y : x;
-      return hn::IfThenElse(hn::IsNaN(left), left, compute(x, y));
-    };
-    if (instruction.groups.empty()) {
-      Prefetch(instruction.operand);
+    const auto apply = [&](const auto& operand) OPFORGE_INLINED {
       Set([&](Vector x, auto r, auto v) OPFORGE_INLINED {
-        return combine(x, hn::LoadU(d, RowStart(addresses, r) + Column(v)));
+        const Vector y = operand(r, v);
+        if (kMindsNans && instruction.op == ChainOp::kLoad) return y;
+        return KeepLeftNan(instruction.is_reversed ? y : x, compute(x, y));
       });
-      return;
+    };
+    const auto row = [&](int r, int v) OPFORGE_INLINED {
+      return hn::LoadU(d, RowStart(addresses, r) + Column(v));
+    };
+    if (instruction.kind == kRow) {
+      Prefetch(instruction.operand);
+      apply(row);
+    } else if (kMayBeScaled && instruction.kind == kScaledRow) {
+      Prefetch(instruction.operand);
+      apply([&](int r, int v) OPFORGE_INLINED {
+        const Vector scale =
+            hn::Set(d, *RowStart(instruction.scale.addresses, row_ + r));
+        return KeepLeftNan(instruction.scales_from_left ? scale : row(r, v),
+                           hn::Mul(row(r, v), scale));
+      });
+    } else if (instruction.kind == kNumber) {
+      apply([&](int r, int) OPFORGE_INLINED {
+        return hn::Set(d, *RowStart(addresses, r));
+      });
+    } else {
+      const int64_t* const groups = instruction.groups.data();
+      apply([&](int r, int v) OPFORGE_INLINED {
+        const int64_t group =
+            groups[static_cast<uint64_t>(Column(v)) / kChainLanes];
+        return hn::Set(d, RowStart(addresses, r)[group]);
+      });
     }
-    const int64_t* const groups = instruction.groups.data();
-    Set([&](Vector x, auto r, auto v) OPFORGE_INLINED {
-      const int64_t group =
-          groups[static_cast<uint64_t>(Column(v)) / kChainLanes];
-      return combine(x, hn::Set(d, RowStart(addresses, r)[group]));
-    });
   }
 
   HWY_INLINE void Execute(const ChainInstruction& instruction) {
-#undef OPFORGE_APPLY
-#define OPFORGE_APPLY(result)                                \
-  Apply(instruction, []([[maybe_unused]] Vector x, Vector y) \
-                         OPFORGE_INLINED { return result; })
+#undef OPFORGE_OF_XY
+#define OPFORGE_OF_XY(result) \
+  []([[maybe_unused]] Vector x, Vector y) OPFORGE_INLINED { return result; }
     switch (instruction.op) {
       case ChainOp::kLoad:
-        return OPFORGE_APPLY(y);
+        return Apply<true>(instruction, OPFORGE_OF_XY(y));
       case ChainOp::kAdd:
-        return OPFORGE_APPLY(hn::Add(x, y));
+        return Apply<true>(instruction, OPFORGE_OF_XY(hn::Add(x, y)));
       case ChainOp::kMultiply:
-        return OPFORGE_APPLY(hn::Mul(x, y));
+        return Apply<false>(instruction, OPFORGE_OF_XY(hn::Mul(x, y)));
       case ChainOp::kSubtract:
-        return instruction.is_reversed ? OPFORGE_APPLY(hn::Sub(y, x))
-                                       : OPFORGE_APPLY(hn::Sub(x, y));
+        return instruction.is_reversed
+                   ? Apply<false>(instruction, OPFORGE_OF_XY(hn::Sub(y, x)))
+                   : Apply<false>(instruction, OPFORGE_OF_XY(hn::Sub(x, y)));
       case ChainOp::kDivide:
-        return instruction.is_reversed ? OPFORGE_APPLY(hn::Div(y, x))
-                                       : OPFORGE_APPLY(hn::Div(x, y));
+        return instruction.is_reversed
+                   ? Apply<false>(instruction, OPFORGE_OF_XY(hn::Div(y, x)))
+                   : Apply<false>(instruction, OPFORGE_OF_XY(hn::Div(x, y)));
       case ChainOp::kSquare:
         return Set([](Vector x, auto, auto)
                        OPFORGE_INLINED { return hn::Mul(x, x); });
@@ -197,7 +221,7 @@ class ChainTile {
   int64_t row_;
   int64_t first_;
   int64_t last_;
-  Vector vectors_[kRows * kVectors];  // NOLINT(*-avoid-c-arrays)
+  Vector vectors_[kRows * kVectors] = {};  // NOLINT(*-avoid-c-arrays)
 };
 
 // Computes one vector of one row.

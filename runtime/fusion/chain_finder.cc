@@ -14,6 +14,8 @@
 namespace opforge {
 namespace {
 
+using OperandKind = ChainInstruction::Kind;
+
 constexpr int kMaxChainNodes = 32;
 constexpr int64_t kMaxChainWidth = int64_t{1} << 14;
 
@@ -150,7 +152,10 @@ class ChainBuilder {
     }
     const int64_t group = width_ / operand.source.row_size;
     if (group == 1) return operand;
-    if (group != width_ && group % kChainLanes != 0) return std::nullopt;
+    operand.instruction.kind = OperandKind::kNumber;
+    if (group == width_) return operand;
+    if (group % kChainLanes != 0) return std::nullopt;
+    operand.instruction.kind = OperandKind::kGroups;
     for (int64_t column = 0; column < width_; column += kChainLanes) {
       operand.instruction.groups.push_back(column / group);
     }
@@ -194,7 +199,8 @@ class ChainBuilder {
   bool CanCompute(const UnplacedStep& step) const {
     const std::optional<Operand> output = DenseOperand(step.outputs[0]);
     return num_nodes_ < kMaxChainNodes && ArithmeticOf(step) && output &&
-           output->instruction.groups.empty() && !output->source.is_shared &&
+           output->instruction.kind == OperandKind::kRow &&
+           !output->source.is_shared &&
            absl::c_all_of(step.inputs, [&](TensorKey input) {
              return DenseOperand(input).has_value();
            });
@@ -213,6 +219,33 @@ class ChainBuilder {
   void Emit(ChainInstruction instruction, const Chain::Source& source = {}) {
     chain_.code.push_back(std::move(instruction));
     chain_.sources.push_back(source);
+    chain_.scales.emplace_back();
+  }
+
+  void EraseInstruction(size_t index) {
+    chain_.code.erase(chain_.code.begin() + index);
+    chain_.sources.erase(chain_.sources.begin() + index);
+    chain_.scales.erase(chain_.scales.begin() + index);
+  }
+
+  // Makes one instruction of a last two that load a row times a number.
+  void MergeScaledLoad() {
+    const size_t last = chain_.code.size() - 1;
+    const ChainInstruction& load = chain_.code[last - 1];
+    const ChainInstruction& multiply = chain_.code[last];
+    const bool loads_number = load.kind == OperandKind::kNumber;
+    const size_t row = loads_number ? last : last - 1;
+    const size_t number = loads_number ? last - 1 : last;
+    if (load.op != ChainOp::kLoad || multiply.op != ChainOp::kMultiply ||
+        chain_.code[row].kind != OperandKind::kRow ||
+        chain_.code[number].kind != OperandKind::kNumber) {
+      return;
+    }
+    chain_.code[row] = {.op = ChainOp::kLoad,
+                        .kind = OperandKind::kScaledRow,
+                        .scales_from_left = loads_number};
+    chain_.scales[row] = chain_.sources[number];
+    EraseInstruction(number);
   }
 
   // Applies `op` to the accumulator and the tensor `key`.
@@ -252,6 +285,7 @@ class ChainBuilder {
     } else if (InnerStep(right) == nullptr || saved == kMaxSavedRows) {
       Compute(left, saved);
       Apply(op, right);
+      MergeScaledLoad();
     } else if (InnerStep(left) == nullptr) {
       Compute(right, saved);
       Apply(op, left);
@@ -259,7 +293,14 @@ class ChainBuilder {
     } else {
       Compute(right, saved);
       Emit({ChainOp::kSave}, {.saved = saved});
+      const size_t save = chain_.code.size() - 1;
       Compute(left, saved + 1);
+      // A lone scaled row is added to the accumulator as it is read.
+      if (op == ChainOp::kAdd && chain_.code.size() == save + 2) {
+        chain_.code.back().op = op;
+        chain_.code.back().is_reversed = true;
+        return EraseInstruction(save);
+      }
       Emit({op}, {.saved = saved});
     }
   }

@@ -18,13 +18,13 @@ namespace {
 
 using Role = RowUse::Role;
 
-// A few tensors of this size fit the nearest cache together.
-constexpr int64_t kBlockBytes = int64_t{16} << 10;
+// A few tensors of this size fit a core's own cache together.
+constexpr int64_t kBlockBytes = int64_t{256} << 10;
 // A matrix product needs this many rows to be worth loading its weights, so a
 // block has them even if it then only fits the second cache.
 constexpr int64_t kFewestBlockRows = 48;
 constexpr int64_t kMostBlockBytes = int64_t{256} << 10;
-constexpr int64_t kMostBlockRows = 1008;
+constexpr int64_t kMostBlockRows = 4032;
 // The first block shows the dims of the outputs, and is then copied to them.
 constexpr int64_t kFirstBlockRows = 48;
 // A chain is quicker than its nodes even on this few rows.
