@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "graph/status.h"
+#include "python/bindings.h"
 #include "python/elements.h"
 #include "python/numpy_api.h"
 
@@ -313,6 +314,15 @@ absl::StatusOr<Tensor> ArrayScope::ViewArray(nb::object array, Access access) {
   (writable ? lent_.emplace_back() : read_.emplace_back()) = std::move(array);
   return writable ? Tensor::MutableView(dtype, dims, PyArray_DATA(raw))
                   : Tensor::View(dtype, dims, PyArray_DATA(raw));
+}
+
+nb::object ArrayScope::ToObject(const Tensor& result) const {
+  if (result.is_array()) return ToArray(result);
+  if (result.form() == Form::kSequence) {
+    return ListOf(result.items(),
+                  [&](const Tensor& item) { return ToArray(item); });
+  }
+  return result.items().empty() ? nb::none() : ToObject(result.items()[0]);
 }
 
 nb::object ArrayScope::ToArray(const Tensor& result) const {

@@ -37,9 +37,9 @@ class ArrayScope {
   // Gives a tensor in the memory of `object` itself, and never a copy.
   absl::StatusOr<Tensor> ReadBuffer(nb::handle object);
 
-  // Gives `result` as a NumPy array. It must be the caller's own, or lie in
-  // memory that was lent through this scope.
-  nb::object ToArray(const Tensor& result) const;
+  // Gives a NumPy array, a list for a sequence, or None for an empty optional.
+  // `result` must be the caller's own, or lie in memory lent to this scope.
+  nb::object ToObject(const Tensor& result) const;
 
   // The total size of all that was read.
   size_t num_bytes() const { return num_bytes_; }
@@ -47,6 +47,7 @@ class ArrayScope {
  private:
   enum class Access : uint8_t { kRead, kDonate, kFill };
 
+  nb::object ToArray(const Tensor& result) const;
   absl::StatusOr<Tensor> Borrow(nb::handle object, DataType literal_type,
                                 Access access);
   absl::StatusOr<Tensor> ViewArray(nb::object array, Access access);

@@ -234,10 +234,11 @@ nb::object GroupResults(const Node& node, absl::Span<const Tensor> results,
   const auto group = [&](int port) -> nb::object {
     const PortRange range = node.OutputRange(port);
     if (ports[port].arity != Arity::kDynamic) {
-      return arrays.ToArray(results[range.begin]);
+      return arrays.ToObject(results[range.begin]);
     }
-    return ListOf(results.subspan(range.begin, range.count),
-                  [&](const Tensor& tensor) { return arrays.ToArray(tensor); });
+    return ListOf(
+        results.subspan(range.begin, range.count),
+        [&](const Tensor& tensor) { return arrays.ToObject(tensor); });
   };
   if (ports.size() == 1) return group(0);
   nb::list groups;

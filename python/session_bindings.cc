@@ -57,16 +57,6 @@ absl::StatusOr<Tensor> ReadInput(nb::handle object, Form form, DataType dtype,
   return Tensor::OfItems(form, given, std::move(items));
 }
 
-nb::object ResultToObject(const Tensor& result, const ArrayScope& arrays) {
-  if (result.is_array()) return arrays.ToArray(result);
-  if (result.form() == Form::kSequence) {
-    return ListOf(result.items(),
-                  [&](const Tensor& item) { return arrays.ToArray(item); });
-  }
-  return result.items().empty() ? nb::none()
-                                : ResultToObject(result.items()[0], arrays);
-}
-
 std::unique_ptr<Session> MakeSession(nb::handle graph, nb::handle threads,
                                      nb::handle cache_bytes, bool fuse) {
   if (!nb::isinstance<LoadedGraph>(graph)) {
@@ -110,7 +100,7 @@ class NamedSession {
     nb::dict outputs;
     // Of outputs with one name, the first is the one that `out` fills.
     for (size_t i = 0; i < results.size(); ++i) {
-      const nb::object array = ResultToObject(results[i], arguments.arrays);
+      const nb::object array = arguments.arrays.ToObject(results[i]);
       if (PyDict_SetDefault(outputs.ptr(), output_names_[i].ptr(),
                             array.ptr()) == nullptr) {
         throw nb::python_error();

@@ -9,7 +9,8 @@
 #include "graph/tensors/dense_tensor.h"
 #include "graph/tensors/shape.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 // The integers of an input that steers the kernel. None if it is left out.
 inline Sizes ListOf(PrepareContext& context, PortName name) {
@@ -55,6 +56,7 @@ inline absl::StatusOr<Tensor*> ReuseOrAllocate(KernelContext& context,
   return context.Allocate(0);
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_COMMON_ARGUMENTS_H_

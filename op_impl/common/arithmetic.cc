@@ -7,7 +7,8 @@
 #include "op_impl/common/convert.h"
 #include "op_impl/common/row_functions.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 namespace {
 
 template <Reduction kReduction>
@@ -65,4 +66,5 @@ ElementLoop CombiningLoop(Reduction reduction, const Operand& a,
                  : nullptr};
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge

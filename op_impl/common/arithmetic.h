@@ -6,7 +6,8 @@
 #include "op_impl/common/combine.h"
 #include "op_impl/common/element_loop.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 // Computes in `ComputedType(c.dtype)`, and converts operands of other types.
 ElementLoop CombiningLoop(Reduction reduction, const Operand& a,
@@ -24,6 +25,7 @@ ElementRow DividingRow(DataType type, int64_t length);
 BlockLoop FindCombiningBlockLoop(Reduction reduction, const LoopNest& nest);
 BlockLoop FindDividingBlockLoop(const LoopNest& nest);
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_COMMON_ARITHMETIC_H_

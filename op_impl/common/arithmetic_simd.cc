@@ -10,7 +10,9 @@
 #include "op_impl/common/combine-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace opforge::inline kernels::HWY_NAMESPACE {
+namespace opforge {
+inline namespace kernels {
+namespace HWY_NAMESPACE {
 namespace {
 
 constexpr int kMostLanes = 16;
@@ -166,11 +168,14 @@ BlockLoop DividingLoopHere(const LoopNest& nest) {
 }
 
 }  // namespace
-}  // namespace opforge::inline kernels::HWY_NAMESPACE
+}  // namespace HWY_NAMESPACE
+}  // namespace kernels
+}  // namespace opforge
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 HWY_EXPORT(CombiningLoopHere);
 HWY_EXPORT(DividingLoopHere);
@@ -183,5 +188,6 @@ BlockLoop FindDividingBlockLoop(const LoopNest& nest) {
   return HWY_DYNAMIC_DISPATCH(DividingLoopHere)(nest);
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 #endif  // HWY_ONCE

@@ -16,7 +16,9 @@
 #include "op_impl/common/combine.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace opforge::inline kernels::HWY_NAMESPACE {
+namespace opforge {
+inline namespace kernels {
+namespace HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -120,7 +122,9 @@ HWY_INLINE void StoreFirst(hn::Vec<D> vector, D d, T* to, int64_t count) {
 #endif
 }
 
-}  // namespace opforge::inline kernels::HWY_NAMESPACE
+}  // namespace HWY_NAMESPACE
+}  // namespace kernels
+}  // namespace opforge
 HWY_AFTER_NAMESPACE();
 
 #endif  // OPFORGE_OP_IMPL_COMMON_COMBINE_INL_H_

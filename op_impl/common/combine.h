@@ -8,7 +8,8 @@
 
 #include "op_impl/common/element_types.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 // How two elements combine: in an elementwise op, a Reduce op or a scatter.
 enum class Reduction : uint8_t { kNone, kAdd, kSub, kMul, kMin, kMax };
@@ -134,6 +135,7 @@ constexpr T IdentityOf(Reduction reduction) {
   return reduction == Reduction::kMul ? 1 : 0;
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_COMMON_COMBINE_H_

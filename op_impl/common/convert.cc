@@ -13,7 +13,8 @@
 #include "op_impl/common/element_types.h"
 #include "op_impl/common/vectorized.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 namespace {
 
 template <typename From, typename To>
@@ -252,4 +253,5 @@ Kernel::Function PrepareInType(const PrepareContext& context, DataType type,
   return typed;
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge

@@ -15,7 +15,8 @@
 #include "graph/tensors/dense_tensor.h"
 #include "op_impl/common/element_loop.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 // How many elements a kernel holds at once on the way to or from another type.
 inline constexpr int64_t kStagedElements = 512;
@@ -58,6 +59,7 @@ Kernel::Function PrepareInType(const PrepareContext& context, DataType type,
                                int num_inputs, int num_outputs,
                                Computation compute);
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_COMMON_CONVERT_H_

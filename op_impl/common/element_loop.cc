@@ -8,7 +8,8 @@
 #include "op_impl/common/element_types.h"
 #include "op_impl/common/strided_copy.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 namespace {
 
 // All the buffers, and the output that goes with them, fit the nearest cache.
@@ -233,4 +234,5 @@ absl::Status AlignAsBeforeVersion7(absl::string_view input, const Sizes& whole,
   return absl::OkStatus();
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge

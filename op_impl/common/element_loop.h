@@ -16,7 +16,8 @@
 #include "graph/kernel.h"
 #include "op_impl/common/loop_nest.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 using RowInputs = std::array<const void*, kMaxInputs>;
 
@@ -110,6 +111,7 @@ inline Kernel Elementwise(Kernel::Prepare prepare) {
   return Kernel::Prepared("elementwise", std::move(prepare));
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_COMMON_ELEMENT_LOOP_H_

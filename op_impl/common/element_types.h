@@ -11,7 +11,8 @@
 #include "graph/tensors/type_set.h"
 #include "ops_proto/onnx/type_sets.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 // What kernels compute with.
 inline constexpr TypeSet kComputedTypes =
@@ -163,6 +164,7 @@ void StoreWord(Word word, void* base, int64_t index = 0) {
               &word, sizeof(Word));
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_COMMON_ELEMENT_TYPES_H_

@@ -4,7 +4,8 @@
 #include <cstddef>
 #include <string>
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 namespace {
 
 // Packed elements fill each byte from its low bits up.
@@ -46,4 +47,5 @@ void ClearElements(Tensor& tensor, int64_t position, int64_t count) {
               std::byte{0});
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge

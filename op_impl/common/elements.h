@@ -8,7 +8,8 @@
 #include "graph/tensors/data_type.h"
 #include "graph/tensors/dense_tensor.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 // Whether elements are whole bytes that own nothing, as tuned kernels need.
 inline bool IsPlainBytes(DataType dtype) {
@@ -31,6 +32,7 @@ inline void SetInt(Tensor& tensor, int64_t position, int64_t value) {
   }
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_COMMON_ELEMENTS_H_

@@ -8,7 +8,8 @@
 #include "op_impl/common/loop_nest.h"
 #include "op_impl/common/vectorized.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 namespace {
 
 // A longer run is folded in pieces of this many elements, and then their
@@ -166,4 +167,5 @@ absl::Status Folder::Run(const void* input, void* output,
   return absl::OkStatus();
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge

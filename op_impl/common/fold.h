@@ -14,7 +14,8 @@
 #include "op_impl/common/combine.h"
 #include "ops_proto/onnx/axes.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 // What each element contributes. Only sums take another term than kPlain.
 enum class FoldTerm : uint8_t { kPlain, kMagnitude, kSquare };
@@ -73,6 +74,7 @@ class Folder {
   absl::InlinedVector<Pass, 2> passes_;
 };
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_COMMON_FOLD_H_

@@ -13,7 +13,9 @@
 #include "op_impl/common/combine-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace opforge::inline kernels::HWY_NAMESPACE {
+namespace opforge {
+inline namespace kernels {
+namespace HWY_NAMESPACE {
 namespace {
 
 // A run of neighbours is dealt out to lanes, element i to lane i % lanes. Each
@@ -258,11 +260,14 @@ FoldLoop FindFoldLoopHere(Reduction reduction, FoldTerm term, DataType type) {
 }
 
 }  // namespace
-}  // namespace opforge::inline kernels::HWY_NAMESPACE
+}  // namespace HWY_NAMESPACE
+}  // namespace kernels
+}  // namespace opforge
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 HWY_EXPORT(FindFoldLoopHere);
 
@@ -270,5 +275,6 @@ FoldLoop FindFloatFoldLoop(Reduction reduction, FoldTerm term, DataType type) {
   return HWY_DYNAMIC_DISPATCH(FindFoldLoopHere)(reduction, term, type);
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 #endif  // HWY_ONCE

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 namespace {
 
 void WalkBlocks(const Loop* loops, size_t depth, const Offsets& origin,
@@ -72,4 +73,5 @@ Sizes BroadcastStrides(absl::Span<const int64_t> dims, int rank, int64_t unit) {
   return strides;
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge

@@ -14,7 +14,8 @@
 #include "graph/tensors/shape.h"
 #include "op_impl/common/parallel.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 inline constexpr int kMaxInputs = 3;
 // One for the output, and then one for each input.
@@ -80,6 +81,7 @@ inline int64_t ProductOf(absl::Span<const int64_t> dims) {
   return product;
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_COMMON_LOOP_NEST_H_

@@ -7,7 +7,8 @@
 #include <cpuid.h>
 #endif
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 namespace {
 
 // A string move writes whole cache lines without reading them first, and still
@@ -63,4 +64,5 @@ void CopyOrZero(const std::byte* from, std::byte* to, int64_t size,
   });
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge

@@ -8,7 +8,8 @@
 
 #include "graph/base/thread_pool.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 // Work is counted in bytes moved. Less than this takes about as long as handing
 // it to another thread.
@@ -77,6 +78,7 @@ void CopyOrZero(const std::byte* from, std::byte* to, int64_t size);
 void CopyOrZero(const std::byte* from, std::byte* to, int64_t size,
                 ThreadPool& threads);
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_COMMON_PARALLEL_H_

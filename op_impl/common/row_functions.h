@@ -11,7 +11,8 @@
 #include "op_impl/common/element_types.h"
 #include "op_impl/common/vectorized.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 // An operation that gives the same bits for signed and unsigned integers, and
 // is only given the unsigned.
@@ -59,6 +60,7 @@ RowLoop UnaryFloatRow(DataType type) {
       type, []<typename T>(T) { return Vectorize<UnaryLoop<Operation, T>>(); });
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_COMMON_ROW_FUNCTIONS_H_

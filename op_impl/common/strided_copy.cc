@@ -10,7 +10,8 @@
 #include "op_impl/common/element_types.h"
 #include "op_impl/common/vectorized.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 namespace {
 
 // A contiguous run up to this long is copied as one wide element.
@@ -317,4 +318,5 @@ void FillWith(DataType dtype, const std::byte* value, std::byte* to,
       .Run(value, to, threads);
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge

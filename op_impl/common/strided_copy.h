@@ -11,7 +11,8 @@
 #include "graph/tensors/data_type.h"
 #include "op_impl/common/loop_nest.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 // Copies one element for each turn of a nest, whose strides are in bytes: the
 // destination's and then the source's. Loops in the destination's order are
@@ -56,6 +57,7 @@ void CopyInCache(int64_t width, const std::byte* from, std::byte* to,
 void FillWith(DataType dtype, const std::byte* value, std::byte* to,
               int64_t count, ThreadPool& threads);
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_COMMON_STRIDED_COPY_H_

@@ -4,7 +4,9 @@
 #include "hwy/highway.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace opforge::inline kernels::HWY_NAMESPACE {
+namespace opforge {
+inline namespace kernels {
+namespace HWY_NAMESPACE {
 
 template <auto kLoop>
 struct ForTarget;
@@ -16,5 +18,7 @@ struct ForTarget<kLoop> {
   [[gnu::flatten]] static Result Call(Args... args) { return kLoop(args...); }
 };
 
-}  // namespace opforge::inline kernels::HWY_NAMESPACE
+}  // namespace HWY_NAMESPACE
+}  // namespace kernels
+}  // namespace opforge
 HWY_AFTER_NAMESPACE();

@@ -17,7 +17,8 @@
 #define OPFORGE_INDEPENDENT_TURNS
 #endif
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 // The function `kLoop`, as compiled for the best SIMD target that this
 // processor has. Ask in the prepare step, and keep the pointer.
@@ -32,6 +33,7 @@ decltype(kLoop) Vectorize() {
   return kByTarget[chosen.GetIndex()];
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_COMMON_VECTORIZED_H_

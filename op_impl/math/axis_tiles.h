@@ -13,7 +13,8 @@
 #include "op_impl/common/loop_nest.h"
 #include "op_impl/common/vectorized.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 inline constexpr int64_t kTileStatistics = 1024;
 
@@ -103,6 +104,7 @@ struct TimesStatistic {
   }
 };
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_MATH_AXIS_TILES_H_

@@ -9,7 +9,8 @@
 #include "graph/tensors/data_type.h"
 #include "op_impl/common/element_loop.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 // kPow takes two inputs. kLog1p is for arguments below 1e38.
 enum class MathFunction : uint8_t {
@@ -31,6 +32,7 @@ inline constexpr int kFunctionCost = 8;
 // For float or double.
 RowLoop FunctionRow(MathFunction function, DataType type);
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_MATH_FUNCTIONS_H_

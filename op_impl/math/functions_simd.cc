@@ -29,7 +29,9 @@
 #endif
 
 HWY_BEFORE_NAMESPACE();
-namespace opforge::inline kernels::HWY_NAMESPACE {
+namespace opforge {
+inline namespace kernels {
+namespace HWY_NAMESPACE {
 
 #undef OPFORGE_FUNCTION
 #ifdef OPFORGE_SLEEF_F
@@ -162,11 +164,14 @@ RowLoop FunctionRowHere(MathFunction function, DataType type) {
                            : FunctionRowOf<float>(function);
 }
 
-}  // namespace opforge::inline kernels::HWY_NAMESPACE
+}  // namespace HWY_NAMESPACE
+}  // namespace kernels
+}  // namespace opforge
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 HWY_EXPORT(FunctionRowHere);
 
@@ -174,5 +179,6 @@ RowLoop FunctionRow(MathFunction function, DataType type) {
   return HWY_DYNAMIC_DISPATCH(FunctionRowHere)(function, type);
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 #endif  // HWY_ONCE

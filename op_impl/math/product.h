@@ -8,7 +8,8 @@
 
 #include "graph/tensors/data_type.h"
 
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 // Stands for `c = a @ b + bias`, where `a` is [m, k] and `c` is [m, n]. Strides
 // count elements.
@@ -40,6 +41,7 @@ struct ProductLoops {
 // For float or double.
 ProductLoops FindFloatProductLoops(DataType type);
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 
 #endif  // OPFORGE_OP_IMPL_MATH_PRODUCT_H_

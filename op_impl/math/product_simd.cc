@@ -10,7 +10,9 @@
 #include "op_impl/common/combine-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace opforge::inline kernels::HWY_NAMESPACE {
+namespace opforge {
+inline namespace kernels {
+namespace HWY_NAMESPACE {
 namespace {
 
 constexpr int kRegisters =
@@ -190,11 +192,14 @@ ProductLoops ProductLoopsHere(DataType type) {
 }
 
 }  // namespace
-}  // namespace opforge::inline kernels::HWY_NAMESPACE
+}  // namespace HWY_NAMESPACE
+}  // namespace kernels
+}  // namespace opforge
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace opforge::inline kernels {
+namespace opforge {
+inline namespace kernels {
 
 HWY_EXPORT(ProductLoopsHere);
 
@@ -202,5 +207,6 @@ ProductLoops FindFloatProductLoops(DataType type) {
   return HWY_DYNAMIC_DISPATCH(ProductLoopsHere)(type);
 }
 
-}  // namespace opforge::inline kernels
+}  // namespace kernels
+}  // namespace opforge
 #endif  // HWY_ONCE

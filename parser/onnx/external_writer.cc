@@ -6,7 +6,6 @@
 #include <system_error>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "graph/status.h"
 #include "parser/files/files.h"
 #include "parser/onnx/external_references.h"
@@ -49,9 +48,8 @@ bool NeighborReadsDataFrom(const fs::path& model, const std::string& data) {
   std::error_code error;
   for (fs::directory_iterator entry(FolderOf(model), error), end;
        !error && entry != end; entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (name != model.filename() && absl::StrContains(name, ".onnx") &&
-        !absl::EndsWith(name, ".data") && ReadsDataFrom(*entry, data)) {
+    if (entry->path().filename() != model.filename() &&
+        ReadsDataFrom(*entry, data)) {
       return true;
     }
   }

@@ -57,9 +57,8 @@ class RegionFinder {
  public:
   RegionFinder(std::vector<UnplacedStep>& steps,
                absl::Span<const Value* const> results)
-      : steps_(steps),
-        facts_(steps.size()) {
- for (const Value* result : results) results_.insert(result);
+      : steps_(steps), facts_(steps.size()) {
+    for (const Value* result : results) results_.insert(result);
     for (size_t i = 0; i < steps.size(); ++i) Link(static_cast<int>(i));
     for (size_t i = steps.size(); i-- > 0;) Place(static_cast<int>(i));
     for (size_t i = 0; i < steps.size(); ++i) {

@@ -242,7 +242,7 @@ std::optional<std::string> FindDifference(const Tensor& a, const Tensor& b,
 
 std::optional<Fault> RunKernels(Trial& trial, double tolerance) {
   const std::vector<ValueType>& types = trial.output_types;
-  if (!trial.only_tensors ||
+  if (trial.only_tensors &&
       !std::all_of(types.begin(), types.end(), IsAffordable)) {
     return std::nullopt;
   }
@@ -253,6 +253,10 @@ std::optional<Fault> RunKernels(Trial& trial, double tolerance) {
     // Where the predicate has a mistake, this is a stand-in that reports it.
     const Kernel* chosen = SelectKernel(*trial.node, trial.types, types, only);
     if (chosen == nullptr) continue;
+    if (!trial.only_tensors) {
+      trial.item_kernels.push_back(kernel);
+      continue;
+    }
     KernelRun run;
     if (auto fault = CheckOneKernel(trial, *chosen, tolerance, run))
       return fault;

@@ -111,6 +111,7 @@ Search::Verdict Search::Judge(const OpCase& given, const Effort& effort) const {
       if (auto fault = RunKernels(trial, options_.tolerance)) return fault;
       verdict.refusal = trial.kernel_refusal;
       verdict.kernels = trial.kernels;
+      verdict.item_kernels = trial.item_kernels;
     }
     if (!verdict.refusal.ok() && !effort.infers_refused) return std::nullopt;
     Random random(effort.seed);
@@ -171,6 +172,8 @@ void Search::Try(const OpCase& given, bool infers_refused) {
   ++result_.valid_cases;
   ++num_valid_;
   kernels_run_.insert(verdict.kernels.begin(), verdict.kernels.end());
+  item_kernels_.insert(verdict.item_kernels.begin(),
+                       verdict.item_kernels.end());
   // Empty inputs are nearly always valid, and would crowd out the others.
   const bool is_empty = std::any_of(
       given.inputs.begin(), given.inputs.end(),
@@ -237,8 +240,10 @@ OpCase Search::NextCase(Generator& generator) {
 }
 
 bool Search::HasRunEveryKernel(const Op& op) const {
-  return std::all_of(op.kernels.begin(), op.kernels.end(),
-                     [&](const Kernel* k) { return kernels_run_.contains(k); });
+  return std::all_of(
+      op.kernels.begin(), op.kernels.end(), [&](const Kernel* k) {
+        return kernels_run_.contains(k) || item_kernels_.contains(k);
+      });
 }
 
 void Search::Run(const Op& op, int cases) {
@@ -284,7 +289,7 @@ void Search::ReportKernels(const Op& op) {
     if (kernels_run_.contains(kernel) ||
         (op.base != nullptr && run_at_any_version.contains(kernel->name))) {
       result_.kernels.push_back(kernel->name);
-    } else {
+    } else if (!item_kernels_.contains(kernel)) {
       GiveUp(absl::StrCat("no inputs were found that kernel '", kernel->name,
                           "' takes; add an EXAMPLE clause that it does"));
     }

@@ -34,6 +34,7 @@ class Search {
     std::optional<Fault> fault;
     absl::Status refusal;
     std::vector<const Kernel*> kernels;
+    std::vector<const Kernel*> item_kernels;
   };
   struct Effort {
     // Whether a case that the rule refuses goes through inference too.
@@ -67,6 +68,7 @@ class Search {
   OpCheckResult& result_;
   Random random_;
   std::set<const Kernel*> kernels_run_;
+  std::set<const Kernel*> item_kernels_;
   bool started_ = false;
 
   // These belong to the version that is being checked.

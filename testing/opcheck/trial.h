@@ -53,6 +53,9 @@ struct Trial {
   // From RunKernels: those that computed it, what they gave, or why they all
   // refused the elements.
   std::vector<const Kernel*> kernels;
+  // Those that would take its sequences or optionals, which hold no elements
+  // here.
+  std::vector<const Kernel*> item_kernels;
   std::vector<Tensor> outputs;
   absl::Status kernel_refusal;
 };

@@ -98,6 +98,13 @@ def test_the_number_of_outputs_follows_the_inputs():
     assert len(ops.find("Split", version=13)(np.arange(6), num_outputs=3)) == 3
 
 
+def test_sequences_and_optionals_come_back_as_lists_and_none():
+    data = np.arange(6).reshape(2, 3)
+    assert_array_equal(ops.onnx.SplitToSequence(data), np.split(data, 2), strict=True)
+    assert ops.onnx.SequenceEmpty() == []
+    assert_array_equal(ops.onnx.Optional(data), data, strict=True)
+
+
 def test_an_older_version():
     assert ops.find("Unsqueeze", version=11)([1, 2], axes=[0]).shape == (1, 2)
 

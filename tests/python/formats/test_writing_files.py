@@ -80,11 +80,12 @@ def test_another_model_keeps_its_data(writer):
 
 
 @writers
-def test_a_backup_keeps_its_data(writer):
+@pytest.mark.parametrize("backup", ["m.onnx.bak", "m.bak", "old.data"])
+def test_a_backup_keeps_its_data(writer, backup):
     expected = write_model("m.onnx", "m.onnx.data")
-    shutil.copy("m.onnx", "m.onnx.bak")
+    shutil.copy("m.onnx", backup)
     write(writer, "m.onnx", "m.onnx")
-    assert output_of("m.onnx.bak") == output_of("m.onnx") == expected
+    assert output_of(backup) == output_of("m.onnx") == expected
 
 
 @writers

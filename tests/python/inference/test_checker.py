@@ -61,8 +61,10 @@ def test_a_computed_dim_is_traced_to_its_sources(report):
         "A is float32[batch, 24], B is float32[23, 2]",
         "dim 1 of A, 24, is computed by node 'flat' (Flatten) from dim 1 of input 'x' and dim 2 of input 'x'",
         "dim 0 of B, 23, comes from dim 0 of input 'w'",
-        "the equation is A[~batch, m if rank(A) > 1, k], B[~batch, k, n if rank(B) > 1] "
-        "-> Y[*batch, m if rank(A) > 1, n if rank(B) > 1]",
+        (
+            "the equation is A[~batch, m if rank(A) > 1, k], B[~batch, k, n if rank(B) > 1] "
+            "-> Y[*batch, m if rank(A) > 1, n if rank(B) > 1]"
+        ),
     ]
 
 
