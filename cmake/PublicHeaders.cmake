@@ -107,4 +107,5 @@ file(GLOB declarations CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ops_proto/*/*_ops.h ops_proto/*/*clauses.h ops_proto/*/type_sets.h)
 list(APPEND OPFORGE_PUBLIC_HEADERS ${declarations}
   ops_proto/domains.h
+  ops_proto/onnx/equation_parts.h
   ops_proto/tensorflow/domain.h)
