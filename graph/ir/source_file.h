@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "graph/base/require_cxx20.h"
+
 #pragma GCC visibility push(default)
 
 namespace opforge {

@@ -1,6 +1,8 @@
 #ifndef OPFORGE_OPS_PROTO_ONNX_EQUATION_PARTS_H_
 #define OPFORGE_OPS_PROTO_ONNX_EQUATION_PARTS_H_
 
+#include "graph/base/require_cxx20.h"
+
 // Pieces of shape equations that the ops of a family share. Each is a string
 // that holds either input patterns or clauses for `where`.
 

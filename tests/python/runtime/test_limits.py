@@ -85,7 +85,8 @@ def huge_constant():
 
 
 def sparse(size):
-    tensor = helper.make_sparse_tensor(constant("w", [1]), constant("", [0]), [size])
+    values = helper.make_tensor("w", onnx.TensorProto.FLOAT, [1], [1])
+    tensor = helper.make_sparse_tensor(values, constant("", [0]), [size])
     return model([], [], [info("w")], sparse_initializer=[tensor])
 
 
