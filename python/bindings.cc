@@ -53,6 +53,8 @@ void Raise(const absl::Status& status) {
 
 void RaiseUsage(absl::string_view message) { RaiseAs("UsageError", message); }
 
+void SetOutOfMemory() { SetError("LimitError", OutOfMemory().message()); }
+
 std::string ExplainError(nb::python_error& error) {
   if (!error.matches(PyExc_Exception)) throw std::move(error);
   nb::object spill;
@@ -130,7 +132,7 @@ NB_MODULE(_core, module) {
         try {
           std::rethrow_exception(error);
         } catch (const std::bad_alloc&) {
-          python::SetError("LimitError", opforge::OutOfMemory().message());
+          python::SetOutOfMemory();
         }
       });
   python::ImportNumpy();

@@ -39,6 +39,8 @@ void BindExtensions(nb::module_& module);
 [[noreturn]] void Raise(const absl::Status& status);
 // Raises opforge.UsageError.
 [[noreturn]] void RaiseUsage(absl::string_view message);
+// Sets opforge.LimitError, and throws nothing.
+void SetOutOfMemory();
 // Gives a text such as "ValueError: why". If `error` is an interrupt or an
 // exit, it is thrown again instead.
 std::string ExplainError(nb::python_error& error);

@@ -67,14 +67,35 @@ void FindOpFunction(OpFunction* self, nb::handle domain, nb::handle name,
       ViewText(domain, domain_spill), ViewText(name, name_spill), version)));
 }
 
+// A bound __call__ would copy the arguments twice, which takes a fifth of the
+// time of a tiny call.
+PyObject* CallOpFunction(PyObject* self, PyObject* positional,
+                         PyObject* named) {
+  try {
+    return nb::cast<OpFunction&>(nb::handle(self))
+        .Call(nb::borrow<nb::tuple>(positional), named)
+        .release()
+        .ptr();
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    SetOutOfMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void BindOps(nb::module_& module) {
+  static const PyType_Slot kSlots[] = {
+      {Py_tp_call, reinterpret_cast<void*>(&CallOpFunction)}, {0, nullptr}};
   // Each instance is given its op's docstring and signature.
-  nb::class_<OpFunction>(module, "OpFunction", nb::dynamic_attr())
+  nb::class_<OpFunction>(module, "OpFunction", nb::dynamic_attr(),
+                         nb::type_slots(kSlots))
       .def("__init__", &FindOpFunction, nb::arg("domain"), nb::arg("name"),
            nb::arg("version").none())
-      .def("__call__", &OpFunction::Call)
       .def("__repr__",
            [](const OpFunction& self) {
              return ToStr(absl::StrCat("<op ", self.op().QualifiedName(), ">"));

@@ -32,7 +32,7 @@ class CallReader {
   CallReader(const Op& op, OpCall& call, RunArguments& run)
       : op_(op), call_(call), run_(run), ports_(op.inputs.size()) {}
 
-  void Read(const nb::args& positional, const nb::kwargs& named) {
+  void Read(const nb::tuple& positional, nb::handle named) {
     if (positional.size() > ports_.size()) {
       Refuse(absl::StrCat("takes ", ports_.size(), " input(s), but ",
                           positional.size(),
@@ -42,9 +42,11 @@ class CallReader {
     for (size_t i = 0; i < positional.size(); ++i) {
       ports_[i].given = positional[i];
     }
-    for (const auto [key, value] : named) {
-      nb::object spill;
-      ReadNamed(ViewText(key, spill), value);
+    if (named.is_valid()) {
+      for (const auto [key, value] : nb::borrow<nb::dict>(named)) {
+        nb::object spill;
+        ReadNamed(ViewText(key, spill), value);
+      }
     }
     for (size_t i = 0; i < ports_.size(); ++i) Expand(static_cast<int>(i));
     // Arrays go first, since they decide the types of literals.
@@ -258,8 +260,7 @@ struct OpFunction::Prepared {
   Runner runner;
 };
 
-nb::object OpFunction::Call(const nb::args& positional,
-                            const nb::kwargs& named) {
+nb::object OpFunction::Call(const nb::tuple& positional, nb::handle named) {
   OpCall call;
   RunArguments arguments;
   CallReader(op_, call, arguments).Read(positional, named);

@@ -20,7 +20,8 @@ class OpFunction {
 
   const Op& op() const { return op_; }
 
-  nb::object Call(const nb::args& positional, const nb::kwargs& named);
+  // `named` is a dict, or null if no argument has a name.
+  nb::object Call(const nb::tuple& positional, nb::handle named);
 
   // All direct calls share one pool and one buffer cache.
   static void SetThreads(int threads);

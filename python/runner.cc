@@ -52,16 +52,21 @@ std::vector<Tensor> Runner::Run(const RunArguments& arguments) {
   const RunOptions options = {arguments.donate, arguments.outputs,
                               arguments.profile, std::ref(signals)};
   const bool is_small = arguments.arrays.num_bytes() <= kTinyBytes;
-  Clock::duration elapsed;
-  const auto run = [&] {
+  // Small inputs can still make much work. A run that keeps the GIL reads the
+  // coarse clock only, whose ticks a slow run soon meets.
+  absl::StatusOr<std::vector<Tensor>> results;
+  bool is_quick = false;
+  if (is_small && was_quick_) {
+    const std::chrono::nanoseconds start = CoarseTime();
+    results = session_->Run(arguments.inputs, options);
+    is_quick = CoarseTime() == start;
+  } else {
+    const ReleasedGil released;
     const Clock::time_point start = Clock::now();
-    auto results = session_->Run(arguments.inputs, options);
-    elapsed = Clock::now() - start;
-    return results;
-  };
-  auto results = is_small && was_quick_ ? run() : WithoutGil(run);
-  // Small inputs can still make much work.
-  if (is_small) was_quick_ = results.ok() && elapsed < kTinyTime;
+    results = session_->Run(arguments.inputs, options);
+    is_quick = Clock::now() - start < kTinyTime;
+  }
+  if (is_small) was_quick_ = results.ok() && is_quick;
   if (signals.has_raised()) throw nb::python_error();
   return Unwrap(std::move(results));
 }
