@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
-"""Draws the README's chart from the table of indexing kernels in docs/benchmarks.md."""
+"""Draws the README's chart from the table of whole models in docs/benchmarks.md."""
 
 import argparse
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,17 +10,6 @@ import matplotlib
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).parents[1] / "docs"
-# A workload is in the first family whose pattern its name has.
-FAMILIES = {
-    "RaggedGather": "RaggedGather",
-    "Other ragged ops": "Ragged",
-    "GatherND": "(?i)gather_?nd",
-    "Other gathers": "Gather",
-    "Scatters": "(?i)scatter",
-}
-TINY = "Calls under 10 µs"
-TINY_MICROSECONDS = 10
-ROWS = [*FAMILIES, TINY]
 
 # The background is clear, and each of these shows on white and on near-black.
 INK = "#767d86"
@@ -41,67 +29,48 @@ STYLE: dict[Any, Any] = {
 
 @dataclass(frozen=True)
 class Point:
-    row: str
+    model: str
     threads: int
     speedup: float
 
 
-def family_of(workload: str) -> str:
-    for family, pattern in FAMILIES.items():
-        if re.search(pattern, workload):
-            return family
-    raise ValueError(f"the workload '{workload}' is in no family")
-
-
 def read_points(page: str) -> list[Point]:
-    table = page[page.index("| Workload |") :].split("\n\n")[0]
+    table = page[page.index("| Model |") :].split("\n\n")[0]
     points = []
     for line in table.splitlines()[2:]:
-        workload, *cells = (cell.strip() for cell in line.strip("|").split("|"))
-        for threads, (time, speedup, _) in ((1, cells[:3]), (2, cells[3:])):
-            if time:
-                tiny = float(time.replace(",", "")) < TINY_MICROSECONDS
-                row = TINY if tiny else family_of(workload)
-                points.append(Point(row, threads, float(speedup.split()[0])))
+        model, _, one, _, two = (cell.strip() for cell in line.strip("|").split("|"))
+        for threads, speedup in ((1, one), (2, two)):
+            points.append(Point(model, threads, float(speedup.split()[0])))
     return points
-
-
-def heights_of(series: list[Point]) -> list[float]:
-    """One thread goes above its row's middle and two below. Equal points pile outward."""
-    heights = []
-    for index, point in enumerate(series):
-        step = min(0.08, 0.33 / series.count(point))
-        offset = 0.11 + step * series[:index].count(point)
-        heights.append(ROWS.index(point.row) + offset * (2 * point.threads - 3))
-    return heights
 
 
 def draw(points: list[Point]) -> Figure:
     figure = Figure(figsize=(7.6, 4.2), layout="constrained")
     axes = figure.subplots()
+    models = list(dict.fromkeys(point.model for point in points))
     for threads, (label, color, marker) in SERIES.items():
         series = [point for point in points if point.threads == threads]
         axes.plot(
             [point.speedup for point in series],
-            heights_of(series),
+            [models.index(point.model) + 0.12 * (2 * threads - 3) for point in series],
             marker,
             color=color,
             alpha=0.85,
-            markersize=5,
+            markersize=7,
             markeredgewidth=0,
             label=label,
             gid=f"threads-{threads}",
         )
 
     speedups = [point.speedup for point in points]
-    low, high = min(speedups) / 1.3, max(speedups) * 1.3
+    low, high = min(0.6, *speedups) / 1.3, max(speedups) * 1.3
     ticks = [tick for tick in (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50) if low < tick < high]
     axes.set_xscale("log")
     axes.set_xlim(low, high)
     axes.set_xticks(ticks, [f"{tick}×" for tick in ticks])
-    axes.set_xlabel("Speed-up over the fastest peer on each workload (log scale)")
-    axes.set_yticks(range(len(ROWS)), ROWS)
-    axes.set_ylim(len(ROWS) - 0.5, -0.9)
+    axes.set_xlabel("Speed-up over the fastest peer on each model (log scale)")
+    axes.set_yticks(range(len(models)), models)
+    axes.set_ylim(len(models) - 0.5, -0.9)
     axes.minorticks_off()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "graph/dims/dim_formula.h"
 #include "graph/dims/dim_table.h"
+#include "graph/registry.h"
 #include "graph/status.h"
 #include "shape_infer/engine/knowledge.h"
 #include "shape_infer/shape_inference.h"
@@ -114,7 +115,8 @@ absl::StatusOr<InferredCase> InferCase(const NodeCase& node) {
   const Node& added = *graph.AddNode(node.domain, node.op, inputs,
                                      {node.attrs.begin(), node.attrs.end()},
                                      node.num_outputs, {});
-  if (absl::IsUnimplemented(added.op().lookup_status)) {
+  if (absl::IsUnimplemented(added.op().lookup_status) ||
+      !graph.registry().Find(node.domain, node.op).ok()) {
     return added.op().lookup_status;
   }
   const InferenceReport report = InferShapes(graph);

@@ -123,7 +123,9 @@ def compare(options: argparse.Namespace) -> None:
                 row = best.setdefault(name, {})
                 row[key] = min(seconds, row.get(key, math.inf))
 
-    headings = [f"{threads} thread(s), ms | Speed-up" for threads in options.threads]
+    headings = [
+        f"{count} thread{'s' * (count > 1)}, ms | Speed-up" for count in options.threads
+    ]
     print(f"| Model | {' | '.join(headings)} |\n|---|{'--:|---|' * len(headings)}")
     for name, row in best.items():
         cells = []

@@ -145,17 +145,6 @@ absl::Status RunOptionalHasElement(KernelContext& context) {
   return absl::OkStatus();
 }
 
-absl::Status PassItemsOn(KernelContext& context) {
-  context.SetOutput(0, context.TakeInput(0));
-  return absl::OkStatus();
-}
-
-bool TakesItems(const Node& /*node*/,
-                absl::Span<const ValueType* const> inputs) {
-  return !inputs[0]->is_tensor();
-}
-
-REG_KERNEL(Identity, Kernel("items", PassItemsOn).When(TakesItems));
 REG_KERNEL(SequenceEmpty, Kernel("items", RunSequenceConstruct));
 REG_KERNEL(SequenceConstruct, Kernel("items", RunSequenceConstruct));
 REG_KERNEL(SequenceInsert, Kernel("items", RunSequenceInsert));

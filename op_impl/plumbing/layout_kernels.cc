@@ -160,6 +160,14 @@ Kernel::Function PrepareSplit(PrepareContext& context) {
   };
 }
 
+Kernel::Function PrepareIdentity(PrepareContext& context) {
+  if (context.output_type(0).is_tensor()) return PrepareReshape(context);
+  return [](KernelContext& run) {
+    run.SetOutput(0, run.TakeInput(0));
+    return absl::OkStatus();
+  };
+}
+
 Kernel Sharing(const char* port) {
   return Kernel::Prepared("share", PrepareReshape)
       .Types(port, kAnyTensor)
@@ -174,7 +182,8 @@ Kernel Copying(Kernel::Prepare prepare, const char* port) {
 
 }  // namespace
 
-REG_KERNEL(Identity, Sharing("input"));
+REG_KERNEL(Identity,
+           Kernel::Prepared("share", PrepareIdentity).Moves({"input"}));
 REG_KERNEL(Reshape, Sharing("data"));
 REG_KERNEL(Flatten, Sharing("input"));
 REG_KERNEL(Squeeze, Sharing("data"));

@@ -61,6 +61,12 @@ bool IsAllZeros(const Value* value) {
                      [](std::byte byte) { return byte == std::byte{0}; });
 }
 
+bool IsScalarOne(const Value* value) {
+  const Tensor* tensor = MatchConstant(value);
+  return tensor != nullptr && tensor->rank() == 0 &&
+         IsFloating(tensor->dtype()) && tensor->DoubleAt(0) == 1;
+}
+
 // Whether it is a Slice with one start and one end, forward along the first
 // dim.
 bool SlicesFirstDim(const Node* node) {
@@ -218,6 +224,7 @@ class BagLoop {
       if (MatchProducer(node->input(side), "Gather") == nullptr) continue;
       std::optional<BagRows> bag = Lookup(node->input(side), whole);
       if (!bag) continue;
+      if (IsScalarOne(node->input(1 - side))) return bag;
       Value* weights = whole(VectorOfColumn(node->input(1 - side),
                                             bag->table->type().shape.rank()));
       if (weights == nullptr) continue;

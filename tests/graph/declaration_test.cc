@@ -49,7 +49,7 @@ REG_OP(Everything)
     .ATTR(like, ValueType, opforge::ValueType(DT_BOOL, {2}))
     .GRAPH(body)
     .DYNAMIC_GRAPH(branches)
-    .SHAPE("x[*s] -> y[*s]")
+    .SHAPE("x[*s] -> y[*s], mask[*_], parts[*_]")
     .ADDED_IN(4)
     .OP_END_FACTORY_REG(Everything);
 
@@ -112,7 +112,7 @@ TEST(ClauseTest, AboutTheOp) {
   EXPECT_EQ(Everything(6).spec->deprecation->replacement, "Nothing");
   EXPECT_FALSE(Everything(8).is_deprecated());
   EXPECT_EQ(Everything(3).equation, "");
-  EXPECT_EQ(Everything(4).equation, "x[*s] -> y[*s]");
+  EXPECT_EQ(Everything(4).equation, "x[*s] -> y[*s], mask[*_], parts[*_]");
 }
 
 TEST(ClauseTest, VersionsOutsideTheKnownOnesAreRefused) {

@@ -279,7 +279,9 @@ SCANNED_BAGS = """g (int64[n] ids, int64[b] offsets, float[n] w) => (float[b, 20
 
 APPENDED_BAGS = """g (int64[n] ids, int64[b] offsets, float[n] w) => (float[b, 20] y) {{
   rows = Gather(table, ids)  column = Unsqueeze(w, one)  weighted = Mul(rows, column)
-  squared = Mul(rows, rows)
+  squared = Mul(rows, rows)  unit = Constant <value = float {{1}}> ()
+  many = Shape(ids)  units = Expand(unit, many)  unit_column = Unsqueeze(units, one)
+  unweighted = Mul(rows, unit_column)
   count = Shape(ids)  splits = Concat <axis = 0> (offsets, count)
   bags = Size(offsets)  none = SequenceEmpty()
   done, items = Loop <body = body (int64 i, bool go, int64 at, seq(float[]) before)
@@ -317,6 +319,7 @@ def bags(text, op, rows):
         (SCANNED_BAGS, "weighted"),
         (APPENDED_BAGS, "rows"),
         (APPENDED_BAGS, "weighted"),
+        (APPENDED_BAGS, "unweighted"),
         (APPENDED_BAGS, "squared"),
     ],
     ids=[
@@ -324,6 +327,7 @@ def bags(text, op, rows):
         "scanned weighted",
         "appended",
         "appended weighted",
+        "appended times ones",
         "appended other",
     ],
 )
@@ -333,6 +337,7 @@ def test_a_loop_over_bags_becomes_one_node(text, rows, op):
     steps = check(made, offsets=np.array([0, 1, 40, 47, 290]), **feeds)
     assert ["ge::GatherReduce"] in steps
     assert ["Loop"] not in steps
+    assert rows == "squared" or not any("Gather" in step for step in steps)
 
     plain, fused = sessions(made)
     for offsets in ([0, 0, 9, 300], [7, 20, 3, 100], [5, -20, 400]):
