@@ -77,6 +77,7 @@ class Registry {
   std::optional<int> NewestVersion(absl::string_view domain) const;
 
   struct OpName {
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads this.
     friend auto operator<=>(const OpName&, const OpName&) = default;
 
     std::string domain;

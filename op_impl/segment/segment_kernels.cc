@@ -14,8 +14,7 @@
 #include "op_impl/segment/bags.h"
 #include "ops_proto/domains.h"
 
-namespace opforge {
-namespace segment {
+namespace opforge::segment {
 namespace {
 
 // What one pass over the segment ids tells.
@@ -228,5 +227,4 @@ OPFORGE_REG_SEGMENT(SparseSegmentSqrtNWithNumSegments, kSparseCounted, kSum,
                     kByRoot);
 
 }  // namespace
-}  // namespace segment
-}  // namespace opforge
+}  // namespace opforge::segment

@@ -62,6 +62,7 @@ class ChainRunner {
     } else {
       Sizes dims(leading.begin(), leading.end());
       dims.insert(dims.end(), chain_.row_dims.begin(), chain_.row_dims.end());
+      if (chain_.sink == ChainSink::kLaneSums) dims.back() = kChainLanes;
       OPFORGE_ASSIGN_OR_RETURN(output, context.Allocate(0, dims));
     }
     for (int64_t first = 0; first < rows; first += kChainBatch) {

@@ -66,7 +66,15 @@ struct ChainInstruction {
 };
 
 // What becomes of the accumulator at the end.
-enum class ChainSink : uint8_t { kStore, kAdd, kMin, kMax };
+enum class ChainSink : uint8_t {
+  kStore,
+  kAdd,
+  kMin,
+  kMax,
+  // Stores kChainLanes sums, each of every kChainLanes-th column, in order. The
+  // width is a multiple of that.
+  kLaneSums,
+};
 
 // Computes `count` rows of `width` floats, at least kChainLanes, in order.
 void RunChainCode(absl::Span<const ChainInstruction> code, ChainSink sink,

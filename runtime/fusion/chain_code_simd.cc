@@ -109,6 +109,26 @@ class ChainTile {
     });
   }
 
+  HWY_INLINE void WriteLaneSums(const ChainRows& rows, int64_t count) {
+    constexpr int kSums = kChainLanes / kLanes;
+    const Floats d;
+    Unroll<kRows>([&](auto r) OPFORGE_INLINED {
+      if (r > 0 && r >= count) return;
+      Unroll<std::min(kSums, kVectors)>([&](auto first) OPFORGE_INLINED {
+        float* const to = RowStart(rows.addresses, row_ + r) +
+                          static_cast<uint64_t>(Column(first)) % kChainLanes;
+        Vector sum = vectors_[r * kVectors + first];
+        if (Column(first) >= kChainLanes)
+          sum = Accumulate<ChainSink::kAdd>(hn::LoadU(d, to), sum);
+        Unroll<kVectors>([&](auto v) OPFORGE_INLINED {
+          if (v > first && v % kSums == first)
+            sum = Accumulate<ChainSink::kAdd>(sum, vectors_[r * kVectors + v]);
+        });
+        hn::StoreU(sum, d, to);
+      });
+    });
+  }
+
   HWY_INLINE int64_t Column(int vector) const {
     return vector == kVectors - 1 ? last_ : first_ + int64_t{vector} * kLanes;
   }
@@ -256,6 +276,8 @@ HWY_NOINLINE void RunColumns(absl::Span<const ChainInstruction> code,
       tile.template Write<ChainSink::kStore>(destination, count - row);
     } else if (sink == ChainSink::kAdd) {
       tile.template Write<ChainSink::kAdd>(destination, count - row);
+    } else if (sink == ChainSink::kLaneSums) {
+      tile.WriteLaneSums(destination, count - row);
     } else if (sink == ChainSink::kMax) {
       tile.template Write<ChainSink::kMax>(destination, count - row);
     } else {

@@ -7,6 +7,7 @@
 
 #include "absl/algorithm/container.h"
 #include "graph/base/hash_table.h"
+#include "passes/arguments.h"
 #include "passes/match.h"
 #include "runtime/fusion/chain.h"
 #include "runtime/fusion/region_plan.h"
@@ -47,6 +48,19 @@ std::optional<ChainSink> SinkOf(const UnplacedStep& step) {
 
 const Shape& ShapeOf(TensorKey key) { return key.value->type().shape; }
 
+// The kernel starts such a sum as ChainSink::kLaneSums does, so it gets the
+// same bits from the lanes' sums as from the whole rows.
+bool SumsByLanes(const UnplacedStep& step) {
+  constexpr int64_t kLongRun = 256;
+  if (!IsBuiltin(step, "ReduceSum")) return false;
+  const Shape& shape = ShapeOf(step.inputs[0]);
+  const std::optional<Sizes> axes = ConstantList(step.step.node(), "axes");
+  if (axes != Sizes{-1} && axes != Sizes{shape.rank() - 1}) return false;
+  const Dim length = shape.dims().back();
+  return length.is_constant() && length.value() < kLongRun &&
+         length.value() % kChainLanes == 0;
+}
+
 // The steps of a block, and how often each value is still read.
 struct BlockSteps {
   const UnplacedStep* ProducerOf(TensorKey key) const {
@@ -56,6 +70,7 @@ struct BlockSteps {
 
   HashMap<TensorKey, const UnplacedStep*> producers;
   HashMap<TensorKey, int> reads;
+  HashSet<TensorKey> summed_by_lanes;
 };
 
 // Makes the chain that ends at one step, for one choice of leading dims.
@@ -84,6 +99,13 @@ class ChainBuilder {
       Compute(root.inputs[2], 0);
     } else if (CanCompute(root)) {
       ComputeNode(root, 0);
+      const TensorKey output = root.outputs[0];
+      if (chain_.row_dims.size() == 1 &&
+          block_.summed_by_lanes.contains(output) &&
+          block_.reads.find(output)->second == 1) {
+        chain_.sink = ChainSink::kLaneSums;
+        chain_.target.row_size = kChainLanes;
+      }
     }
     return chain_.leading_input >= 0 ? num_nodes_ : 0;
   }
@@ -345,6 +367,7 @@ bool FuseChains(std::vector<UnplacedStep>& steps,
   for (const UnplacedStep& step : steps) {
     for (const TensorKey input : step.inputs) ++block.reads[input];
     for (const Value* output : step.outputs) block.producers[output] = &step;
+    if (SumsByLanes(step)) block.summed_by_lanes.insert(step.inputs[0]);
   }
   for (const Value* result : results) ++block.reads[result];
 

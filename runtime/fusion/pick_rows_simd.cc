@@ -19,7 +19,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <typename Index>
 int64_t PickRowsOfType(const RowKeys& keys, int64_t row, int64_t end,
                        int64_t least, int64_t limit, int64_t* picked) {
-  const Index* const index = keys.index.data<Index>();
+  const auto* const index = keys.index.data<Index>();
   const int64_t stride = keys.stride;
   const int64_t wrap = keys.target_rows;
   // The last range is open, and so takes even the greatest key.

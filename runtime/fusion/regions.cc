@@ -67,8 +67,8 @@ class RegionFinder {
         groups_[home].steps.push_back(static_cast<int>(i));
       }
     }
-    for (size_t i = 0; i < groups_.size(); ++i) {
-      if (IsRegion(groups_[i])) ++num_regions_;
+    for (const Group& group : groups_) {
+      if (IsRegion(group)) ++num_regions_;
     }
   }
 

@@ -48,7 +48,7 @@ class RandomNetwork {
 
   // Sizes that are often, but not always, multiples of the strides.
   ImageSizes DrawSizes() {
-    const int64_t unit = OneOf<int64_t>({1, 1, 2, 4, 8, 16, 48, 192});
+    const auto unit = OneOf<int64_t>({1, 1, 2, 4, 8, 16, 48, 192});
     const int64_t height = unit * Between(unit == 1 ? 0 : 1, 12);
     return {Between(1, 3), height,
             Between(0, 2) == 0 ? height : unit * Between(1, 12)};

@@ -198,6 +198,20 @@ def test_a_wide_lookup_is_done_again_for_a_second_pass():
     assert ["Gather", "Reshape", "Gather", "Div", "ScatterND"] in steps
 
 
+@pytest.mark.parametrize("width", [16, 24, 32, 80, 144, 240, 256])
+def test_sums_of_looked_up_rows_keep_their_bits(width):
+    made = parse(
+        f"""g (float[n, {width}] x, int64[e] from, int64[e] to) => (float[e] y) {{
+      a = Gather(x, from)  b = Gather(x, to)  both = Mul(a, b)
+      y = ReduceSum <keepdims = 0> (both, last) }}""",
+        last=[-1],
+    )
+    x = floats(90, width)
+    x[3], x[4, 1], x[5, -1] = -0.0, np.nan, np.inf
+    ends = {name: RNG.integers(-90, 90, 5003) for name in ("from", "to")}
+    assert check(made, x=x, **ends) == [["Gather", "Gather", "Mul", "ReduceSum"]]
+
+
 def test_a_product_with_constant_weights_joins_a_region():
     made = parse(
         """g (float[n, 3] x, int64[e] src, int64[e, 1] dst, float[n, 24] start) => (float[n, 24] y) {
