@@ -1,9 +1,7 @@
 #include "op_impl/indexing/direct.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
-#include <type_traits>
 
 #include "op_impl/indexing/run_cursor.h"
 #include "op_impl/indexing/simd.h"
@@ -31,20 +29,6 @@ struct MoveItem {
     std::memcpy(kGathers ? dense : entry, kGathers ? entry : dense, kBytes);
   }
 };
-
-// Combine() for a scalar loop, where a branch on which number is the greater
-// would often be mispredicted.
-template <Reduction kReduction, typename T>
-[[gnu::always_inline]] inline T CombineMostlyNumbers(T old, T update) {
-  if constexpr (std::is_floating_point_v<T>) {
-    if (!std::isunordered(old, update)) [[likely]] {
-      if (kReduction == Reduction::kAdd) return old + update;
-      if (kReduction == Reduction::kMin) return update < old ? update : old;
-      if (kReduction == Reduction::kMax) return update > old ? update : old;
-    }
-  }
-  return Combine(kReduction, old, update);
-}
 
 template <typename T, Reduction kReduction>
 struct ReduceItem {

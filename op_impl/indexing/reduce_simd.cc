@@ -29,7 +29,8 @@ struct ReduceElement {
   static constexpr int64_t kWidth = sizeof(T);
   static HWY_INLINE void Apply(const std::byte* from, std::byte* to, int64_t) {
     T& old = *reinterpret_cast<T*>(to);
-    old = Combine(kReduction, old, *reinterpret_cast<const T*>(from));
+    old = CombineMostlyNumbers<kReduction>(old,
+                                           *reinterpret_cast<const T*>(from));
   }
 };
 

@@ -5,8 +5,10 @@
 // the processor has is chosen at run time.
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "absl/types/span.h"
 #include "graph/tensors/data_type.h"
@@ -55,6 +57,20 @@ inline int64_t RowsAhead(int64_t width) {
 // The work in moving a row of `width` for each lookup; see CountTasks.
 inline int64_t WorkOf(const Lookups& lookups, int64_t width) {
   return lookups.count * (width + 16);
+}
+
+// Combine() for a scalar loop, where a branch on which number is the greater
+// would often be mispredicted.
+template <Reduction kReduction, typename T>
+[[gnu::always_inline]] inline T CombineMostlyNumbers(T old, T update) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (!std::isunordered(old, update)) [[likely]] {
+      if (kReduction == Reduction::kAdd) return old + update;
+      if (kReduction == Reduction::kMin) return update < old ? update : old;
+      if (kReduction == Reduction::kMax) return update > old ? update : old;
+    }
+  }
+  return Combine(kReduction, old, update);
 }
 
 // Does what SliceOf does, for `count` lookups from `begin`. False if any is

@@ -30,7 +30,7 @@ constexpr int64_t kFirstBlockRows = 48;
 // A chain is quicker than its nodes even on this few rows.
 constexpr int64_t kFewestChainRows = 16;
 // Less work than this, in bytes written, is not worth handing to a thread.
-constexpr int64_t kLeastTaskWork = int64_t{192} << 10;
+constexpr int64_t kLeastTaskWork = int64_t{512} << 10;
 // Each thread looks at the index of every row, which is all the work there is
 // where rows are narrower than this.
 constexpr int64_t kLeastOwnedRowWork = 32;
