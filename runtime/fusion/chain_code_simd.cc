@@ -328,6 +328,8 @@ bool LookUpTuples(RowArray rows, const Index* tuples,
   int64_t i = 0;
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (sizeof(Index) == sizeof(int64_t)) {
+    // The processor's own prefetcher falls behind while a batch is computed.
+    constexpr int64_t kIndicesAhead = 512;
     const Words d;
     const auto lanes = static_cast<int64_t>(hn::Lanes(d));
     // The sign bits are set where an index is out of range.
@@ -341,6 +343,7 @@ bool LookUpTuples(RowArray rows, const Index* tuples,
       return hn::Mul(entry, hn::Set(d, bytes));
     };
     for (; depth == 1 && i + lanes <= count; i += lanes) {
+      __builtin_prefetch(tuples + i + kIndicesAhead);
       const auto bytes =
           offset(hn::LoadU(d, tuples + i), bounds[0], rows.bytes);
       hn::StoreU(hn::Add(hn::Set(d, first), bytes), d, addresses + i);
