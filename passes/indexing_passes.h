@@ -15,6 +15,7 @@ Pass WholeRowsPass();
 Pass PlainLookupsPass();
 Pass ColumnScattersPass();
 Pass ImplicitBroadcastsPass();
+Pass PlainNormsPass();
 // The node that it writes refuses offsets that decrease or lie outside the ids,
 // which a loop may have taken as empty bags.
 Pass BagsPass();

@@ -24,13 +24,22 @@ using kernels::HWY_NAMESPACE::kVectorizes;
 using kernels::HWY_NAMESPACE::LoadLanes;
 using kernels::HWY_NAMESPACE::StoreLanes;
 
-template <typename T, Reduction kReduction>
-struct ReduceElement {
-  static constexpr int64_t kWidth = sizeof(T);
+template <typename T, Reduction kReduction, int kCount = 1>
+struct ReduceElements {
+  static constexpr int64_t kWidth = kCount * sizeof(T);
   static HWY_INLINE void Apply(const std::byte* from, std::byte* to, int64_t) {
-    T& old = *reinterpret_cast<T*>(to);
-    old = CombineMostlyNumbers<kReduction>(old,
-                                           *reinterpret_cast<const T*>(from));
+    const auto* updates = reinterpret_cast<const T*>(from);
+    auto* row = reinterpret_cast<T*>(to);
+    if constexpr (kCount == 4 && HWY_TARGET != HWY_SCALAR) {
+      const hn::CappedTag<T, kCount> d;
+      hn::StoreU(
+          CombineLanes<kReduction>(hn::LoadU(d, row), hn::LoadU(d, updates)), d,
+          row);
+    } else {
+#pragma GCC unroll 4
+      for (int i = 0; i < kCount; ++i)
+        row[i] = CombineMostlyNumbers<kReduction>(row[i], updates[i]);
+    }
   }
 };
 
@@ -85,7 +94,17 @@ RowFunction LoopFor(int64_t width) {
                        !kCompares) {
     return LoopFor<std::make_unsigned_t<T>, kReduction>(width);
   } else {
-    return width == sizeof(T) ? ScatterLoop<ReduceElement<T, kReduction>>
+    // Points in space and heads of attention come as a few floats.
+    if constexpr (std::is_same_v<T, float> &&
+                  (kCompares || kReduction == Reduction::kAdd)) {
+      if (width == 2 * sizeof(T))
+        return ScatterLoop<ReduceElements<T, kReduction, 2>>;
+      if (width == 3 * sizeof(T))
+        return ScatterLoop<ReduceElements<T, kReduction, 3>>;
+      if (width == 4 * sizeof(T))
+        return ScatterLoop<ReduceElements<T, kReduction, 4>>;
+    }
+    return width == sizeof(T) ? ScatterLoop<ReduceElements<T, kReduction>>
                               : ScatterLoop<ReduceRow<T, kReduction>>;
   }
 }

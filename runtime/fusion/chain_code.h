@@ -21,8 +21,9 @@ enum class ChainOp : uint8_t {
   kMultiply,
   kSubtract,
   kDivide,
-  // These two have no operand.
+  // These three have no operand.
   kSquare,
+  kAbs,
   kRelu,
   // Writes the accumulator to the operand, for a later instruction to read.
   kSave,

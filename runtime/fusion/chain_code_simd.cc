@@ -135,7 +135,7 @@ class ChainTile {
   HWY_INLINE Vector first_vector() const { return vectors_[0]; }
 
  private:
-  static constexpr int kRowsAhead = kVectors * kLanes > 64 ? 12 : 20;
+  static constexpr int kRowsAhead = kVectors * kLanes > 64 ? 5 : 10;
   static_assert(kRowsAhead + kRows <= kChainSlack);
 
   template <int kFirst, int kCount>
@@ -229,6 +229,9 @@ class ChainTile {
       case ChainOp::kSquare:
         return Set([](Vector x, auto, auto)
                        OPFORGE_INLINED { return hn::Mul(x, x); });
+      case ChainOp::kAbs:
+        return Set([](Vector x, auto, auto)
+                       OPFORGE_INLINED { return hn::Abs(x); });
       case ChainOp::kRelu:
         return Set([](Vector x, auto, auto) OPFORGE_INLINED {
           return hn::IfThenZeroElse(hn::Lt(x, hn::Zero(Floats())), x);

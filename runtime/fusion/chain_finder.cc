@@ -33,6 +33,7 @@ std::optional<ChainOp> ArithmeticOf(const UnplacedStep& step) {
   if (IsBuiltin(step, "Mul")) return ChainOp::kMultiply;
   if (IsBuiltin(step, "Sub")) return ChainOp::kSubtract;
   if (IsBuiltin(step, "Div")) return ChainOp::kDivide;
+  if (IsBuiltin(step, "Abs")) return ChainOp::kAbs;
   if (IsBuiltin(step, "Relu")) return ChainOp::kRelu;
   return std::nullopt;
 }
@@ -298,9 +299,9 @@ class ChainBuilder {
     const ChainOp op = ArithmeticOf(step).value_or(ChainOp::kLoad);
     const TensorKey left = step.inputs[0];
     const TensorKey right = step.inputs.back();
-    if (op == ChainOp::kRelu) {
+    if (op == ChainOp::kAbs || op == ChainOp::kRelu) {
       Compute(left, saved);
-      Emit({ChainOp::kRelu});
+      Emit({op});
     } else if (left == right && op == ChainOp::kMultiply) {
       Compute(left, saved, 2);
       Emit({ChainOp::kSquare});

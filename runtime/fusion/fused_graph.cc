@@ -64,7 +64,8 @@ absl::StatusOr<PassReport> RewriteForFusion(Graph& graph,
                                             bool may_be_stricter) {
   SimplifyOptions options;
   options.extra_passes = {WholeRowsPass(), PlainLookupsPass(),
-                          ColumnScattersPass(), ImplicitBroadcastsPass()};
+                          ColumnScattersPass(), ImplicitBroadcastsPass(),
+                          PlainNormsPass()};
   if (may_be_stricter) options.extra_passes.push_back(BagsPass());
   options.fold_policy = {.only_where_runtimes_agree = false,
                          .keep_weights_as_stored = false};

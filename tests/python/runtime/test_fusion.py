@@ -212,6 +212,31 @@ def test_sums_of_looked_up_rows_keep_their_bits(width):
     assert check(made, x=x, **ends) == [["Gather", "Gather", "Mul", "ReduceSum"]]
 
 
+@pytest.mark.parametrize("width", [32, 100, 300])
+@pytest.mark.parametrize(
+    ("distance", "steps"),
+    [
+        ("y = ReduceL1(apart, last)", ["Abs", "ReduceSum"]),
+        ("y = ReduceL2(apart, last)", ["Mul", "ReduceSum", "Sqrt"]),
+        ("y = ReduceSumSquare(apart, last)", ["Mul", "ReduceSum"]),
+        ("p = Pow(apart, two)  y = ReduceSum(p, last)", ["Mul", "ReduceSum"]),
+        ("p = Pow(apart, three)  y = ReduceSum(p, last)", ["Pow", "ReduceSum"]),
+    ],
+)
+def test_distances_become_products_and_sums(width, distance, steps):
+    made = parse(
+        f"""g (float[n, {width}] x, int64[e] from, int64[e] to) => (float[e, 1] y) {{
+      a = Gather(x, from)  b = Gather(x, to)  apart = Sub(a, b)  {distance} }}""",
+        last=[1],
+        two=2,
+        three=np.float32(3),
+    )
+    x = floats(90, width)
+    x[3], x[4, 1], x[5, -1] = -0.0, np.nan, np.inf
+    ends = {name: RNG.integers(0, 90, 4500) for name in ("from", "to")}
+    assert check(made, x=x, **ends) == [["Gather", "Gather", "Sub", *steps]]
+
+
 def test_a_product_with_constant_weights_joins_a_region():
     made = parse(
         """g (float[n, 3] x, int64[e] src, int64[e, 1] dst, float[n, 24] start) => (float[n, 24] y) {
