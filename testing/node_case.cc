@@ -116,7 +116,8 @@ absl::StatusOr<InferredCase> InferCase(const NodeCase& node) {
                                      {node.attrs.begin(), node.attrs.end()},
                                      node.num_outputs, {});
   if (absl::IsUnimplemented(added.op().lookup_status) ||
-      !graph.registry().Find(node.domain, node.op).ok()) {
+      absl::IsUnimplemented(
+          graph.registry().Find(node.domain, node.op).status())) {
     return added.op().lookup_status;
   }
   const InferenceReport report = InferShapes(graph);
