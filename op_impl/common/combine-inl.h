@@ -102,7 +102,8 @@ HWY_INLINE void StoreLanes(hn::Vec<D> lanes, D d, T* to) {
 // other lanes are 0.
 template <typename D, typename T>
 HWY_INLINE hn::Vec<D> LoadFirst(D d, const T* from, int64_t count) {
-#if HWY_MEM_OPS_MIGHT_FAULT
+// The scalar target's MaskedLoad reads a lane even if it is masked.
+#if HWY_MEM_OPS_MIGHT_FAULT || HWY_TARGET == HWY_SCALAR
   T lanes[hn::MaxLanes(D())] = {};
   std::copy_n(from, count, lanes);
   return hn::LoadU(d, lanes);

@@ -354,7 +354,8 @@ TEST_F(SessionTest, ProfilesEachNodeThatRuns) {
   Value* first = Apply("Next", {Input("x")});
   Value* second = Apply("Alias", {first});
   Profile profile;
-  ASSERT_TRUE(Create({second})->Run({Row({1})}, {.profile = &profile}).ok());
+  const auto session = Create({second});
+  ASSERT_TRUE(session->Run({Row({1})}, {.profile = &profile}).ok());
   ASSERT_EQ(profile.size(), 2);
   EXPECT_EQ(profile[0].node->id(), first->producer()->id());
   EXPECT_EQ(profile[1].node->id(), second->producer()->id());
