@@ -127,6 +127,22 @@ def test_a_message_passing_layer_is_one_region_with_no_expanded_index():
     assert ["Expand"] not in steps
 
 
+def test_rows_that_are_measured_need_not_be_stored():
+    made = parse(
+        """g (float[n, 32] x, int64[2, e] edges) => (float[n, 32] y, int64[2] size) {
+      src = Gather(edges, zero)  dst = Gather(edges, one)
+      rows = Gather(x, src)  size = Shape(rows)  index = Unsqueeze(dst, last)
+      y = ScatterND <reduction = "add"> (x, index, rows) }""",
+        zero=0,
+        one=1,
+        last=[-1],
+    )
+    steps = check(made, x=floats(60, 32), edges=RNG.integers(0, 60, (2, 3000)))
+    assert any(
+        step[0] != step[-1] == "ScatterND" and "Gather" in step for step in steps
+    )
+
+
 def test_a_bad_index_names_the_models_node_and_spares_a_donated_input():
     plain, fused = sessions(convolution())
     feeds = convolution_feeds()
