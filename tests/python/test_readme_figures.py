@@ -28,6 +28,15 @@ def speedups(threads):
 
 def test_the_headline_figures():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    models = table("benchmarks.md", "| Model |")
+    one, two = (
+        statistics.geometric_mean(number(row[column]) for row in models)
+        for column in (2, 4)
+    )
+    assert (
+        f"each | {one:.1f} times as fast on one thread and {two:.1f} on two" in readme
+    )
+
     one, two = (
         statistics.geometric_mean(x for _, tiny, x in speedups(threads) if not tiny)
         for threads in (1, 2)
