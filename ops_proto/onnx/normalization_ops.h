@@ -102,20 +102,27 @@ REG_OP(GroupNormalization)
     .ADDED_IN(21)
     .OP_END_FACTORY_REG(GroupNormalization);
 
+// ONNX has it from version 17. ONNX Runtime's optimizer also writes it into
+// older models, where the weights may have a type of their own.
 REG_OP(LayerNormalization)
-    .SINCE(17)
+    .SINCE(1)
     .DOC(
         "Standardizes `X` over the dims from `axis` on, then applies `Scale` "
         "and `B`, which broadcast to it. The statistics have 1 in those dims.")
     .TRAITS(pure)
     .INPUT(X, "T")
     .INPUT(Scale, "T")
+    .TYPES_BEFORE(17, "V")
     .OPTIONAL_INPUT(B, "T")
+    .TYPES_BEFORE(17, "V")
     .OUTPUT(Y, "T")
+    .TYPES_BEFORE(17, "V")
     .OPTIONAL_OUTPUT(Mean, "U")
     .OPTIONAL_OUTPUT(InvStdDev, "U")
-    .DATATYPE(T, FloatTypes())
-    .DATATYPE(U, TypeSet{DT_FLOAT, DT_BF16})
+    .DATATYPE(T, FloatTypes(1))
+    .DATATYPE(V, FloatTypes(1))
+    .DATATYPE(U, TensorType(DT_FLOAT) | Since(17, {DT_BF16}) |
+                     TensorType(DT_DOUBLE).Before(17))
     .FROM_ATTR(stash_type)
     .ATTR(axis, Int, -1)
     .ATTR(epsilon, Float, 1e-5F)
