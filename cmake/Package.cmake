@@ -73,6 +73,7 @@ foreach(header IN LISTS OPFORGE_PUBLIC_HEADERS)
   install(FILES ${header} DESTINATION ${include_dir}/${folder})
 endforeach()
 
+install(DIRECTORY ${PROJECT_BINARY_DIR}/ge/bare_names DESTINATION ${include_dir}/ge)
 target_include_directories(opforge_graphengine INTERFACE
   $<INSTALL_INTERFACE:${include_dir}/ge/bare_names>)
 

@@ -8,14 +8,7 @@
 
 set(OPFORGE_PUBLIC_HEADERS
   ge/array_ops.h
-  ge/bare_names/array_ops.h
-  ge/bare_names/ge_api.h
-  ge/bare_names/graph.h
-  ge/bare_names/operator.h
-  ge/bare_names/operator_factory.h
-  ge/bare_names/operator_reg.h
-  ge/bare_names/tensor.h
-  ge/bare_names/types.h
+  ge/error_log.h
   ge/ge_api.h
   ge/include/exe_graph/runtime/extended_kernel_context.h
   ge/include/exe_graph/runtime/infer_datatype_context.h

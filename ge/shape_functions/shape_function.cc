@@ -12,6 +12,7 @@
 #include <set>
 #include <string>
 
+#include "ge/error_log.h"
 #include "ge/tensors/convert.h"
 #include "graph/base/hash_table.h"
 #include "graph/registry.h"
@@ -32,10 +33,10 @@ constexpr int kMaxMatchAttempts = 32;
 
 absl::Status Call(const ShapeFunctions& functions, ShapeCall& call) {
   const auto run = [&](const ShapeFunction& function, const char* what) {
-    const graphStatus code = function ? function(call) : GRAPH_SUCCESS;
-    if (code == GRAPH_SUCCESS) return absl::OkStatus();
-    if (code == GRAPH_FAILED) return opforge::Invalid("its ", what, " failed");
-    return opforge::Invalid("its ", what, " failed with code ", code);
+    if (!function) return absl::OkStatus();
+    ErrorLog log;
+    const ErrorLog::Scope scope(log);
+    return log.StatusOf(function(call), what);
   };
   OPFORGE_RETURN_IF_ERROR(run(functions.verify, "verifier"));
   if (functions.classic) return run(functions.classic, "shape function");

@@ -33,6 +33,8 @@ def headers(prefix):  # noqa: F811
     return {
         path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8")
         for path in sorted(folder.rglob("*.h"))
+        # Each of these is one line that includes another header.
+        if "bare_names" not in path.parts
     }
 
 

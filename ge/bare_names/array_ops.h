@@ -1,6 +1,0 @@
-#ifndef OPFORGE_GE_BARE_NAMES_ARRAY_OPS_H_
-#define OPFORGE_GE_BARE_NAMES_ARRAY_OPS_H_
-
-#include "ge/array_ops.h"
-
-#endif  // OPFORGE_GE_BARE_NAMES_ARRAY_OPS_H_

@@ -1,6 +1,0 @@
-#ifndef OPFORGE_GE_BARE_NAMES_OPERATOR_FACTORY_H_
-#define OPFORGE_GE_BARE_NAMES_OPERATOR_FACTORY_H_
-
-#include "graph/operator_factory.h"
-
-#endif  // OPFORGE_GE_BARE_NAMES_OPERATOR_FACTORY_H_
