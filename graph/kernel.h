@@ -41,6 +41,19 @@ class SubgraphRunner {
                            absl::Span<Tensor> outputs) = 0;
 };
 
+// Memory that some outputs must end up in, such as a caller's own buffers. An
+// output that is written there at once need not be copied.
+class OutputPlaces {
+ public:
+  virtual ~OutputPlaces() = default;
+
+  // Whether the output at `index` may have a place.
+  virtual bool Has(int index) const = 0;
+  // Its place under `dims`, or an empty Tensor if it has none that fits.
+  virtual absl::StatusOr<Tensor> Take(int index, DataType dtype,
+                                      absl::Span<const int64_t> dims) = 0;
+};
+
 // What a kernel may use besides its inputs.
 struct KernelResources {
   Allocator* allocator = &Allocator::Default();
@@ -48,8 +61,8 @@ struct KernelResources {
   // Empty, or for each input whether nothing reads it after this node.
   // KernelContext::ReuseInput clears the flag of one that it gives away.
   absl::Span<bool> spare_inputs;
-  // Empty, or for each output null or memory that Allocate uses if it fits.
-  absl::Span<const Tensor* const> output_buffers;
+  // If set, Allocate tries these first.
+  OutputPlaces* output_places = nullptr;
   // Null outside a Session.
   SubgraphRunner* subgraphs = nullptr;
   // If set, Allocate uses it in place of `allocator`. Only the kernel's own
@@ -103,9 +116,7 @@ class KernelContext {
   const ValueType& output_type(int index) const { return output_types_[index]; }
 
   // See KernelResources.
-  absl::Span<const Tensor* const> output_buffers() const {
-    return resources_.output_buffers;
-  }
+  OutputPlaces* output_places() const { return resources_.output_places; }
 
   // Allocates an output of the rule's shape, for the kernel to fill.
   absl::StatusOr<Tensor*> Allocate(int index);

@@ -37,6 +37,12 @@ std::optional<Sizes> ConstantList(const Node& node, PortName input) {
   return list;
 }
 
+bool ReducesLastAxisAlone(const Node& reduction) {
+  const std::optional<Sizes> axes = ConstantList(reduction, "axes");
+  return axes == Sizes{-1} ||
+         axes == Sizes{reduction.input(0)->type().shape.rank() - 1};
+}
+
 Value* AddWithAxes(absl::string_view op, Value* data, const Sizes& axes,
                    Graph& graph, Rewriter& rewriter) {
   if (graph.FindOp(kOnnxDomain, op).FindInput("axes") >= 0) {

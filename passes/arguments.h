@@ -14,6 +14,9 @@ namespace opforge {
 // versions. Nothing if it is left out or is not constant.
 std::optional<Sizes> ConstantList(const Node& node, PortName input);
 
+// Whether a reduction's constant `axes` name the last axis and no other.
+bool ReducesLastAxisAlone(const Node& reduction);
+
 // Adds a Squeeze or an Unsqueeze, with `axes` where the graph's opset has them.
 Value* AddWithAxes(absl::string_view op, Value* data, const Sizes& axes,
                    Graph& graph, Rewriter& rewriter);

@@ -111,6 +111,19 @@ bool IsRemovable(const Node& node) {
          HoldsInSubgraphs(node, IsRemovable);
 }
 
+// Transposing moves nothing where at most one dim is not 1.
+bool OnlyChangesDims(const Node* node) {
+  if (IsOp(node, "Transpose")) {
+    const Shape& shape = node->input(0)->type().shape;
+    return shape.has_rank() &&
+           std::count(shape.dims().begin(), shape.dims().end(), Dim(1)) >=
+               shape.rank() - 1;
+  }
+  return IsOp(node, "Reshape") || IsOp(node, "Unsqueeze") ||
+         IsOp(node, "Squeeze") || IsOp(node, "Flatten") ||
+         IsOp(node, "Identity");
+}
+
 bool MarksQuantization(const Node& node) {
   // ONNX Runtime has ops of these names in its own domain too.
   return node.op().name == "QuantizeLinear" ||

@@ -54,6 +54,8 @@ bool IsDeterministic(const Node& node);
 // Whether the node may be removed once nothing uses its outputs. That is so for
 // a deterministic node, and for a random one.
 bool IsRemovable(const Node& node);
+// Whether it gives the elements of its first input, in order, under other dims.
+bool OnlyChangesDims(const Node* node);
 // Whether it is a QuantizeLinear or a DequantizeLinear. Runtimes run a node on
 // integers where these surround it, so they are never merged or folded.
 bool MarksQuantization(const Node& node);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "graph/status.h"
 
@@ -33,59 +34,113 @@ void CopyInto(const Tensor& from, Tensor& to) {
   }
 }
 
+// Whoever holds the view is its only holder, and so may overwrite it.
+absl::StatusOr<Tensor> ExclusiveView(const Tensor& tensor,
+                                     absl::Span<const int64_t> dims) {
+  return Tensor::MutableView(tensor.dtype(), dims,
+                             const_cast<std::byte*>(tensor.data()),
+                             tensor.owner());
+}
+
 }  // namespace
 
-absl::Status CallerMemory::Run(Frame& frame, Workspace& workspace,
-                               bool lends_inputs,
+absl::Status CallerMemory::Run(Frame& frame, const FusedGraph* fused,
+                               Workspace& workspace,
                                std::vector<Tensor>& results) {
-  if (absl::Status status = LendTo(frame, workspace, lends_inputs);
-      !status.ok()) {
+  // A donated input must stay intact if the graph itself may yet run.
+  absl::Status status =
+      LendInputs(frame, workspace, fused == nullptr || !fused->is_stricter());
+  status.Update(refusal_);
+  if (status.ok()) status = LendOutputs(frame, fused);
+  if (!status.ok()) {
     frame.Clear();
     return status;
   }
-  if (!buffers_.empty()) buffers_.resize(results.size());
-  absl::Status status =
-      frame.Run(absl::MakeSpan(results), {buffers_, profile_});
+  OutputPlaces* const places = this;
+  status = frame.Run(absl::MakeSpan(results),
+                     {outputs_.empty() ? nullptr : places, options_.profile});
   results.resize(graph_.outputs().size());
   return status;
 }
 
-absl::Status CallerMemory::LendTo(Frame& frame, Workspace& workspace,
-                                  bool lends_inputs) {
+absl::Status CallerMemory::LendInputs(Frame& frame, Workspace& workspace,
+                                      bool lends) {
   workspace.donated.clear();
-  buffers_.clear();
-  for (const int index : donated_) {
+  for (const int index : options_.donate) {
     OPFORGE_RETURN_IF_ERROR(CheckDonated(index));
     const Tensor& input = inputs_[index];
-    if (!lends_inputs || !input.is_array() || OverlapsAny(input, inputs_))
-      continue;
-    // The frame is this view's only holder, and so may overwrite it.
-    OPFORGE_ASSIGN_OR_RETURN(
-        frame.inputs()[index],
-        Tensor::MutableView(input.dtype(), input.dims(),
-                            const_cast<std::byte*>(input.data()),
-                            input.owner()));
+    if (!lends || !input.is_array() || OverlapsAny(input, inputs_)) continue;
+    OPFORGE_ASSIGN_OR_RETURN(frame.inputs()[index],
+                             ExclusiveView(input, input.dims()));
     workspace.donated.push_back(&input);
   }
-  if (supplied_.empty()) return absl::OkStatus();
-  if (supplied_.size() != graph_.outputs().size()) {
-    return Invalid("the graph has ", graph_.outputs().size(), " outputs, but ",
-                   supplied_.size(), " were supplied");
+  return absl::OkStatus();
+}
+
+absl::Status CallerMemory::LendOutputs(Frame& frame, const FusedGraph* fused) {
+  const absl::Span<const Tensor> supplied = options_.outputs;
+  if (supplied.empty() && !options_.allocate_output) return absl::OkStatus();
+  const size_t count = graph_.outputs().size();
+  if (!supplied.empty() && supplied.size() != count) {
+    return Invalid("the graph has ", count, " outputs, but ", supplied.size(),
+                   " were supplied");
   }
-  for (size_t i = 0; i < supplied_.size(); ++i) {
-    buffers_.push_back(nullptr);
-    if (!IsSupplied(i)) continue;
-    OPFORGE_RETURN_IF_ERROR(CheckSupplied(i));
-    // Otherwise it is filled at the end, when the input has been read. So are
-    // strings, which a kernel expects to start empty.
-    const bool is_input = std::any_of(
-        inputs_.begin(), inputs_.end(),
-        [&](const Tensor& input) { return Overlap(input, supplied_[i]); });
-    if (!is_input && supplied_[i].dtype() != DT_STRING) {
-      buffers_.back() = &supplied_[i];
-    }
+  if (buffers_.empty()) buffers_.assign(supplied.begin(), supplied.end());
+  buffers_.resize(count);
+  outputs_.resize(count);
+  for (size_t i = 0; i < count; ++i) {
+    Output& output = outputs_[i];
+    output.is_settled |= HasBuffer(i) || !options_.allocate_output;
+    OPFORGE_RETURN_IF_ERROR(CheckBuffer(i));
+    const bool needs_dims =
+        !output.is_settled && frame.program().is_reshaped[i];
+    output.dims =
+        needs_dims && fused != nullptr
+            ? fused->Measure(graph_.outputs()[i]->type().shape, frame.inputs())
+            : std::nullopt;
+    output.is_withheld = needs_dims && !output.dims;
   }
   return absl::OkStatus();
+}
+
+bool CallerMemory::Has(int index) const {
+  return index < std::ssize(outputs_) && !outputs_[index].is_withheld &&
+         (HasBuffer(index) || !outputs_[index].is_settled);
+}
+
+absl::StatusOr<Tensor> CallerMemory::Take(int index, DataType dtype,
+                                          absl::Span<const int64_t> dims) {
+  Output& output = outputs_[index];
+  // A kernel expects strings to start empty, so they are filled at the end.
+  if (std::exchange(output.is_withheld, true) || dtype == DT_STRING) {
+    return Tensor();
+  }
+  OPFORGE_RETURN_IF_ERROR(
+      Settle(index, dtype, output.dims ? absl::MakeSpan(*output.dims) : dims));
+  OPFORGE_ASSIGN_OR_RETURN(const int64_t count, CountElements(dims));
+  const Tensor& buffer = buffers_[index];
+  // A buffer that overlaps an input is filled after that has been read.
+  if (!buffer.is_array() || buffer.dtype() != dtype ||
+      buffer.num_elements() != count || OverlapsAny(buffer, inputs_)) {
+    return Tensor();
+  }
+  wrote_supplied_ |=
+      !options_.outputs.empty() && options_.outputs[index].has_value();
+  return ExclusiveView(buffer, dims);
+}
+
+// Asks the caller for an output's buffer, unless that is settled.
+absl::Status CallerMemory::Settle(size_t index, DataType dtype,
+                                  absl::Span<const int64_t> dims) {
+  if (std::exchange(outputs_[index].is_settled, true)) return absl::OkStatus();
+  absl::StatusOr<Tensor> buffer =
+      options_.allocate_output(static_cast<int>(index), dtype, dims);
+  if (!buffer.ok()) {
+    refusal_ = buffer.status();
+    return refusal_;
+  }
+  buffers_[index] = *std::move(buffer);
+  return CheckBuffer(index);
 }
 
 absl::Status CallerMemory::CheckDonated(int index) const {
@@ -102,18 +157,22 @@ absl::Status CallerMemory::CheckDonated(int index) const {
   return absl::OkStatus();
 }
 
-absl::Status CallerMemory::CheckSupplied(size_t index) const {
-  const Tensor& tensor = supplied_[index];
-  const char* fault = tensor.is_read_only()            ? "is read-only"
-                      : OverlapsAny(tensor, supplied_) ? "overlaps another"
-                                                       : nullptr;
+absl::Status CallerMemory::CheckBuffer(size_t index) const {
+  const Tensor& tensor = buffers_[index];
+  const char* fault = tensor.is_read_only()           ? "is read-only"
+                      : OverlapsAny(tensor, buffers_) ? "overlaps another"
+                                                      : nullptr;
   if (fault == nullptr) return absl::OkStatus();
   return Invalid("the buffer for output '", graph_.outputs()[index]->name(),
                  "' ", fault);
 }
 
 absl::Status CallerMemory::Deliver(std::vector<Tensor>& results,
-                                   Allocator& allocator) const {
+                                   Allocator& allocator) {
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    if (!results[i].is_array()) continue;
+    OPFORGE_RETURN_IF_ERROR(Settle(i, results[i].dtype(), results[i].dims()));
+  }
   for (size_t i = 0; i < results.size(); ++i) {
     if (absl::Status status = Separate(i, results[i], allocator);
         !status.ok()) {
@@ -121,9 +180,9 @@ absl::Status CallerMemory::Deliver(std::vector<Tensor>& results,
           absl::StrCat("output '", graph_.outputs()[i]->name(), "'"), status);
     }
   }
-  for (size_t i = 0; i < supplied_.size(); ++i) {
-    if (!IsSupplied(i)) continue;
-    Tensor buffer = supplied_[i];
+  for (size_t i = 0; i < buffers_.size(); ++i) {
+    if (!HasBuffer(i)) continue;
+    Tensor buffer = buffers_[i];
     if (buffer.data() != results[i].data()) CopyInto(results[i], buffer);
     results[i] = std::move(buffer);
   }
@@ -137,8 +196,8 @@ absl::Status CallerMemory::Deliver(std::vector<Tensor>& results,
 // it is to be handed over, where nothing else can.
 absl::Status CallerMemory::Separate(size_t index, Tensor& result,
                                     Allocator& allocator) const {
-  if (IsSupplied(index)) {
-    const Tensor& buffer = supplied_[index];
+  if (HasBuffer(index)) {
+    const Tensor& buffer = buffers_[index];
     if (!buffer.is_array() || !result.is_array()) {
       return Invalid("only a tensor can go in a supplied buffer");
     }
@@ -148,8 +207,8 @@ absl::Status CallerMemory::Separate(size_t index, Tensor& result,
     }
     if (buffer.data() == result.data()) return absl::OkStatus();
   }
-  if (OverlapsAny(result, supplied_) || !result.is_array() ||
-      (!IsSupplied(index) && !result.is_exclusive())) {
+  if (OverlapsAny(result, buffers_) || !result.is_array() ||
+      (!HasBuffer(index) && !result.is_exclusive())) {
     OPFORGE_ASSIGN_OR_RETURN(result, result.Clone(allocator));
   }
   return absl::OkStatus();
@@ -159,7 +218,7 @@ absl::Status CallerMemory::Separate(size_t index, Tensor& result,
 // run's view instead would chain up one view for each time that it is fed back.
 absl::Status CallerMemory::ReturnToDonor(Tensor& result) const {
   if (!result.is_exclusive()) return absl::OkStatus();
-  for (const int index : donated_) {
+  for (const int index : options_.donate) {
     const Tensor& input = inputs_[index];
     if (input.data() == result.data() && input.dtype() == result.dtype() &&
         input.num_elements() == result.num_elements()) {
@@ -170,9 +229,9 @@ absl::Status CallerMemory::ReturnToDonor(Tensor& result) const {
 }
 
 absl::Status CallerMemory::Explain(const absl::Status& error,
-                                   const Workspace& workspace) {
+                                   const Workspace& workspace) const {
   const bool inputs = workspace.wrote_donated;
-  const bool outputs = workspace.offered_buffer;
+  const bool outputs = wrote_supplied_;
   if (!inputs && !outputs) return error;
   return {error.code(), absl::StrCat(error.message(), "; the contents of the ",
                                      inputs ? "donated inputs" : "",

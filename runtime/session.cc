@@ -64,14 +64,35 @@ absl::StatusOr<std::vector<Tensor>> LoadDefaults(const Graph& graph) {
   return defaults;
 }
 
+// Frames keep one pool for good, so this stands for that of the run at hand.
+class PoolOfRun final : public ThreadPool {
+ public:
+  // Returns whether it has as many threads as the last one had.
+  bool Use(ThreadPool& pool) {
+    pool_ = &pool;
+    const int count = pool.num_threads();
+    return std::exchange(num_threads_, count) == count;
+  }
+
+  int num_threads() const override { return num_threads_; }
+  void Run(int num_tasks, absl::FunctionRef<void(int)> task) override {
+    pool_->Run(num_tasks, task);
+  }
+
+ private:
+  ThreadPool* pool_ = nullptr;
+  int num_threads_ = 0;
+};
+
 }  // namespace
 
 // What one thread needs for a run. It is kept for the next, with the plans that
 // its frames have made.
 struct Session::Runner {
-  Runner(Allocator& allocator, ThreadPool& threads)
+  explicit Runner(Allocator& allocator)
       : workspace(allocator, threads, BufferCache::kSmallestCached - 1) {}
 
+  PoolOfRun threads;
   Workspace workspace;
   // Each is made when it is first needed.
   std::optional<Frame> fused;
@@ -138,7 +159,7 @@ struct Session::Plan {
       if (Runner* idle = place.exchange(nullptr))
         return std::unique_ptr<Runner>(idle);
     }
-    auto runner = std::make_unique<Runner>(*planner.allocator, *threads);
+    auto runner = std::make_unique<Runner>(*planner.allocator);
     runner->workspace.keeps_buffers = keeps_buffers;
     return runner;
   }
@@ -166,15 +187,21 @@ struct Session::Plan {
                      inputs.size(), " were given");
     }
     std::unique_ptr<Runner> runner = TakeRunner();
+    // Kernels prepare for a number of threads.
+    if (!runner->threads.Use(options.thread_pool ? *options.thread_pool
+                                                 : *threads)) {
+      runner->fused.reset();
+      runner->plain.reset();
+    }
     Workspace& workspace = runner->workspace;
     workspace.should_stop =
         options.should_stop ? &options.should_stop : nullptr;
-    workspace.wrote_donated = workspace.offered_buffer = false;
+    workspace.wrote_donated = false;
     CallerMemory memory(*graph, inputs, options);
     std::vector<Tensor> results;
     absl::Status status = Compute(inputs, options, memory, *runner, results);
     if (status.ok()) status = memory.Deliver(results, *planner.allocator);
-    if (!status.ok()) status = CallerMemory::Explain(status, workspace);
+    if (!status.ok()) status = memory.Explain(status, workspace);
     KeepRunner(std::move(runner));
     if (!status.ok()) return status;
     return results;
@@ -191,10 +218,8 @@ struct Session::Plan {
       OPFORGE_RETURN_IF_ERROR(Feed(inputs, *runner.fused));
       if (IsAccepted(runner)) {
         results.resize(fused->program().results.size());
-        // A donated input must stay intact if the graph itself may yet run.
         absl::Status status =
-            memory.Run(*runner.fused, runner.workspace,
-                       /*lends_inputs=*/!fused->is_stricter(), results);
+            memory.Run(*runner.fused, fused.get(), runner.workspace, results);
         if (status.ok() || !NeedsPlainRun(status, runner.workspace))
           return status;
       }
@@ -207,8 +232,7 @@ struct Session::Plan {
     }
     OPFORGE_RETURN_IF_ERROR(Feed(inputs, *runner.plain));
     results.resize(graph->outputs().size());
-    return memory.Run(*runner.plain, runner.workspace, /*lends_inputs=*/true,
-                      results);
+    return memory.Run(*runner.plain, nullptr, runner.workspace, results);
   }
 
   // Fusion changes the order of nodes, so only the graph itself can tell which

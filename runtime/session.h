@@ -49,6 +49,15 @@ struct RunOptions {
   // If set, it is asked between nodes, on the calling thread. When it returns
   // true, the run ends with the status Cancelled.
   std::function<bool()> should_stop;
+  // If set, it gives the memory for each output that is a tensor and is not
+  // supplied. It is called once for each, on the calling thread, as soon as the
+  // output's dims are known. It returns a tensor that could have been supplied,
+  // or an empty Tensor to leave that output to the Session.
+  std::function<absl::StatusOr<Tensor>(int index, DataType dtype,
+                                       absl::Span<const int64_t> dims)>
+      allocate_output;
+  // If set, this run uses it in place of the Session's pool.
+  ThreadPool* thread_pool = nullptr;
 };
 
 // A graph, checked and planned once, to be run many times and from many

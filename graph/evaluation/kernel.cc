@@ -15,13 +15,10 @@ absl::StatusOr<Tensor*> KernelContext::Allocate(int index) {
 
 absl::StatusOr<Tensor*> KernelContext::Allocate(
     int index, absl::Span<const int64_t> dims) {
-  const Tensor* buffer = resources_.output_buffers.empty()
-                             ? nullptr
-                             : resources_.output_buffers[index];
-  if (buffer != nullptr && buffer->dtype() == output_types_[index].dtype &&
-      buffer->dims() == dims) {
-    outputs_[index] = *buffer;
-    return &outputs_[index];
+  if (OutputPlaces* places = output_places(); places && places->Has(index)) {
+    OPFORGE_ASSIGN_OR_RETURN(
+        outputs_[index], places->Take(index, output_types_[index].dtype, dims));
+    if (outputs_[index].has_value()) return &outputs_[index];
   }
   Allocator& source = resources_.output_allocator != nullptr
                           ? *resources_.output_allocator

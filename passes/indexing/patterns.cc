@@ -1,24 +1,6 @@
 #include "passes/indexing/patterns.h"
 
-#include <algorithm>
-
 namespace opforge {
-namespace {
-
-// Transposing moves nothing where at most one dim is not 1.
-bool OnlyChangesDims(const Node* node) {
-  if (IsOp(node, "Transpose")) {
-    const Shape& shape = node->input(0)->type().shape;
-    return shape.has_rank() &&
-           std::count(shape.dims().begin(), shape.dims().end(), Dim(1)) >=
-               shape.rank() - 1;
-  }
-  return IsOp(node, "Reshape") || IsOp(node, "Unsqueeze") ||
-         IsOp(node, "Squeeze") || IsOp(node, "Flatten") ||
-         IsOp(node, "Identity");
-}
-
-}  // namespace
 
 Value* BeforeReshapes(Value* value) {
   while (OnlyChangesDims(value->producer()))

@@ -22,9 +22,8 @@ void ReplaceSquare(Node& power, Rewriter& rewriter) {
 }
 
 void ReplaceNorm(Node& norm, Rewriter& rewriter) {
+  if (!ReducesLastAxisAlone(norm)) return;
   Value* data = norm.input("data");
-  const std::optional<Sizes> axes = ConstantList(norm, "axes");
-  if (axes != Sizes{-1} && axes != Sizes{data->type().shape.rank() - 1}) return;
   Value* terms = IsOp(&norm, "ReduceL1") ? rewriter.Add("Abs", {data})
                                          : rewriter.Add("Mul", {data, data});
   Value* result = rewriter.Add("ReduceSum", {terms, rewriter.AddIntegers({-1})},

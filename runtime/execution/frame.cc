@@ -96,6 +96,7 @@ const Tensor* Frame::Find(const Operand& operand) const {
 }
 
 absl::Status Frame::Run(absl::Span<Tensor> results, const Options& options) {
+  result_places_ = options.result_places;
   size_t reached = 0;
   absl::Status status;
   const auto to_error = [&](const Mistake& mistake) {
@@ -149,17 +150,16 @@ absl::Status Frame::RunSteps(const Options& options, size_t& reached) {
     if (reached == states_.size()) return absl::OkStatus();
     const Step& step = program_.steps[reached];
     if (options.profile == nullptr) {
-      OPFORGE_RETURN_IF_ERROR(RunStep(step, states_[reached], options));
+      OPFORGE_RETURN_IF_ERROR(RunStep(step, states_[reached]));
     } else {
       const Clock::time_point start = Clock::now();
-      OPFORGE_RETURN_IF_ERROR(RunStep(step, states_[reached], options));
+      OPFORGE_RETURN_IF_ERROR(RunStep(step, states_[reached]));
       Record(step, Clock::now() - start, *options.profile);
     }
   }
 }
 
-absl::Status Frame::RunStep(const Step& step, StepState& state,
-                            const Options& options) {
+absl::Status Frame::RunStep(const Step& step, StepState& state) {
   const absl::Span<const Tensor* const> inputs(state.inputs.data(),
                                                step.num_own_inputs);
   const StepPlan* plan = state.plans.Current(inputs);
@@ -171,8 +171,8 @@ absl::Status Frame::RunStep(const Step& step, StepState& state,
   for (size_t i = 0; i < inputs.size(); ++i) spare[i] = operands[i].spare;
   resources_.spare_inputs = {spare, inputs.size()};
   resources_.subgraphs = state.nested.get();
-  resources_.output_buffers = {};
-  if (!options.result_buffers.empty()) OfferBuffers(step, options);
+  resources_.output_places = nullptr;
+  if (result_places_ != nullptr) OfferPlaces(step, *plan);
 
   const absl::Span<Tensor> outputs(slots_.data() + step.first_output_slot,
                                    step.outputs.size());
@@ -215,14 +215,31 @@ absl::StatusOr<const StepPlan*> Frame::PlanStep(const Step& step,
       workspace_.threads.num_threads());
 }
 
-void Frame::OfferBuffers(const Step& step, const Options& options) {
-  offered_.clear();
-  for (const Step::Output& output : step.outputs) {
-    offered_.push_back(
-        output.result >= 0 ? options.result_buffers[output.result] : nullptr);
-    workspace_.offered_buffer |= offered_.back() != nullptr;
+void Frame::OfferPlaces(const Step& step, const StepPlan& plan) {
+  offered_.assign(step.outputs.size(), -1);
+  for (size_t i = 0; i < offered_.size(); ++i) {
+    const Step::Output& output = step.outputs[i];
+    if (output.result < 0 || !result_places_->Has(output.result)) continue;
+    const bool is_kernel = step.routine == nullptr;
+    // A host's kernel might allocate more than it ends up giving.
+    if (is_kernel && !step.kernel().is_builtin &&
+        !plan.output_types[i].shape.is_static()) {
+      continue;
+    }
+    offered_[i] = output.result;
+    resources_.output_places = this;
+    // A result that took over an input's buffer would have to be copied.
+    if (is_kernel && output.continued_input < 0 && step.subgraphs.empty()) {
+      resources_.spare_inputs = {};
+    }
   }
-  resources_.output_buffers = offered_;
+}
+
+bool Frame::Has(int index) const { return offered_[index] >= 0; }
+
+absl::StatusOr<Tensor> Frame::Take(int index, DataType dtype,
+                                   absl::Span<const int64_t> dims) {
+  return result_places_->Take(offered_[index], dtype, dims);
 }
 
 void Frame::NoteWrites(const Step& step, const StepState& state) {

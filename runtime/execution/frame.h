@@ -44,18 +44,18 @@ struct Workspace {
   absl::InlinedVector<const Tensor*, 2> donated;
   // Whether a kernel has updated one of those in place.
   bool wrote_donated = false;
-  // Whether a kernel has been offered one of the caller's output buffers.
-  bool offered_buffer = false;
 };
 
 // The tensors and plans with which one thread runs a program, again and again.
-class Frame {
+class Frame final : private OutputPlaces {
  public:
   // `captures` are where those of the program will be in every run. All the
   // arguments outlive the frame.
   Frame(const Program& program, Workspace& workspace,
         absl::Span<const Tensor* const> captures = {});
-  ~Frame();
+  ~Frame() override;
+
+  const Program& program() const { return program_; }
 
   // Fill these before each run. Kernels may overwrite a tensor that the frame
   // alone holds.
@@ -64,8 +64,8 @@ class Frame {
   }
 
   struct Options {
-    // Empty, or for each result null or memory for its kernel to write to.
-    absl::Span<const Tensor* const> result_buffers;
+    // Null, or memory for the kernels to write results to.
+    OutputPlaces* result_places = nullptr;
     Profile* profile = nullptr;
   };
   // Fills `results`, which may share memory with inputs, constants and each
@@ -89,10 +89,13 @@ class Frame {
 
   const Tensor* Find(const Operand& operand) const;
   absl::Status RunSteps(const Options& options, size_t& reached);
-  absl::Status RunStep(const Step& step, StepState& state,
-                       const Options& options);
+  absl::Status RunStep(const Step& step, StepState& state);
   absl::StatusOr<const StepPlan*> PlanStep(const Step& step, StepState& state);
-  void OfferBuffers(const Step& step, const Options& options);
+  void OfferPlaces(const Step& step, const StepPlan& plan);
+  // These give the step at hand the places of the results.
+  bool Has(int index) const override;
+  absl::StatusOr<Tensor> Take(int index, DataType dtype,
+                              absl::Span<const int64_t> dims) override;
   void NoteWrites(const Step& step, const StepState& state);
 
   const Program& program_;
@@ -100,7 +103,9 @@ class Frame {
   absl::InlinedVector<const Tensor*, 4> captures_;
   std::vector<Tensor> slots_;
   std::vector<StepState> states_;
-  absl::InlinedVector<const Tensor*, 2> offered_;
+  OutputPlaces* result_places_ = nullptr;
+  // For each output of the step at hand, the result that it may fill, or -1.
+  absl::InlinedVector<int, 2> offered_;
   KernelResources resources_;
 };
 

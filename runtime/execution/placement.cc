@@ -6,6 +6,7 @@
 #include "absl/algorithm/container.h"
 #include "graph/base/hash_table.h"
 #include "graph/bind_types.h"
+#include "passes/match.h"
 
 namespace opforge {
 namespace {
@@ -34,6 +35,7 @@ class Placer {
       const Operand& operand = program_.results.emplace_back(Read(result));
       if (operand.spare) program_.kept.push_back(operand.slot);
     }
+    TraceResults();
     return std::move(program_);
   }
 
@@ -104,8 +106,32 @@ class Placer {
       }
       Entry& entry = values_[outputs[i]];
       entry.place.slot = slot;
-      step.outputs[i] = {outputs[i]->type().dtype, true, entry.result};
+      step.outputs[i].dtype = outputs[i]->type().dtype;
+      step.outputs[i].wanted = true;
+      step.outputs[i].result = entry.result;
       if (entry.uses_left == 0) step.freed.push_back(slot);
+    }
+  }
+
+  // A result that a step reshapes or updates in place starts out as that
+  // step's input, so the step that makes this input should fill its place.
+  void TraceResults() {
+    program_.is_reshaped.resize(program_.results.size());
+    HashMap<int, int> result_in_slot;
+    for (size_t index = program_.steps.size(); index-- > 0;) {
+      Step& step = program_.steps[index];
+      int slot = step.first_output_slot;
+      for (Step::Output& output : step.outputs) {
+        const auto found = result_in_slot.find(slot++);
+        if (found != result_in_slot.end()) output.result = found->second;
+        if (output.result < 0 || output.continued_input < 0) continue;
+        const Operand& input = step.inputs[output.continued_input];
+        if (!input.spare) continue;
+        result_in_slot[input.slot] = output.result;
+        if (step.routine == nullptr && OnlyChangesDims(&step.node())) {
+          program_.is_reshaped[output.result] = true;
+        }
+      }
     }
   }
 
@@ -124,6 +150,13 @@ UnplacedStep UnplacedStep::OfNode(const PlannedNode& planned) {
       .outputs = {node.outputs().begin(), node.outputs().end()}};
   for (const ValueType& type : OutputTypesOf(node)) {
     unplaced.step.outputs.push_back({.dtype = type.dtype});
+  }
+  const bool updates_first_input =
+      planned.kernel != nullptr && planned.kernel->updates_in_place &&
+      node.input(0) != nullptr && node.output() != nullptr &&
+      SameShape(node.input(0)->type().shape, node.output()->type().shape);
+  if (updates_first_input || OnlyChangesDims(&node)) {
+    unplaced.step.outputs[0].continued_input = 0;
   }
   return unplaced;
 }

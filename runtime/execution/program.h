@@ -58,8 +58,10 @@ struct Step {
     DataType dtype = DT_UNDEFINED;
     // Whether the node names it. If not, a kernel need not give it.
     bool wanted = false;
-    // Which of the program's results it is, or -1.
+    // Which of the program's results its buffer is to become, or -1.
     int result = -1;
+    // The input whose buffer it takes over if it can, or -1.
+    int continued_input = -1;
   };
 
   const Node& node() const { return *nodes.back().node; }
@@ -88,6 +90,8 @@ struct Step {
 struct Program {
   std::vector<Step> steps;
   std::vector<Operand> results;
+  // For each result, whether its buffer is first filled under other dims.
+  std::vector<bool> is_reshaped;
   // What it reads of the programs around it.
   std::vector<const Value*> captures;
   int num_inputs = 0;

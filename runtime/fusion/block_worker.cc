@@ -44,9 +44,7 @@ BlockWorker::BlockWorker(const RegionPlan& plan, Allocator& allocator,
       inputs_(plan.roles.size()),
       counts_(inputs_.size()),
       packed_(inputs_.size()),
-      results_(plan.target_of_result.size()),
-      destinations_(results_.size()),
-      offered_(results_.size()) {}
+      results_(plan.target_of_result.size()) {}
 
 absl::Status BlockWorker::Begin(const RegionJob& job) {
   job_ = &job;
@@ -81,16 +79,20 @@ absl::Status BlockWorker::RunBlock(int64_t first, int64_t count) {
     if (plan_.roles[i] != Role::kRows) continue;
     frame_.inputs()[i] = RowsOf(*job_->inputs[i], first, count);
   }
-  for (size_t i = 0; i < results_.size(); ++i) {
-    const Tensor* output = job_->outputs[i];
-    if (output != nullptr) destinations_[i] = RowsOf(*output, first, count);
-    offered_[i] = output != nullptr ? &destinations_[i] : nullptr;
-  }
+  first_row_ = first;
+  num_rows_ = count;
   workspace_.rows_after_block = job_->rows - first - count;
-  return RunFrame(count);
+  return RunFrame(count, this);
 }
 
-absl::Status BlockWorker::RunFrame(int64_t count) {
+absl::StatusOr<Tensor> BlockWorker::Take(int index, DataType dtype,
+                                         absl::Span<const int64_t> dims) {
+  Tensor rows = RowsOf(*job_->outputs[index], first_row_, num_rows_);
+  if (rows.dtype() != dtype || rows.dims() != dims) return Tensor();
+  return rows;
+}
+
+absl::Status BlockWorker::RunFrame(int64_t count, OutputPlaces* places) {
   for (size_t i = 0; i < inputs_.size(); ++i) {
     if (plan_.roles[i] == Role::kTarget) {
       frame_.inputs()[i] = std::move(inputs_[i]);
@@ -102,7 +104,7 @@ absl::Status BlockWorker::RunFrame(int64_t count) {
     }
   }
   OPFORGE_RETURN_IF_ERROR(
-      frame_.Run(absl::MakeSpan(results_), {.result_buffers = offered_}));
+      frame_.Run(absl::MakeSpan(results_), {.result_places = places}));
   for (size_t i = 0; i < results_.size(); ++i) {
     OPFORGE_RETURN_IF_ERROR(CheckResult(i, count));
     const int target = plan_.target_of_result[i];
@@ -201,8 +203,7 @@ absl::Status BlockWorker::RunPickedRows(absl::Span<const int64_t> rows,
     frame_.inputs()[i] = RowsOf(packed_[i], 0, count);
   }
   workspace_.rows_after_block = std::ssize(rows) - count;
-  std::fill(offered_.begin(), offered_.end(), nullptr);
-  OPFORGE_RETURN_IF_ERROR(RunFrame(count));
+  OPFORGE_RETURN_IF_ERROR(RunFrame(count, nullptr));
   for (size_t i = 0; i < results_.size(); ++i) {
     Tensor* output = job_->outputs[i];
     if (output == nullptr) continue;

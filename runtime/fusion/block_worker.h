@@ -31,7 +31,7 @@ struct TargetRange {
 };
 
 // Runs blocks of a region on one thread.
-class BlockWorker {
+class BlockWorker final : private OutputPlaces {
  public:
   // `captures` are those of the plan's blocked program.
   BlockWorker(const RegionPlan& plan, Allocator& allocator,
@@ -55,7 +55,11 @@ class BlockWorker {
  private:
   // Runs the first `count` of `rows`. The others are only looked ahead at.
   absl::Status RunPickedRows(absl::Span<const int64_t> rows, int64_t count);
-  absl::Status RunFrame(int64_t count);
+  absl::Status RunFrame(int64_t count, OutputPlaces* places);
+  // These let a block write straight to its rows of the outputs.
+  bool Has(int index) const override { return job_->outputs[index] != nullptr; }
+  absl::StatusOr<Tensor> Take(int index, DataType dtype,
+                              absl::Span<const int64_t> dims) override;
   absl::Status CheckResult(size_t index, int64_t count) const;
 
   const RegionPlan& plan_;
@@ -70,9 +74,9 @@ class BlockWorker {
   // The picked rows of each input, end to end.
   std::vector<Tensor> packed_;
   std::vector<Tensor> results_;
-  // The rows of the outputs that the next block may write to directly.
-  std::vector<Tensor> destinations_;
-  std::vector<const Tensor*> offered_;
+  // The rows of the block at hand, where they lie together.
+  int64_t first_row_ = 0;
+  int64_t num_rows_ = 0;
   std::vector<int64_t> picked_;
 };
 

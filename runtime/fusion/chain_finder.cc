@@ -53,11 +53,9 @@ const Shape& ShapeOf(TensorKey key) { return key.value->type().shape; }
 // same bits from the lanes' sums as from the whole rows.
 bool SumsByLanes(const UnplacedStep& step) {
   constexpr int64_t kLongRun = 256;
-  if (!IsBuiltin(step, "ReduceSum")) return false;
-  const Shape& shape = ShapeOf(step.inputs[0]);
-  const std::optional<Sizes> axes = ConstantList(step.step.node(), "axes");
-  if (axes != Sizes{-1} && axes != Sizes{shape.rank() - 1}) return false;
-  const Dim length = shape.dims().back();
+  if (!IsBuiltin(step, "ReduceSum") || !ReducesLastAxisAlone(step.step.node()))
+    return false;
+  const Dim length = ShapeOf(step.inputs[0]).dims().back();
   return length.is_constant() && length.value() < kLongRun &&
          length.value() % kChainLanes == 0;
 }
@@ -114,6 +112,7 @@ class ChainBuilder {
   UnplacedStep TakeStep(const UnplacedStep& root) {
     UnplacedStep step = root;
     step.inputs = std::move(inputs_);
+    step.step.outputs[0].continued_input = chain_.target.input;
     step.step.num_own_inputs = static_cast<int>(step.inputs.size());
     step.step.routine = MakeChainRoutine(std::move(chain_));
     return step;

@@ -125,27 +125,46 @@ void FusedGraph::KeepCheckable(const Graph& graph,
     }
   }
   for (const Requirement& requirement : requirements) {
-    bool is_checkable = true;
-    for (const Dim side :
-         {requirement.condition.left, requirement.condition.right}) {
-      ForEachSymbol(side, [&](const DimExpr& symbol) {
-        is_checkable &= symbols_.contains(&symbol);
-      });
-    }
-    if (is_checkable) conditions_.push_back(requirement.condition);
+    const Condition& condition = requirement.condition;
+    if (FollowsFromInputs(condition.left) && FollowsFromInputs(condition.right))
+      conditions_.push_back(condition);
   }
 }
 
-bool FusedGraph::Accepts(absl::Span<const Tensor> inputs) const {
-  // With a number for every symbol, this writes to no table of dims.
-  const auto size_of = [&](const DimExpr& symbol) -> Dim {
+bool FusedGraph::FollowsFromInputs(Dim dim) const {
+  bool follows = true;
+  ForEachSymbol(dim, [&](const DimExpr& symbol) {
+    follows &= symbols_.contains(&symbol);
+  });
+  return follows;
+}
+
+// With a number for every symbol, this writes to no table of dims.
+Dim FusedGraph::ValueOf(Dim dim, absl::Span<const Tensor> inputs) const {
+  return Substitute(dim, [&](const DimExpr& symbol) -> Dim {
     const auto [input, axis] = symbols_.find(&symbol)->second;
     return inputs[input].dim(axis);
-  };
-  return absl::c_all_of(conditions_, [&](const Condition& condition) {
-    return Holds({condition.relation, Substitute(condition.left, size_of),
-                  Substitute(condition.right, size_of)});
   });
+}
+
+bool FusedGraph::Accepts(absl::Span<const Tensor> inputs) const {
+  return absl::c_all_of(conditions_, [&](const Condition& condition) {
+    return Holds({condition.relation, ValueOf(condition.left, inputs),
+                  ValueOf(condition.right, inputs)});
+  });
+}
+
+std::optional<Sizes> FusedGraph::Measure(
+    const Shape& shape, absl::Span<const Tensor> inputs) const {
+  if (!shape.has_rank()) return std::nullopt;
+  Sizes sizes;
+  for (const Dim dim : shape.dims()) {
+    if (!FollowsFromInputs(dim)) return std::nullopt;
+    const Dim size = ValueOf(dim, inputs);
+    if (!size.is_constant() || size.value() < 0) return std::nullopt;
+    sizes.push_back(size.value());
+  }
+  return sizes;
 }
 
 }  // namespace opforge

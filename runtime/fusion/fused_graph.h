@@ -2,6 +2,7 @@
 #define OPFORGE_RUNTIME_FUSION_FUSED_GRAPH_H_
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -29,6 +30,10 @@ class FusedGraph {
   // Whether the inputs' sizes meet what the graph's nodes require. The rewrites
   // rely on that, and may have removed the node that would notice.
   bool Accepts(absl::Span<const Tensor> inputs) const;
+  // The dims that `shape`, one of the graph's, has for accepted inputs. Nothing
+  // where they depend on the data.
+  std::optional<Sizes> Measure(const Shape& shape,
+                               absl::Span<const Tensor> inputs) const;
 
   // Whether running a node twice is harmless, so that after a failure the
   // graph itself can be run for its own error.
@@ -43,6 +48,8 @@ class FusedGraph {
     int axis;
   };
 
+  bool FollowsFromInputs(Dim dim) const;
+  Dim ValueOf(Dim dim, absl::Span<const Tensor> inputs) const;
   void KeepCheckable(const Graph& graph,
                      absl::Span<const Requirement> requirements);
 

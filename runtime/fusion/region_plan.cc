@@ -33,6 +33,9 @@ class RegionPlanner {
     for (const RegionNode& node : nodes_) {
       region.step.nodes.push_back(node.planned);
     }
+    for (const int target : plan_.target_of_result) {
+      region.step.outputs.push_back({.continued_input = target});
+    }
     region.step.routine = MakeRegionRoutine(std::move(plan_));
     return region;
   }
@@ -94,17 +97,6 @@ class RegionPlanner {
     plan_.blocked = PlaceSteps(std::move(steps), inputs_, results_, constants_);
     inputs_.insert(inputs_.end(), plan_.blocked.captures.begin(),
                    plan_.blocked.captures.end());
-    WriteResultsDirectly();
-  }
-
-  // A kernel that reused an input's buffer for a result would leave it to be
-  // copied to its place.
-  void WriteResultsDirectly() {
-    for (Step& step : plan_.blocked.steps) {
-      const int result = step.outputs[0].result;
-      if (result < 0 || plan_.target_of_result[result] >= 0) continue;
-      for (Operand& input : step.inputs) input.spare = false;
-    }
   }
 
   void PlanUnfused() {

@@ -20,10 +20,8 @@ using Role = RowUse::Role;
 
 // A few tensors of this size fit a core's own cache together.
 constexpr int64_t kBlockBytes = int64_t{256} << 10;
-// A matrix product needs this many rows to be worth loading its weights, so a
-// block has them even if it then only fits the second cache.
-constexpr int64_t kFewestBlockRows = 48;
-constexpr int64_t kMostBlockBytes = int64_t{256} << 10;
+// A matrix product works on tiles whose rows divide this.
+constexpr int64_t kBlockRowUnit = 48;
 constexpr int64_t kMostBlockRows = 4032;
 // The first block shows the dims of the outputs, and is then copied to them.
 constexpr int64_t kFirstBlockRows = 48;
@@ -98,10 +96,10 @@ class RegionRunner {
     for (const Dim bytes : plan_.block_row_bytes) {
       widest = std::max(widest, Estimate(bytes));
     }
-    const int64_t cached =
-        kBlockBytes / widest / kFewestBlockRows * kFewestBlockRows;
-    job_.block_rows = std::min({std::max(cached, kFewestBlockRows),
-                                kMostBlockBytes / widest, kMostBlockRows});
+    job_.block_rows = std::min(kBlockBytes / widest, kMostBlockRows);
+    if (job_.block_rows > kBlockRowUnit) {
+      job_.block_rows -= job_.block_rows % kBlockRowUnit;
+    }
     work_per_row_ = Estimate(plan_.work_per_row);
     const int64_t fewest = plan_.has_chain
                                ? std::min(kFewestChainRows, job_.block_rows)
@@ -129,9 +127,8 @@ class RegionRunner {
                                   ? targets_[input]
                                   : context.TakeInput(static_cast<int>(input));
     }
-    OPFORGE_RETURN_IF_ERROR(
-        unfused_->Run(absl::MakeSpan(results_),
-                      {.result_buffers = context.output_buffers()}));
+    OPFORGE_RETURN_IF_ERROR(unfused_->Run(
+        absl::MakeSpan(results_), {.result_places = context.output_places()}));
     for (size_t i = 0; i < results_.size(); ++i) {
       context.SetOutput(static_cast<int>(i), std::move(results_[i]));
     }
@@ -155,11 +152,15 @@ class RegionRunner {
   absl::Status TakeTargets(KernelContext& context) {
     job_.inputs.assign(inputs_.begin(), inputs_.end());
     job_.outputs.assign(results_.size(), nullptr);
-    for (const int index : plan_.target_of_result) {
+    for (int i = 0; i < std::ssize(results_); ++i) {
+      const int index = plan_.target_of_result[i];
       if (index < 0) continue;
       Tensor& target = targets_[index] = context.TakeInput(index);
       if (!target.is_exclusive()) {
-        OPFORGE_ASSIGN_OR_RETURN(target, target.Clone(workspace_.pool));
+        OPFORGE_ASSIGN_OR_RETURN(Tensor * copy,
+                                 context.Allocate(i, target.dims()));
+        std::copy_n(target.data(), target.num_bytes(), copy->mutable_data());
+        target = std::move(*copy);
       }
       job_.inputs[index] = &target;
     }
