@@ -94,6 +94,12 @@ struct TypeVariableSpec : ClauseSpec {
 struct SubgraphSpec : ClauseSpec {
   friend bool operator==(const SubgraphSpec&, const SubgraphSpec&) = default;
 
+  // A single subgraph is required in every version, unless `required` names
+  // some.
+  bool IsRequiredIn(int version) const {
+    return !dynamic && (required.end == 0 || required.Contains(version));
+  }
+
   bool dynamic = false;
 };
 

@@ -14,6 +14,16 @@ namespace opforge::onnx_ml {
 inline constexpr OpDomain kOpforgeDomain{kOnnxMlDomain, 5, Layer::kBuiltin};
 }  // namespace opforge::onnx_ml
 
+// ONNX Runtime's own ops. It changes them in place, so any version will do.
+namespace opforge::microsoft {
+inline constexpr OpDomain kOpforgeDomain{"com.microsoft", 0, Layer::kBuiltin};
+}  // namespace opforge::microsoft
+
+namespace opforge::microsoft_nchwc {
+inline constexpr OpDomain kOpforgeDomain{"com.microsoft.nchwc", 0,
+                                         Layer::kBuiltin};
+}  // namespace opforge::microsoft_nchwc
+
 // Not `ge`, which would be ambiguous after `using namespace opforge`.
 namespace opforge::ge_ops {
 inline constexpr OpDomain kOpforgeDomain{kGeDomain, 0, Layer::kBuiltin};

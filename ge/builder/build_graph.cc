@@ -366,6 +366,9 @@ absl::Status GraphBuilder::Finish(const Built& built) {
   const OperatorState& op = *built.op;
   for (const opforge::SubgraphSpec& spec : built.node->op().subgraphs) {
     for (const GraphState* subgraph : op.subgraphs.at(spec.name)) {
+      if (subgraph == nullptr && !spec.dynamic &&
+          !spec.IsRequiredIn(built.node->op().version))
+        continue;
       if (subgraph == nullptr || ir_.depth() >= opforge::kMaxNesting) {
         return Blame(
             op, op.where,

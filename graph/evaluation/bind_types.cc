@@ -112,7 +112,13 @@ DataType DeriveType(const Node& node, const Op::TypeVariable& variable,
     if (stated != DT_UNDEFINED) return stated;
   }
   if (hidden) return DT_UNDEFINED;
-  if (variable.promoted_from.empty()) return variable.fallback;
+  const auto is_left_out = [&](int source) {
+    const Binding& bound = bindings[source];
+    return bound.dtype == DT_UNDEFINED && !bound.hidden;
+  };
+  if (std::ranges::all_of(variable.promoted_from, is_left_out)) {
+    return variable.fallback;
+  }
   DataType type = bindings[variable.promoted_from[0]].dtype;
   for (const int source : variable.promoted_from) {
     type = Promoted(type, bindings[source].dtype);

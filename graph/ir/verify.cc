@@ -122,7 +122,8 @@ absl::Status VerifySubgraphs(const Node& node) {
     }
   }
   for (const SubgraphSpec& spec : declared) {
-    if (!spec.dynamic && node.subgraph(spec.name) == nullptr) {
+    if (spec.IsRequiredIn(node.op().version) &&
+        node.subgraph(spec.name) == nullptr) {
       return Invalid("the subgraph '", spec.name, "' is missing");
     }
   }

@@ -62,6 +62,33 @@
   "places = ceildiv(size, stride) if same "                                \
   "else (padded - extent)//stride + 1"
 
+// Patterns and clauses of a pool, which rounds up if `rounds_up` holds.
+// docs/onnx-operators.md explains each case. The size is unknown where ONNX and
+// ONNX Runtime disagree. When rounding up, the last window may overhang the
+// padded input, but may not start in the padding after it. When rounding down,
+// both round a negative size towards 0.
+#define OPFORGE_POOL_PATTERNS                                                  \
+  "kernel_shape=[*kernel(r)], " OPFORGE_WINDOW_PATTERNS(OPFORGE_UNLESS_AUTO_PAD)
+#define OPFORGE_POOL_CLAUSES(rounds_up)                                      \
+  "size(kernel_shape) >= 1, "                                                \
+  OPFORGE_WINDOW_CLAUSES ", "                                                \
+  OPFORGE_PADDING_KINDS ", "                                                 \
+  "min(before, after) >= 0: 'the pads of a pool must not be negative', "     \
+  "max(before, after) < extent: "                                            \
+  "'the pads of a pool must be smaller than its window', "                   \
+  "padded = size + (before + after), "                                       \
+  "assume extent <= padded if not (same or " rounds_up "): "                 \
+  "'the window must fit the padded input', "                                 \
+  "room = padded - extent, "                                                 \
+  "up = ceildiv(size + (before + min(after + stride - extent, 0)), stride) " \
+  "if " rounds_up ", "                                                       \
+  "places = (ceildiv(size, stride) if extent == kernel else _) if same "     \
+  "else (up if is_explicit or up == room//stride + 1 else _) "               \
+  "if " rounds_up " "                                                        \
+  "else room//stride + 1 if stride == 1 or provably(extent <= padded) "      \
+  "else max(room, 0)//stride - max(-room, 0)//stride + 1, "                  \
+  "places >= 0: 'the window must fit the padded input'"
+
 // clang-format on
 
 #endif  // OPFORGE_OPS_PROTO_ONNX_EQUATION_PARTS_H_

@@ -10,31 +10,9 @@
 namespace opforge::onnx {
 
 // clang-format off
-// docs/onnx-operators.md explains each case. The size is unknown where ONNX and
-// ONNX Runtime disagree. When rounding up, the last window may overhang the
-// padded input, but may not start in the padding after it. When rounding down,
-// both round a negative size towards 0.
-#define OPFORGE_POOL_EQUATION(outputs)                                       \
-  "X[n, c, *size(r)], kernel_shape=[*kernel(r)], "                           \
-  OPFORGE_WINDOW_PATTERNS(OPFORGE_UNLESS_AUTO_PAD)                           \
-  " -> " outputs " where rank(X) >= 3, size(kernel_shape) >= 1, "            \
-  OPFORGE_WINDOW_CLAUSES ", "                                                \
-  OPFORGE_PADDING_KINDS ", "                                                 \
-  "min(before, after) >= 0: 'the pads of a pool must not be negative', "     \
-  "max(before, after) < extent: "                                            \
-  "'the pads of a pool must be smaller than its window', "                   \
-  "padded = size + (before + after), "                                       \
-  "assume extent <= padded if not (same or ceil_mode): "                     \
-  "'the window must fit the padded input', "                                 \
-  "room = padded - extent, "                                                 \
-  "up = ceildiv(size + (before + min(after + stride - extent, 0)), stride) " \
-  "if ceil_mode, "                                                           \
-  "places = (ceildiv(size, stride) if extent == kernel else _) if same "     \
-  "else (up if is_explicit or up == room//stride + 1 else _) "               \
-  "if ceil_mode "                                                            \
-  "else room//stride + 1 if stride == 1 or provably(extent <= padded) "      \
-  "else max(room, 0)//stride - max(-room, 0)//stride + 1, "                  \
-  "places >= 0: 'the window must fit the padded input'"
+#define OPFORGE_POOL_EQUATION(outputs)                       \
+  "X[n, c, *size(r)], " OPFORGE_POOL_PATTERNS " -> " outputs \
+  " where rank(X) >= 3, " OPFORGE_POOL_CLAUSES("ceil_mode")
 
 #define OPFORGE_GLOBAL_POOL_EQUATION \
   "X[n, c, *size] -> Y[n, c, *repeat(1, len(size))] where rank(X) >= 3"

@@ -243,6 +243,7 @@ void AddListTensor(Spec& spec, const char* name,
             return GetDynamicSubgraphBuilder(#name, 0);                 \
           } ::ge::Graph get_subgraph_##name()                           \
               const { return GetSubgraph(#name); })
+#define OPTIONAL_GRAPH(name) GRAPH(name).REQUIRED_BEFORE(1)
 #define DYNAMIC_GRAPH(name)                                                    \
   OPFORGE_NEXT_CLAUSE(                                                         \
       DeclareGraph_##name, Subgraph(#name, true),                              \
