@@ -45,6 +45,10 @@ Json PortsToJson(const Op& op, const std::vector<Op::Port>& ports,
   constexpr std::array kArities = {"single", "optional", "dynamic"};
   Json list = Json::array();
   for (const Op::Port& port : ports) {
+    Json columns = Json::array();
+    for (const TypeSet& types : port.columns) {
+      columns.push_back(TypesToJson(types));
+    }
     list.push_back(
         {{"name", port.name},
          {"arity", kArities[static_cast<int>(port.arity)]},
@@ -53,6 +57,7 @@ Json PortsToJson(const Op& op, const std::vector<Op::Port>& ports,
                           : Json()},
          {"types", TypesToJson(port.types)},
          {"since", AddedIn(op, clauses, port.name)}});
+    if (!columns.empty()) list.back()["columns"] = columns;
   }
   return list;
 }
@@ -154,6 +159,22 @@ Rows PortRows(const Json& ports, Json& variables) {
   return rows;
 }
 
+// Each column of types is printed as a row, under the names of the ports.
+Rows CombinationRows(const Json& entry) {
+  Rows rows;
+  for (const char* side : {"inputs", "outputs"}) {
+    for (const Json& port : entry[side]) {
+      if (!port.contains("columns")) continue;
+      rows.resize(port["columns"].size() + 1);
+      rows[0].push_back(port["name"]);
+      for (size_t i = 1; i < rows.size(); ++i) {
+        rows[i].push_back(TextOf(port["columns"][i - 1]));
+      }
+    }
+  }
+  return rows;
+}
+
 Rows AttrRows(const Json& attrs) {
   Rows rows;
   for (const Json& attr : attrs) {
@@ -242,6 +263,7 @@ void PrintOpEntry(const Json& entry) {
     PrintWrapped(TextOf(variable.value()), label,
                  std::string(label.size(), ' '));
   }
+  PrintSection("Type combinations", CombinationRows(entry));
   PrintSection("Shape equation", OnePerRow(entry["equation"]));
   PrintSection("Examples", OnePerRow(entry["examples"]));
   PrintSection("Kernels", KernelRows(entry["kernels"]));

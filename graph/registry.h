@@ -47,6 +47,15 @@ class Registry {
   void DeclareLazily(const OpDomain& domain, absl::string_view name,
                      void (*declare)(OpSpecBuilder&), SourceLocation where);
 
+  // Declares an op as one device has it, which is what GraphEngine's OpDef
+  // does. The op takes the types that any of its devices takes. Its ports and
+  // attributes are those of its own declaration in this layer, or else of the
+  // device that has the most; attributes that only others have come last. If
+  // `spec` is an error, the op's lookups fail with it.
+  void DeclareForDevice(absl::string_view domain, absl::string_view name,
+                        absl::string_view device, absl::StatusOr<OpSpec> spec,
+                        SourceLocation where);
+
   // A later rule replaces an earlier one.
   void AddShapeRule(absl::string_view domain, absl::string_view name,
                     Rule rule);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/inlined_vector.h"
+#include "graph/evaluation/type_columns.h"
 #include "graph/ir/value.h"
 #include "graph/status.h"
 #include "graph/tensors/dense_tensor.h"
@@ -163,7 +164,8 @@ absl::Status BindTypes(const Node& node,
       outputs[index].dtype = bound.dtype;
     }
   }
-  return absl::OkStatus();
+  return op.num_columns > 0 ? BindColumns(node, inputs, outputs)
+                            : absl::OkStatus();
 }
 
 }  // namespace opforge

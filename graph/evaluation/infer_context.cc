@@ -8,6 +8,7 @@
 #include "graph/evaluation/mistakes.h"
 #include "graph/evaluation/narrow_types.h"
 #include "graph/evaluation/reasoner.h"
+#include "graph/evaluation/type_columns.h"
 #include "graph/ir.h"
 #include "graph/registry.h"
 
@@ -310,7 +311,8 @@ absl::Status ApplyShapeRules(absl::Span<const Rule> rules,
       ImportDims(context.node().graph().dim_table(), output);
     }
   }
-  return absl::OkStatus();
+  return context.node().op().num_columns > 0 ? SettleColumns(context)
+                                             : absl::OkStatus();
 }
 
 absl::StatusOr<int> NormalizeAxis(int64_t axis, int rank,

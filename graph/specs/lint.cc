@@ -18,7 +18,10 @@ void AddFinding(std::string text, std::vector<std::string>& findings) {
 void LintTypeText(const std::string& port, const std::string& text,
                   std::vector<std::string>& findings) {
   const PortTypes types = ParsePortTypes(text);
-  if (!types.variable.empty() || types.types != TypeSet::Any()) return;
+  // A column may be left empty on purpose.
+  const bool is_meant = types.unread_words.empty() &&
+                        !(types.variable.empty() && types.columns.empty());
+  if (is_meant || types.types != TypeSet::Any()) return;
   const std::string cause =
       types.unread_words.empty()
           ? "its type set names none"

@@ -42,17 +42,37 @@ absl::Status AddPorts(const OpSpec& spec, const std::vector<PortSpec>& clauses,
                      .arity = clause.required.Contains(version) ? Arity::kSingle
                                                                 : clause.arity,
                      .types = types.types,
-                     .min_count = clause.min_count};
+                     .min_count = clause.min_count,
+                     .columns = types.columns};
     if (!types.variable.empty()) {
       const int variable = IndexOf(spec.type_variables, types.variable);
       if (variable < 0) {
         return Invalid("port '", clause.name, "' has type \"", types.variable,
                        "\", but no DATATYPE declares that");
       }
-      port.types = spec.type_variables[variable].types.At(version);
+      if (port.columns.empty()) {
+        port.types = spec.type_variables[variable].types.At(version);
+      }
       if (!clause.mixed_types) port.variable = variable;
     }
     ports.push_back(std::move(port));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SetNumColumns(Op& op) {
+  const Op::Port* first = nullptr;
+  for (const auto* ports : {&op.inputs, &op.outputs}) {
+    for (const Op::Port& port : *ports) {
+      if (port.columns.empty()) continue;
+      if (first == nullptr) first = &port;
+      if (port.columns.size() != first->columns.size()) {
+        return Invalid("port '", port.name, "' has ", port.columns.size(),
+                       " columns of types, but port '", first->name, "' has ",
+                       first->columns.size());
+      }
+      op.num_columns = static_cast<int>(port.columns.size());
+    }
   }
   return absl::OkStatus();
 }
@@ -184,6 +204,7 @@ absl::StatusOr<Op> SpecAtVersion(const OpSpec& spec, int version) {
   op.spec = &spec;
   OPFORGE_RETURN_IF_ERROR(AddPorts(spec, spec.inputs, version, op.inputs));
   OPFORGE_RETURN_IF_ERROR(AddPorts(spec, spec.outputs, version, op.outputs));
+  OPFORGE_RETURN_IF_ERROR(SetNumColumns(op));
   op.input_keys = KeysOf(spec.inputs, op.inputs, version);
   op.output_keys = KeysOf(spec.outputs, op.outputs, version);
   OPFORGE_RETURN_IF_ERROR(AddTraits(spec, op));

@@ -39,6 +39,8 @@ struct Op {
     // have the same type.
     int variable = -1;
     int min_count = 0;
+    // Empty, or its types in each of the op's columns.
+    std::vector<TypeSet> columns;
   };
 
   struct Attr {
@@ -103,6 +105,8 @@ struct Op {
   std::vector<Port> outputs;
   std::vector<Attr> attrs;
   std::vector<TypeVariable> type_variables;
+  // Unless this is 0, a node's types must all stand in one column.
+  int num_columns = 0;
   std::vector<SubgraphSpec> subgraphs;
   Traits traits;
   std::vector<PortKey> input_keys;

@@ -11,6 +11,7 @@
 #include "graph/base/hash_table.h"
 #include "graph/kernel.h"
 #include "graph/specs/inherit.h"
+#include "graph/specs/join_devices.h"
 #include "graph/specs/list_names.h"
 #include "graph/status.h"
 
@@ -29,11 +30,15 @@ struct Declaration {
   std::unique_ptr<const absl::StatusOr<OpSpec>> spec;
   SourceLocation where;
   int newest_version = 0;
+  // Empty for the op's own declaration.
+  std::string device;
 };
 
 // What one layer has for one op.
 struct Entry {
   std::vector<Declaration> declarations;
+  // What JoinDevices has made of them so far. Ops may still point at old ones.
+  std::list<OpSpec> joined;
   Rule shape_rule;
   Rule value_rule;
   RowRule row_rule;
@@ -52,7 +57,7 @@ struct Contribution {
 };
 
 absl::StatusOr<Contribution> Contribute(const Key& key, Entry& entry) {
-  Contribution result;
+  std::map<std::string, const Declaration*> by_device;
   for (Declaration& declaration : entry.declarations) {
     if (declaration.spec == nullptr) {
       OpSpecBuilder builder(key.first, key.second);
@@ -64,15 +69,30 @@ absl::StatusOr<Contribution> Contribute(const Key& key, Entry& entry) {
     if (!spec.ok()) {
       return WithContext(declaration.where.ToString(), spec.status());
     }
-    if (result.spec == nullptr) {
-      result.spec = &*spec;
-      result.where = declaration.where;
-      result.newest_version = declaration.newest_version;
-    } else if (*result.spec != *spec) {
+    const Declaration& first =
+        *by_device.try_emplace(declaration.device, &declaration).first->second;
+    if (&first != &declaration && **first.spec != *spec) {
       return Invalid(key.first, "::", key.second,
-                     " is declared differently at ", result.where.ToString(),
+                     " is declared differently at ", first.where.ToString(),
                      " and at ", declaration.where.ToString());
     }
+  }
+  Contribution result;
+  std::vector<const OpSpec*> devices;
+  for (const auto& [device, declaration] : by_device) {
+    if (!result.where.known()) {
+      result.where = declaration->where;
+      result.newest_version = declaration->newest_version;
+    }
+    (device.empty() ? result.spec : devices.emplace_back()) =
+        &**declaration->spec;
+  }
+  if (!devices.empty()) {
+    OpSpec joined = JoinDevices(result.spec, devices);
+    if (entry.joined.empty() || entry.joined.back() != joined) {
+      entry.joined.push_back(std::move(joined));
+    }
+    result.spec = &entry.joined.back();
   }
   result.shape_rule = entry.shape_rule;
   result.value_rule = entry.value_rule;
@@ -282,10 +302,20 @@ Registry::Registry(const Registry* parent) : state_(std::make_unique<State>()) {
 Registry::~Registry() = default;
 
 void Registry::Declare(OpSpec spec, SourceLocation where) {
-  state_->Update(spec.domain, spec.name, [&](Entry& entry) {
+  const Key key = KeyOf(spec.domain, spec.name);
+  DeclareForDevice(key.first, key.second, "", std::move(spec), where);
+}
+
+void Registry::DeclareForDevice(absl::string_view domain,
+                                absl::string_view name,
+                                absl::string_view device,
+                                absl::StatusOr<OpSpec> spec,
+                                SourceLocation where) {
+  state_->Update(domain, name, [&](Entry& entry) {
     entry.declarations.push_back(
         {.spec = std::make_unique<absl::StatusOr<OpSpec>>(std::move(spec)),
-         .where = where});
+         .where = where,
+         .device = std::string(device)});
   });
 }
 

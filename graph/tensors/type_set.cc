@@ -6,7 +6,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 
 namespace opforge {
@@ -70,6 +72,28 @@ std::optional<TypeSet> TypesNamed(absl::string_view word) {
     if (absl::EqualsIgnoreCase(word, set.name)) return set.get().At(0);
   }
   return std::nullopt;
+}
+
+constexpr absl::string_view kByColumn = "ByColumn(";
+
+TypeSet ReadTypeSet(absl::string_view text,
+                    std::vector<std::string>& unread_words) {
+  std::string words(text);
+  std::replace_if(
+      words.begin(), words.end(),
+      [](char c) { return !absl::ascii_isalnum(c) && c != '_'; }, ' ');
+  TypeSet set;
+  for (const absl::string_view word :
+       absl::StrSplit(words, ' ', absl::SkipEmpty())) {
+    if (word == "TensorType" || word == "ge" || word == "opforge") continue;
+    if (const std::optional<TypeSet> types = TypesNamed(word)) {
+      set = set | *types;
+    } else {
+      unread_words.emplace_back(word);
+      set = TypeSet::Any();
+    }
+  }
+  return set == TypeSet() ? TypeSet::Any() : set;
 }
 
 }  // namespace
@@ -199,29 +223,35 @@ TensorType TensorType::UnsignedDataType() { return kUnsigned; }
 
 PortTypes ParsePortTypes(absl::string_view text) {
   PortTypes result;
-  text = absl::StripAsciiWhitespace(text);
-  if (text.size() > 2 && text.front() == '"' && text.back() == '"') {
-    result.variable = std::string(text.substr(1, text.size() - 2));
-    result.types = TypeSet::Any();
+  const size_t by_column = text.find(kByColumn);
+  const absl::string_view head =
+      absl::StripAsciiWhitespace(text.substr(0, by_column));
+  if (head.size() > 2 && head.front() == '"' && head.back() == '"') {
+    result.variable = std::string(head.substr(1, head.size() - 2));
+  }
+  if (by_column == absl::string_view::npos) {
+    result.types = result.variable.empty()
+                       ? ReadTypeSet(text, result.unread_words)
+                       : TypeSet::Any();
     return result;
   }
-  std::string words(text);
-  std::replace_if(
-      words.begin(), words.end(),
-      [](char c) { return !absl::ascii_isalnum(c) && c != '_'; }, ' ');
-  for (const absl::string_view word :
-       absl::StrSplit(words, ' ', absl::SkipEmpty())) {
-    if (word == "TensorType" || word == "ge" || word == "opforge") continue;
-    if (const std::optional<TypeSet> types = TypesNamed(word)) {
-      result.types = result.types | *types;
-    } else {
-      result.unread_words.emplace_back(word);
-    }
-  }
-  if (!result.unread_words.empty() || result.types == TypeSet()) {
-    result.types = TypeSet::Any();
+  for (const absl::string_view column :
+       absl::StrSplit(text.substr(by_column + kByColumn.size()), ',')) {
+    result.columns.push_back(ReadTypeSet(column, result.unread_words));
+    result.types = result.types | result.columns.back();
   }
   return result;
+}
+
+std::string SpellColumns(const std::vector<TypeSet>& columns,
+                         absl::string_view variable) {
+  const auto spell = [](std::string* out, const TypeSet& types) {
+    if (types == TypeSet::Any()) return;
+    out->append(absl::StrReplaceAll(types.ToString(), {{",", " |"}}));
+  };
+  return absl::StrCat(
+      variable.empty() ? "" : absl::StrCat("\"", variable, "\" "), kByColumn,
+      absl::StrJoin(columns, ", ", spell), ")");
 }
 
 }  // namespace opforge

@@ -137,14 +137,21 @@ TensorType operator|(const TensorType& a, const TensorType& b);
 struct PortTypes {
   // The name of a DATATYPE, if the text is one in quotes.
   std::string variable;
-  // Any type, if there is a variable or a word that could not be read.
+  // Any type, if there is only a variable, or a word that could not be read.
   TypeSet types;
+  // The arguments of a ByColumn, whose union is `types`.
+  std::vector<TypeSet> columns;
   std::vector<std::string> unread_words;
 };
 
 // Reads the type and set names in `text` and ignores the punctuation, which in
 // real GraphEngine headers is often not C++.
 PortTypes ParsePortTypes(absl::string_view text);
+
+// The text that reads as these columns of tensor types, and as this variable
+// unless it is empty: `"T" ByColumn(float32, int32 | int64)`.
+std::string SpellColumns(const std::vector<TypeSet>& columns,
+                         absl::string_view variable = "");
 
 }  // namespace opforge
 

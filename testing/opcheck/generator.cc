@@ -214,7 +214,25 @@ void Generator::RedrawAttr(const Op::Attr& attr, OpCase& target) {
   target.SetAttr(attr.name, unset ? AttrValue() : DrawAttr(attr, target));
 }
 
+// Types that are drawn port by port would seldom stand in one column.
+void Generator::RedrawColumn(OpCase& target) {
+  const int column = random_.Below(op_.num_columns);
+  // Ports with the same choice then choose alike, as most ops want.
+  const size_t choice = random_.Below(kDataTypeLimit);
+  for (size_t port = 0; port < op_.inputs.size(); ++port) {
+    const std::vector<TypeSet>& columns = op_.inputs[port].columns;
+    if (columns.empty()) continue;
+    const std::vector<ValueType> types = UsableTypes(columns[column]);
+    if (types.empty()) continue;
+    for (Operand& operand : target.inputs[port]) {
+      operand.form = types[choice % types.size()].form;
+      operand.dtype = types[choice % types.size()].dtype;
+    }
+  }
+}
+
 void Generator::RedrawType(int port, OpCase& target) {
+  if (!op_.inputs[port].columns.empty()) return RedrawColumn(target);
   ValueType type = random_.Pick(types_[port]);
   // Most kernels cover these, and a port may take thirty others.
   const DataType usual = random_.Pick({DT_FLOAT, DT_INT64});

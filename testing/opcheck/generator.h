@@ -41,6 +41,7 @@ class Generator {
 
   // These draw one part of `target` anew.
   void RedrawCount(int port, OpCase& target);
+  void RedrawColumn(OpCase& target);
   void RedrawType(int port, OpCase& target);
   void RedrawAttr(const Op::Attr& attr, OpCase& target);
   void RedrawOutputs(OpCase& target);

@@ -103,6 +103,30 @@ TEST_F(RegistryTest, ARedeclarationWithTheSamePortsInherits) {
   EXPECT_EQ(node.attr("speed").AsInt(), 3);
 }
 
+TEST_F(RegistryTest, TypesMustStandInOneColumn) {
+  DeclareMix(upper, [](OpSpecBuilder& spec) {
+    spec.Input("p", "ByColumn(DT_FLOAT, DT_INT8)")
+        .Input("q", "ByColumn(DT_FLOAT, DT_INT32 | DT_INT64)", Arity::kOptional)
+        .Output("y", "ByColumn(DT_FLOAT, DT_INT32)");
+  });
+  upper.AddKernel(kShop, "Mix", IdleKernel("real").Types("y", {DT_FLOAT}));
+  upper.AddKernel(kShop, "Mix", IdleKernel("whole").Types("y", {DT_INT32}));
+  EXPECT_EQ(Choose({DT_FLOAT}), "real");
+  EXPECT_EQ(Choose({DT_INT8, DT_INT64}), "whole");
+  EXPECT_EQ(Choose({DT_UNDEFINED, DT_INT32}), "whole");
+  EXPECT_EQ(Choose({DT_INT8, DT_FLOAT}),
+            "input q is float32, but where p is int8 it must be one of: "
+            "int32, int64");
+}
+
+TEST_F(RegistryTest, PortsMustHaveEquallyManyColumns) {
+  DeclareMix(upper, [](OpSpecBuilder& spec) {
+    spec.Input("x", "ByColumn(DT_FLOAT, DT_INT8)").Output("y", "ByColumn()");
+  });
+  EXPECT_THAT(std::string(upper.Find(kShop, "Mix").status().message()),
+              HasSubstr("port 'y' has 1 columns of types, but port 'x' has 2"));
+}
+
 TEST_F(RegistryTest, ARedeclarationWithOtherPortsInheritsNothing) {
   DeclareMix(upper, [](OpSpecBuilder& spec) {
     spec.Input("x", "DT_FLOAT").Output("y", "DT_FLOAT");
