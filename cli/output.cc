@@ -7,10 +7,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_replace.h"
 #include "nlohmann/json.hpp"
 
 namespace opforge::cli {
@@ -18,25 +16,6 @@ namespace {
 
 // A longer cell pushes the rest of its own row aside, and not every row.
 constexpr size_t kMaxColumnWidth = 56;
-
-using Replacements = std::vector<std::pair<std::string, std::string>>;
-
-// JSON leaves these as they are, though they act on a terminal: DEL, the C1
-// controls, line separators, and marks that reorder text.
-const Replacements& TerminalEscapes() {
-  static const auto* const escapes = [] {
-    auto* list = new Replacements{{R"(\")", "\""}, {R"(\\)", "\\"}};
-    for (const auto& [first, last] :
-         {std::pair(0x7f, 0x9f), {0x2028, 0x202e}, {0x2066, 0x2069}}) {
-      for (int code = first; code <= last; ++code) {
-        const std::string escape = absl::StrFormat("\\u%04x", code);
-        list->emplace_back(Json::parse('"' + escape + '"'), escape);
-      }
-    }
-    return list;
-  }();
-  return *escapes;
-}
 
 bool stdout_is_taken = false;
 
@@ -46,17 +25,6 @@ bool WantsColor(std::FILE* stream) {
 }
 
 }  // namespace
-
-std::string Printable(absl::string_view text) {
-  if (std::all_of(text.begin(), text.end(), absl::ascii_isprint)) {
-    return std::string(text);
-  }
-  const std::string quoted = Json(std::string(text))
-                                 .dump(-1, ' ', /*ensure_ascii=*/false,
-                                       Json::error_handler_t::replace);
-  return absl::StrReplaceAll(quoted.substr(1, quoted.size() - 2),
-                             TerminalEscapes());
-}
 
 std::string Styled(std::FILE* stream, Style style, absl::string_view text) {
   constexpr std::array kCodes = {"1;31", "1;35", "1"};

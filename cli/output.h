@@ -7,15 +7,12 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "graph/ir/printer.h"
 #include "nlohmann/json_fwd.hpp"
 
 namespace opforge::cli {
 
 using Json = nlohmann::ordered_json;
-
-// Text from a model, made safe for one line of a terminal: control characters
-// are escaped, and bytes that are not UTF-8 replaced.
-std::string Printable(absl::string_view text);
 
 enum class Style : uint8_t { kError, kWarning, kHeading };
 

@@ -45,7 +45,10 @@ set(OPFORGE_PUBLIC_HEADERS
   graph/evaluation/reasoner.h
   graph/infer_context.h
   graph/ir.h
+  graph/ir/input_contents.h
+  graph/ir/metadata.h
   graph/ir/node.h
+  graph/ir/printer.h
   graph/ir/source_file.h
   graph/ir/topological_order.h
   graph/ir/value.h
@@ -80,10 +83,12 @@ set(OPFORGE_PUBLIC_HEADERS
   passes/indexing_passes.h
   passes/input_dims.h
   passes/match.h
+  passes/parts.h
   passes/pass.h
   passes/rewriter.h
   passes/simplify.h
   runtime/buffer_cache.h
+  runtime/has_kernel.h
   runtime/plugin.h
   runtime/profile.h
   runtime/session.h

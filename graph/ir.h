@@ -13,6 +13,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "graph/base/source_location.h"
+#include "graph/ir/metadata.h"
 #include "graph/ir/node.h"
 #include "graph/ir/source_file.h"
 #include "graph/ir/value.h"
@@ -63,6 +64,9 @@ class Graph {
   const std::string& name() const { return name_; }
   void set_name(std::string name) { name_ = std::move(name); }
 
+  const Metadata& metadata() const { return metadata_; }
+  Metadata& metadata() { return metadata_; }
+
   // --- Shared by a graph, its subgraphs and its functions.
 
   const Registry& registry() const;
@@ -103,6 +107,14 @@ class Graph {
   // Makes `value` the next input. If it is a constant, that is its default.
   void MarkInput(Value* value);
   void AddOutput(Value* value);
+  // These replace the whole list, and so can reorder it. Each input is listed
+  // once, and is a value of this graph that no node gives. One that is dropped
+  // becomes a plain constant if it has a default, and is otherwise undefined.
+  void SetInputs(const std::vector<Value*>& inputs);
+  void SetOutputs(std::vector<Value*> outputs);
+  // The same, to drop one value wherever it is listed.
+  void RemoveInput(const Value* input);
+  void RemoveOutput(const Value* output);
   // Makes each input that has a default a plain constant.
   void FreezeInputDefaults();
   // Deletes, in one pass, the constants and undefined values that nothing uses.
@@ -196,6 +208,7 @@ class Graph {
   std::vector<Value*> outputs_;
   std::vector<std::unique_ptr<Value>> values_;
   std::vector<std::unique_ptr<Node>> nodes_;
+  Metadata metadata_;
   std::string foreign_fields_;
   std::vector<SourceFile> source_files_;
 };

@@ -12,6 +12,7 @@
 #include "graph/ir/instantiate.h"
 #include "graph/status.h"
 #include "runtime/caller_memory.h"
+#include "runtime/contents_check.h"
 #include "runtime/execution/frame.h"
 #include "runtime/execution/planner.h"
 #include "runtime/fusion/fused_graph.h"
@@ -264,6 +265,7 @@ struct Session::Plan {
       slots[i] = inputs[i].has_value() ? inputs[i] : defaults[i];
     }
     absl::Status status = checker.Check(slots);
+    if (status.ok() && checks_contents) status = CheckContents(*graph, slots);
     if (!status.ok()) frame.Clear();
     return status;
   }
@@ -277,6 +279,7 @@ struct Session::Plan {
   bool keeps_buffers;
   PlannerOptions planner;
   InputChecker checker;
+  bool checks_contents = DeclaresContents(*graph);
   std::vector<Tensor> defaults;
   // Null if there is nothing to fuse.
   std::unique_ptr<FusedGraph> fused;

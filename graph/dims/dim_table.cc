@@ -228,6 +228,14 @@ void DimTable::Assume(const Condition& condition) {
   LearnFrom(resolved);
 }
 
+std::vector<Condition> DimTable::Assumptions() const {
+  std::vector<Condition> conditions;
+  for (const Change& change : trail_) {
+    if (change.expr == nullptr) conditions.push_back(change.condition);
+  }
+  return conditions;
+}
+
 DimExpr::Facts& DimTable::EditFacts(const DimExpr& expr, bool news) {
   trail_.push_back({&expr, expr.facts, {}});
   expr.bounds_epoch = -1;

@@ -80,10 +80,19 @@ class DimTable {
   // unknown where a name cannot stand for the same size here.
   Dim Import(Dim dim);
 
+  // --- Constraints.
+
+  // What the user states of the input sizes; see graph/ir/input_sizes.h. Each
+  // inference starts by taking them as facts.
+  const std::vector<Condition>& constraints() const { return constraints_; }
+  std::vector<Condition>& constraints() { return constraints_; }
+
   // --- Facts.
 
   // Takes `condition` to hold from now on. Prove() must not refute it.
   void Assume(const Condition& condition);
+  // All that is taken to hold, oldest first.
+  std::vector<Condition> Assumptions() const;
   // The simplest form of `dim` under the facts. A foreign dim is imported.
   Dim Resolve(Dim dim) { return Resolve(dim, 0); }
   // Changes whenever the facts do.
@@ -158,6 +167,7 @@ class DimTable {
   HashMap<SymbolKey, const DimExpr*> spare_;
   HashMap<std::tuple<std::string, int, bool>, Dim> namesakes_;
   int64_t generation_ = 0;
+  std::vector<Condition> constraints_;
   HashSet<Condition> assumed_;
   std::vector<Change> trail_;
   std::vector<Memo> memos_;

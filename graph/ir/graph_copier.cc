@@ -21,6 +21,7 @@ void GraphCopier::Copy(const Graph& from, Graph& to) {
     Value* copy = CopyOf(output, to);
     to.AddOutput(copy != nullptr ? copy : to.AddValue(output->name()));
   }
+  to.metadata() = from.metadata();
   Finish(from, to);
 }
 
@@ -33,6 +34,7 @@ Value* GraphCopier::CopyOf(const Value* value, Graph& to) {
     copy.DeclareType(CopyType(*value->declared_type()));
   }
   if (value->is_constant()) copy.ShareConstant(*value);
+  copy.metadata() = value->metadata();
   return entry->second = &copy;
 }
 
@@ -44,6 +46,7 @@ void GraphCopier::CopyNode(const Node& node, Graph& to) {
   };
   Node& copy =
       AddNode(node, copies_of(node.inputs()), copies_of(node.outputs()), to);
+  copy.metadata().Inherit(node.metadata());
   for (const Attribute& attr : node.attrs()) {
     AttrValue value = CopyAttr(attr.value);
     if (value.has_value()) copy.SetAttr(attr.name, std::move(value));

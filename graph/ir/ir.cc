@@ -205,14 +205,39 @@ void Graph::AddOutput(Value* value) {
   Touch();
 }
 
-void Graph::FreezeInputDefaults() {
-  for (Value* input : inputs_) {
-    if (!input->is_constant()) continue;
-    input->is_input_ = false;
-    input->type_ = input->constant_type();
-    input->Touch();
+void Graph::SetInputs(const std::vector<Value*>& inputs) {
+  const std::vector<Value*> before = std::exchange(inputs_, {});
+  for (Value* input : before) input->is_input_ = false;
+  for (Value* input : inputs) MarkInput(input);
+  for (Value* input : before) {
+    if (input->is_input()) continue;
+    if (input->is_constant()) input->type_ = input->constant_type();
+    input->DeclareContents(nullptr);
   }
-  std::erase_if(inputs_, [](const Value* input) { return !input->is_input(); });
+}
+
+void Graph::SetOutputs(std::vector<Value*> outputs) {
+  for (Value* output : outputs_) --output->output_count_;
+  outputs_ = std::move(outputs);
+  for (Value* output : outputs_) ++output->output_count_;
+  Touch();
+}
+
+void Graph::RemoveInput(const Value* input) {
+  std::vector<Value*> kept = inputs_;
+  if (std::erase(kept, input) > 0) SetInputs(kept);
+}
+
+void Graph::RemoveOutput(const Value* output) {
+  std::vector<Value*> kept = outputs_;
+  if (std::erase(kept, output) > 0) SetOutputs(std::move(kept));
+}
+
+void Graph::FreezeInputDefaults() {
+  std::vector<Value*> kept = inputs_;
+  if (std::erase_if(kept, std::mem_fn(&Value::is_constant)) > 0) {
+    SetInputs(kept);
+  }
 }
 
 void Graph::RemoveUnusedValues() {

@@ -13,6 +13,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "graph/base/source_location.h"
+#include "graph/ir/metadata.h"
 #include "graph/specs/attr_value.h"
 #include "graph/specs/op.h"
 #include "graph/specs/port_name.h"
@@ -149,6 +150,9 @@ class Node {
   absl::Span<Node* const> control_inputs() const;
   void AddControlInput(Node* node);
 
+  const Metadata& metadata() const { return metadata_; }
+  Metadata& metadata() { return metadata_; }
+
   // Graph::revision() when it, or anything in its subgraphs, was last edited.
   int64_t revision() const { return revision_; }
 
@@ -193,6 +197,7 @@ class Node {
   absl::InlinedVector<int, 4> use_slots_;
   absl::InlinedVector<Value*, 2> outputs_;
   std::vector<Attribute> attrs_;
+  Metadata metadata_;
   std::unique_ptr<Extras> extras_;
 };
 

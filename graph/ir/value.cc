@@ -1,6 +1,7 @@
 #include "graph/ir/value.h"
 
 #include "graph/ir.h"
+#include "graph/ir/input_contents.h"
 
 namespace opforge {
 
@@ -24,6 +25,11 @@ void Value::DeclareType(ValueType type) {
   ImportDims(graph_->dim_table(), type);
   if (is_input_) type_ = type;
   declared_type_ = std::make_unique<ValueType>(std::move(type));
+  Touch();
+}
+
+void Value::DeclareContents(std::unique_ptr<InputContents> contents) {
+  contents_ = std::move(contents);
   Touch();
 }
 

@@ -10,6 +10,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "graph/ir/metadata.h"
 #include "graph/tensors/dense_tensor.h"
 #include "graph/tensors/value_type.h"
 
@@ -19,6 +20,7 @@ namespace opforge {
 
 class Graph;
 class Node;
+struct InputContents;
 
 // `node->input(index)` is the value.
 struct Use {
@@ -68,6 +70,12 @@ class Value {
   const ValueType* declared_type() const { return declared_type_.get(); }
   void DeclareType(ValueType type);
 
+  // What an input of a top-level graph is declared to hold, or null. See
+  // graph/ir/input_contents.h.
+  const InputContents* contents() const { return contents_.get(); }
+  // Its dims must be this graph's. Null takes the declaration back.
+  void DeclareContents(std::unique_ptr<InputContents> contents);
+
   // If it is also an input, a caller may feed another tensor in its place.
   bool is_constant() const { return constant_ != nullptr; }
   // Null if it is no constant, or one that has to be loaded.
@@ -81,7 +89,10 @@ class Value {
   // Takes the constant of `other`, without loading it.
   void ShareConstant(const Value& other);
 
-  // Graph::revision() when its declared type, constant or producer last
+  const Metadata& metadata() const { return metadata_; }
+  Metadata& metadata() { return metadata_; }
+
+  // Graph::revision() when its declarations, constant or producer last
   // changed.
   int64_t revision() const { return revision_; }
 
@@ -112,6 +123,8 @@ class Value {
   absl::InlinedVector<Use, 2> uses_;
   std::unique_ptr<ValueType> declared_type_;
   std::unique_ptr<Constant> constant_;
+  std::unique_ptr<InputContents> contents_;
+  Metadata metadata_;
   std::string foreign_fields_;
 };
 

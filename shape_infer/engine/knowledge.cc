@@ -7,6 +7,7 @@
 #include "graph/dims/dim_expr.h"
 #include "graph/evaluation/element_math.h"
 #include "graph/evaluation/narrow_types.h"
+#include "graph/ir/input_contents.h"
 
 namespace opforge {
 namespace {
@@ -220,6 +221,48 @@ void StoreElements(absl::Span<const Dim> elements, Knowledge& knowledge) {
   }
   knowledge.elements = std::move(tensor).value_or(Tensor());
   knowledge.symbolic &= knowledge.elements.has_value();
+}
+
+std::unique_ptr<InputContents> ContentsOf(const Knowledge& knowledge) {
+  const absl::Span<const Dim> elements = SymbolicElements(knowledge);
+  InputContents contents = {
+      .constant = knowledge.symbolic ? Tensor() : knowledge.elements,
+      .elements = {elements.begin(), elements.end()},
+      .least = knowledge.least,
+      .greatest = knowledge.greatest,
+      .column_extremes = knowledge.column_extremes};
+  bool is_known = contents.constant.has_value();
+  contents.ForEachDim([&](Dim dim) { is_known |= !dim.is_unknown(); });
+  return is_known && knowledge.type.is_tensor()
+             ? std::make_unique<InputContents>(std::move(contents))
+             : nullptr;
+}
+
+Knowledge KnowledgeOfInput(ValueType type, const InputContents* contents) {
+  Knowledge knowledge = {.type = std::move(type)};
+  if (contents == nullptr || !knowledge.type.is_tensor()) return knowledge;
+  const DataType dtype = knowledge.type.dtype;
+  if (contents->constant.has_value()) {
+    if (contents->constant.type() == knowledge.type) {
+      knowledge.elements = contents->constant;
+    }
+  } else if (!contents->elements.empty()) {
+    const bool has_fraction = std::any_of(
+        contents->elements.begin(), contents->elements.end(),
+        [](Dim dim) { return IsKind(dim, DimExpr::Kind::kFraction); });
+    if (IsFloating(dtype) ||
+        (!has_fraction && (IsInteger(dtype) || dtype == DT_BOOL))) {
+      StoreElements(contents->elements, knowledge);
+    }
+  } else if (IsInteger(dtype)) {
+    knowledge.least = contents->least;
+    knowledge.greatest = contents->greatest;
+    const Dims& dims = knowledge.type.shape.dims();
+    if (!dims.empty() && dims.back() == std::ssize(contents->column_extremes)) {
+      knowledge.column_extremes = contents->column_extremes;
+    }
+  }
+  return knowledge;
 }
 
 std::pair<Dim, Dim> ExtremesOf(const Knowledge& knowledge) {

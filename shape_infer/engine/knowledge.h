@@ -73,6 +73,12 @@ std::optional<Dims> ElementsAsDims(const Knowledge& knowledge, DimTable& table);
 // count.
 void StoreElements(absl::Span<const Dim> elements, Knowledge& knowledge);
 
+// These convert between what is known of a value's elements and what an input
+// is declared to hold. The first gives null if nothing is known. The second
+// ignores contents that do not fit the type.
+std::unique_ptr<InputContents> ContentsOf(const Knowledge& knowledge);
+Knowledge KnowledgeOfInput(ValueType type, const InputContents* contents);
+
 // Gives the least and the greatest element. Either may be unknown.
 std::pair<Dim, Dim> ExtremesOf(const Knowledge& knowledge);
 

@@ -162,7 +162,7 @@ class ShapeInference::Engine {
       ValueType type = namer.TypeOf(*input, earlier);
       // What was learned of the input's elements is kept until it is edited.
       if (input->revision() > revision_ || type != earlier) {
-        walker.Store(*input, {.type = std::move(type)});
+        walker.Store(*input, KnowledgeOfInput(std::move(type), input->contents()));
       }
     }
   }

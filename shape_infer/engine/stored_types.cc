@@ -34,7 +34,6 @@ void CollectTrustedDims(const Graph& graph, Dims& dims) {
       }
     }
   };
-  if (graph.parent() == nullptr) collect(graph.inputs());
   for (const auto& node : graph.nodes()) {
     if (node->op().shape_rules.empty()) collect(node->outputs());
     for (const Node::Subgraph& subgraph : node->subgraphs()) {
@@ -122,6 +121,14 @@ void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
 Dims TrustedDims(const Graph& graph) {
   Dims dims;
   CollectTrustedDims(graph, dims);
+  for (const Value* input : graph.inputs()) {
+    if (input->declared_type() == nullptr) continue;
+    ForEachDim(KnowledgeOfInput(*input->declared_type(), input->contents()),
+               [&](Dim dim) { dims.push_back(dim); });
+  }
+  for (const Condition& constraint : graph.dim_table().constraints()) {
+    dims.insert(dims.end(), {constraint.left, constraint.right});
+  }
   return dims;
 }
 

@@ -35,7 +35,7 @@ void AdoptOutputNames(const Graph& graph, ValueStates& states, DimTable& table,
                       absl::Span<const Dim> trusted);
 
 // The stored dims whose names keep their meaning in inference: those of the
-// graph's inputs, and of the outputs of ops without a shape rule.
+// graph's inputs and constraints, and of the outputs of ops without a rule.
 Dims TrustedDims(const Graph& graph);
 
 // Visits the values of `graph` and of its subgraphs.
