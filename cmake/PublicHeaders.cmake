@@ -10,11 +10,13 @@ set(OPFORGE_PUBLIC_HEADERS
   ge/array_ops.h
   ge/error_log.h
   ge/ge_api.h
+  ge/ge_ir_build.h
   ge/include/exe_graph/runtime/extended_kernel_context.h
   ge/include/exe_graph/runtime/infer_datatype_context.h
   ge/include/exe_graph/runtime/infer_shape_context.h
   ge/include/exe_graph/runtime/infer_shape_range_context.h
   ge/include/exe_graph/runtime/runtime_types.h
+  ge/include/graph/gnode.h
   ge/include/graph/graph.h
   ge/include/graph/infer_func_reg.h
   ge/include/graph/operator.h
@@ -23,6 +25,12 @@ set(OPFORGE_PUBLIC_HEADERS
   ge/include/graph/tensor.h
   ge/include/graph/types.h
   ge/include/register/op_impl_registry.h
+  ge/op_library/infershape_util.h
+  ge/op_library/log.h
+  ge/op_library/math_util.h
+  ge/op_library/platform_info.h
+  ge/op_library/shape_util.h
+  ge/op_library/type_utils.h
   graph/base/allocator.h
   graph/base/diagnostic.h
   graph/base/hash_table.h

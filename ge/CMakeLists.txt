@@ -16,8 +16,35 @@ function(opforge_generic_names header)
   endforeach()
 endfunction()
 
-foreach(name graph operator operator_factory operator_reg tensor types)
+foreach(name gnode graph operator operator_factory operator_reg tensor types)
   opforge_generic_names(graph/${name}.h ${name}.h)
 endforeach()
 opforge_generic_names(ge/array_ops.h array_ops.h)
-opforge_generic_names(ge/ge_api.h ge_api.h)
+opforge_generic_names(ge/ge_api.h ge_api.h ge_api_types.h ge/ge_api_types.h)
+opforge_generic_names(ge/ge_ir_build.h ge_ir_build.h)
+opforge_generic_names(graph/types.h ge_error_codes.h ge/ge_error_codes.h
+  graph/ge_error_codes.h graph/error_codes.h graph/ascend_string.h)
+# Programs include these collections of ops out of habit. Here they declare none.
+opforge_generic_names(graph/operator_reg.h experiment_ops.h nn_other.h)
+
+foreach(name infer_datatype_context infer_shape_context infer_shape_range_context)
+  opforge_generic_names(exe_graph/runtime/${name}.h runtime/${name}.h)
+endforeach()
+foreach(name continuous_vector runtime_attrs shape storage_shape tensor)
+  opforge_generic_names(exe_graph/runtime/runtime_types.h
+    exe_graph/runtime/${name}.h runtime/${name}.h)
+endforeach()
+
+opforge_generic_names(ge/op_library/log.h log/log.h op_common/log/log.h)
+opforge_generic_names(ge/op_library/type_utils.h graph/utils/type_utils.h)
+opforge_generic_names(ge/op_library/platform_info.h
+  platform/platform_info.h platform/platform_infos_def.h)
+foreach(folder "" op_host/ op_common/op_host/)
+  opforge_generic_names(ge/op_library/math_util.h ${folder}util/math_util.h)
+  opforge_generic_names(ge/op_library/shape_util.h ${folder}util/shape_util.h
+    ${folder}util/const_util.h ${folder}util/opbase_export.h)
+  foreach(kind broadcast elewise reduce)
+    opforge_generic_names(ge/op_library/infershape_util.h
+      ${folder}infershape_${kind}_util.h)
+  endforeach()
+endforeach()

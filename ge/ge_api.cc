@@ -121,6 +121,8 @@ Options::Options(const std::map<AscendString, AscendString>& values) {
 
 std::string GEGetErrorMsg() { return std::string(LastError().message()); }
 AscendString GEGetErrorMsgV2() { return GEGetErrorMsg().c_str(); }
+std::string GEGetWarningMsg() { return LastWarning(); }
+AscendString GEGetWarningMsgV2() { return LastWarning().c_str(); }
 
 struct Session::State {
   absl::Status Add(uint32_t id, const Graph& graph, const Options& own) {

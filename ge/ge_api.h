@@ -42,6 +42,9 @@ inline Status GEFinalize() { return SUCCESS; }
 // The message of the last call that failed on this thread.
 std::string GEGetErrorMsg();
 AscendString GEGetErrorMsgV2();
+// The warnings about the last file that a Graph loaded on this thread.
+std::string GEGetWarningMsg();
+AscendString GEGetWarningMsgV2();
 
 // All methods are thread-safe.
 class Session {

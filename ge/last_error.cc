@@ -4,6 +4,7 @@ namespace ge {
 namespace {
 
 thread_local absl::Status last_error;
+thread_local std::string last_warning;
 
 }  // namespace
 
@@ -14,5 +15,8 @@ graphStatus ReportStatus(const absl::Status& status) {
 }
 
 const absl::Status& LastError() { return last_error; }
+
+void SetLastWarning(std::string text) { last_warning = std::move(text); }
+const std::string& LastWarning() { return last_warning; }
 
 }  // namespace ge

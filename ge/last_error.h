@@ -1,6 +1,8 @@
 #ifndef OPFORGE_GE_LAST_ERROR_H_
 #define OPFORGE_GE_LAST_ERROR_H_
 
+#include <string>
+
 #include "absl/status/status.h"
 #include "graph/types.h"
 
@@ -11,6 +13,10 @@ namespace ge {
 graphStatus ReportStatus(const absl::Status& status);
 
 const absl::Status& LastError();
+
+// What GEGetWarningMsg() gives on this thread.
+void SetLastWarning(std::string text);
+const std::string& LastWarning();
 
 }  // namespace ge
 

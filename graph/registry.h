@@ -30,11 +30,10 @@ class Registry {
  public:
   // opforge's own ops.
   static Registry& Builtin();
-  // The layer above, where a user's macros register. Graphs use it by default.
+  // The top layer, where a user's macros register unless OPFORGE_RELEASE is
+  // defined. Graphs use it by default.
   static Registry& Global();
-  static Registry& Of(Layer layer) {
-    return layer == Layer::kBuiltin ? Builtin() : Global();
-  }
+  static Registry& Of(Layer layer);
 
   // `parent` must outlive this, and this must outlive the graphs that use it.
   explicit Registry(const Registry* parent = nullptr);

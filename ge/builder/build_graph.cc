@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "ge/builder/walk.h"
 #include "ge/tensors/convert.h"
 #include "graph/base/hash_table.h"
 #include "graph/status.h"
@@ -18,29 +19,6 @@ using opforge::Value;
 absl::Status Blame(const OperatorState& op, opforge::SourceLocation where,
                    const absl::Status& status) {
   return AtLine(where, op.InContext(status));
-}
-
-// The operator's sources, along both data edges and control edges.
-std::vector<Source> SourcesOf(const OperatorState& op) {
-  std::vector<Source> sources = op.control_inputs;
-  for (const Position at : op.inputs.All()) {
-    const Source& source = op.inputs.at(at).source;
-    if (source.op != nullptr) sources.push_back(source);
-  }
-  return sources;
-}
-
-// The connected operators that nothing uses.
-std::vector<OperatorState*> FindEnds(const GraphState& graph) {
-  std::vector<OperatorState*> ends = ConnectedOperators(graph);
-  opforge::HashSet<const OperatorState*> used;
-  for (const OperatorState* op : ends) {
-    for (const Source& source : SourcesOf(*op)) used.insert(source.op);
-  }
-  std::erase_if(ends, [&](const OperatorState* op) {
-    return used.contains(op) || op->ends_a_subgraph || op->is_data();
-  });
-  return ends;
 }
 
 // The name that attribute `name` has at the op's version.
@@ -462,26 +440,6 @@ absl::StatusOr<std::vector<Value*>> BuildAlone(const OperatorState& op,
   OPFORGE_RETURN_IF_ERROR(opforge::VerifyStructure(ir));
   OPFORGE_RETURN_IF_ERROR(formats.Carry(ir));
   return outputs;
-}
-
-std::vector<OperatorState*> ConnectedOperators(const GraphState& graph) {
-  std::vector<OperatorState*> found;
-  opforge::HashSet<const OperatorState*> seen;
-  const auto reach = [&](OperatorState* op) {
-    if (seen.insert(op).second) found.push_back(op);
-  };
-  for (const auto* named : {&graph.inputs, &graph.added, &graph.targets}) {
-    std::for_each(named->begin(), named->end(), reach);
-  }
-  for (const GraphState::Output& output : graph.outputs)
-    reach(output.source.op);
-  // NOLINTNEXTLINE(modernize-loop-convert): it grows.
-  for (size_t i = 0; i < found.size(); ++i) {
-    const OperatorState& op = *found[i];
-    for (const Source& source : SourcesOf(op)) reach(source.op);
-    std::for_each(op.consumers.begin(), op.consumers.end(), reach);
-  }
-  return found;
 }
 
 }  // namespace ge

@@ -24,10 +24,6 @@ absl::StatusOr<std::vector<opforge::Value*>> BuildAlone(const OperatorState& op,
                                                         opforge::Graph& ir,
                                                         FormatFlow& formats);
 
-// Every operator that can be reached from those that `graph` names, by
-// following edges in both directions.
-std::vector<OperatorState*> ConnectedOperators(const GraphState& graph);
-
 }  // namespace ge
 
 #endif  // OPFORGE_GE_BUILDER_BUILD_GRAPH_H_

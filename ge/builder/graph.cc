@@ -2,6 +2,7 @@
 
 #include "ge/builder/build_graph.h"
 #include "ge/builder/operator_state.h"
+#include "ge/builder/walk.h"
 #include "ge/last_error.h"
 #include "graph/ir.h"
 #include "graph/status.h"
@@ -26,6 +27,14 @@ void AddMainOutputs(GraphState& graph, const Operator& op,
   if (main.empty()) graph.targets.push_back(&state);
   for (const Position at : main)
     graph.outputs.push_back({state.Use(at, where)});
+}
+
+std::vector<GNode> NodesOf(const GraphState& graph, bool with_subgraphs) {
+  std::vector<GNode> nodes;
+  for (OperatorState* op : HeldOperators(graph, with_subgraphs)) {
+    if (op->op != nullptr) nodes.emplace_back(op->Handle());
+  }
+  return nodes;
 }
 
 }  // namespace
@@ -115,13 +124,13 @@ GNode Graph::AddNodeByOp(const Operator& op, Where where) {
 }
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
-graphStatus Graph::AddDataEdge(const GNode& source, int32_t output,
-                               GNode& target, int32_t input, Where where) {
+graphStatus Graph::AddDataEdge(const Operator& source, int32_t output,
+                               Operator& target, int32_t input, Where where) {
   target.SetInput({input, where}, source, {output, where});
   return ReportStatus(OperatorState::Of(target).error());
 }
 
-graphStatus Graph::AddControlEdge(const GNode& source, GNode& target,
+graphStatus Graph::AddControlEdge(const Operator& source, Operator& target,
                                   Where where) {
   target.AddControlInput(source, where);
   return ReportStatus(OperatorState::Of(target).error());
@@ -150,6 +159,12 @@ graphStatus Graph::GetAllOpName(std::vector<AscendString>& names) const {
   }
   return GRAPH_SUCCESS;
 }
+
+std::vector<GNode> Graph::GetDirectNode() const {
+  return NodesOf(*state_, false);
+}
+
+std::vector<GNode> Graph::GetAllNodes() const { return NodesOf(*state_, true); }
 
 bool Graph::IsValid() const {
   return ReportStatus(Build().status()) == GRAPH_SUCCESS;

@@ -37,6 +37,12 @@ std::vector<Position> Ports::Main() const {
   return main.empty() ? All() : main;
 }
 
+int Ports::IndexOf(Position at) const {
+  size_t index = at.instance;
+  for (size_t port = 0; port < at.port; ++port) index += slots_[port].size();
+  return static_cast<int>(index);
+}
+
 std::string Ports::NameAt(Position at) const {
   const opforge::PortSpec& port = specs_[at.port];
   return port.arity == Arity::kDynamic ? absl::StrCat(port.name, at.instance)
@@ -126,6 +132,29 @@ void OperatorState::SetOp(const opforge::Op& declared) {
   for (const opforge::SubgraphSpec& subgraph : declared.spec->subgraphs) {
     subgraphs[subgraph.name].resize(subgraph.dynamic ? 0 : 1);
   }
+}
+
+std::pair<OperatorState::Positions, OperatorState::Positions>
+OperatorState::MatchPorts(const opforge::Node& node) {
+  const auto match = [&](Ports& ports, int count, auto range_of) {
+    Positions flat(count);
+    int port_at_version = 0;
+    for (size_t port = 0; port < ports.size(); ++port) {
+      if (!ports.spec(port).versions.Contains(node.op().version)) continue;
+      const opforge::PortRange range = range_of(port_at_version++);
+      if (ports.spec(port).arity == Arity::kDynamic) {
+        ports.slots(port).resize(range.count);
+      }
+      for (int i = 0; i < range.count; ++i) {
+        flat[range.begin + i] = {port, static_cast<size_t>(i)};
+      }
+    }
+    return flat;
+  };
+  return {match(inputs, node.num_inputs(),
+                [&](int port) { return node.InputRange(port); }),
+          match(outputs, node.num_outputs(),
+                [&](int port) { return node.OutputRange(port); })};
 }
 
 bool OperatorState::is_data() const {
@@ -241,6 +270,12 @@ std::shared_ptr<GraphState> GraphState::New(absl::string_view name) {
   std::shared_ptr<GraphState> state = Create<GraphState>();
   state->name = std::string(name);
   return state;
+}
+
+void GraphState::Become(GraphState& other) {
+  ShareOwnerWith(other);
+  static_cast<GraphContents&>(*this) = other;
+  ForgetError();
 }
 
 OperatorState& GraphState::Hold(const Operator& op,

@@ -15,6 +15,7 @@
 #include "absl/strings/string_view.h"
 #include "ge/builder/pool.h"
 #include "graph/graph.h"
+#include "graph/ir/node.h"
 #include "graph/operator.h"
 #include "graph/specs/op.h"
 #include "graph/tensors/dense_tensor.h"
@@ -66,6 +67,8 @@ class Ports {
   std::vector<Position> All() const;
   // The same without the optional ports, unless all the ports are optional.
   std::vector<Position> Main() const;
+  // The place of `at` in All().
+  int IndexOf(Position at) const;
   // "x", or "x0" in a dynamic port.
   std::string NameAt(Position at) const;
 
@@ -97,6 +100,10 @@ struct OperatorState : Pooled {
   Operator Handle() { return Operator(Share(this)); }
 
   void SetOp(const opforge::Op& declared);
+  // Resizes the dynamic ports to match `node`. Gives the position of each of
+  // its inputs, and of each of its outputs. One past the last port has none.
+  using Positions = std::vector<std::optional<Position>>;
+  std::pair<Positions, Positions> MatchPorts(const opforge::Node& node);
   // Data and Const stand for a graph's inputs and constants, and make no node.
   bool is_data() const;
   bool is_const() const;
@@ -143,18 +150,11 @@ struct OperatorState : Pooled {
   bool lacked_elements = false;
 };
 
-struct GraphState : Pooled {
+struct GraphContents {
   struct Output {
     Source source;
     std::string name;
   };
-
-  static GraphState& Of(const Graph& handle) { return *handle.state_; }
-  static std::shared_ptr<GraphState> New(absl::string_view name);
-  Graph Handle() { return Graph(Share(this)); }
-
-  // Gives the state of `op`, and makes it live as long as this graph.
-  OperatorState& Hold(const Operator& op, opforge::SourceLocation where);
 
   std::string name;
   std::vector<OperatorState*> inputs;
@@ -163,6 +163,18 @@ struct GraphState : Pooled {
   std::vector<OperatorState*> added;
   std::map<std::string, OperatorState*> added_by_name;
   std::map<std::string, int> opsets;
+};
+
+struct GraphState : Pooled, GraphContents {
+  static GraphState& Of(const Graph& handle) { return *handle.state_; }
+  static std::shared_ptr<GraphState> New(absl::string_view name);
+  Graph Handle() { return Graph(Share(this)); }
+
+  // Gives the state of `op`, and makes it live as long as this graph.
+  OperatorState& Hold(const Operator& op, opforge::SourceLocation where);
+
+  // Takes the contents of `other`, and forgets its own error.
+  void Become(GraphState& other);
 };
 
 }  // namespace ge

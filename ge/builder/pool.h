@@ -29,6 +29,8 @@ class Pooled {
   const absl::Status& error() const { return error_; }
 
  protected:
+  void ForgetError() { error_ = absl::OkStatus(); }
+
   // Create() makes a state in a new pool, and Share() gives another handle to
   // an existing state. Either pointer keeps the pool alive.
   template <typename State>

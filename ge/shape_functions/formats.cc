@@ -72,8 +72,9 @@ absl::StatusOr<NodeFormats> CallFormatFunction(const ShapeFunction& function,
   opforge::InferContext context(node, inputs, constants,
                                 absl::MakeSpan(outputs));
   ShapeCall call = PrepareCall(context, formats);
-  if (function(call) == GRAPH_SUCCESS) return call.formats;
-  return opforge::Invalid(node.Describe(), ": its format function failed");
+  const absl::Status status = CallLogged(function, call, "format function");
+  if (status.ok()) return call.formats;
+  return opforge::WithContext(node.Describe(), status);
 }
 
 void FindNodesWithFunctions(opforge::Graph& graph,

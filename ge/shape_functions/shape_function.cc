@@ -13,6 +13,7 @@
 #include <string>
 
 #include "ge/error_log.h"
+#include "ge/shape_functions/replaced_rule.h"
 #include "ge/tensors/convert.h"
 #include "graph/base/hash_table.h"
 #include "graph/registry.h"
@@ -32,16 +33,12 @@ constexpr int64_t kSample = 2882880;
 constexpr int kMaxMatchAttempts = 32;
 
 absl::Status Call(const ShapeFunctions& functions, ShapeCall& call) {
-  const auto run = [&](const ShapeFunction& function, const char* what) {
-    if (!function) return absl::OkStatus();
-    ErrorLog log;
-    const ErrorLog::Scope scope(log);
-    return log.StatusOf(function(call), what);
-  };
-  OPFORGE_RETURN_IF_ERROR(run(functions.verify, "verifier"));
-  if (functions.classic) return run(functions.classic, "shape function");
-  OPFORGE_RETURN_IF_ERROR(run(functions.types, "type function"));
-  return run(functions.shapes, "shape function");
+  OPFORGE_RETURN_IF_ERROR(CallLogged(functions.verify, call, "verifier"));
+  if (functions.classic) {
+    return CallLogged(functions.classic, call, "shape function");
+  }
+  OPFORGE_RETURN_IF_ERROR(CallLogged(functions.types, call, "type function"));
+  return CallLogged(functions.shapes, call, "shape function");
 }
 
 // What is not known of a node's inputs.
@@ -138,13 +135,6 @@ std::vector<ShapeCall> CallOnSamples(const ShapeFunctions& functions,
   return calls;
 }
 
-// {-1} could mean one unknown dim. But it is also GraphEngine's UNKNOWN_SHAPE,
-// which functions give for an output of any rank.
-bool HasRank(const std::vector<int64_t>& dims) {
-  return dims.size() != 1 ||
-         (dims[0] != UNKNOWN_DIM && dims[0] != UNKNOWN_DIM_NUM);
-}
-
 absl::StatusOr<opforge::Shape> ConcreteShape(const std::vector<int64_t>& dims,
                                              int output) {
   if (!HasRank(dims)) return opforge::Shape();
@@ -203,22 +193,6 @@ absl::Status TakeTypes(const ShapeCall& call, InferContext& context) {
   return absl::OkStatus();
 }
 
-// An op that has only a verifier or a type function still needs the shape rule
-// that it would have inherited.
-absl::Status ApplyBuiltinRules(InferContext& context) {
-  const opforge::Op& op = context.node().op();
-  const absl::StatusOr<const opforge::Op*> builtin =
-      opforge::Registry::Builtin().Find(op.domain, op.name, op.version);
-  if (!builtin.ok() || (op.base == nullptr && (*builtin)->spec != op.spec)) {
-    return absl::OkStatus();
-  }
-  for (const opforge::Rule& rule : (*builtin)->shape_rules) {
-    OPFORGE_RETURN_IF_ERROR(rule(context));
-    OPFORGE_RETURN_IF_ERROR(context.status());
-  }
-  return absl::OkStatus();
-}
-
 // While a graph is being built, this also tells FormatFlow which formats the
 // classic function gives the outputs.
 absl::StatusOr<NodeFormats> FormatsFor(const ShapeFunctions& functions,
@@ -256,39 +230,69 @@ absl::Status CheckNoNewFormat(const NodeFormats& recorded,
   return absl::OkStatus();
 }
 
-absl::Status ApplyFunctions(const ShapeFunctions& functions,
-                            InferContext& context) {
-  if (!functions.classic && !functions.shapes) {
-    OPFORGE_RETURN_IF_ERROR(ApplyBuiltinRules(context));
-  }
+// What the functions say of a node.
+struct Answer {
+  // Empty where the shapes are left to each run.
+  std::vector<opforge::Shape> shapes;
+  // The calls that succeeded with a size for every dim of the inputs.
+  std::vector<ShapeCall> concrete_calls;
+};
+
+// It sets the outputs' element types, but not their shapes.
+absl::StatusOr<Answer> AskFunctions(const ShapeFunctions& functions,
+                                    InferContext& context) {
+  Answer answer;
   const Unknowns unknowns = FindUnknowns(context);
-  if (unknowns.dtype) return absl::OkStatus();
+  if (unknowns.dtype) return answer;
   OPFORGE_ASSIGN_OR_RETURN(const NodeFormats formats,
                            FormatsFor(functions, context));
   ShapeCall call = PrepareCall(context, formats);
-  std::vector<ShapeCall> sampled;
+  std::vector<ShapeCall>& sampled = answer.concrete_calls;
   if (!unknowns.rank && !unknowns.dims.empty()) {
     sampled = CallOnSamples(functions, unknowns, call);
   }
   if (absl::Status status = Call(functions, call); !status.ok()) {
     // A refusal is no fault if it may come from what only a run will know.
-    if (!sampled.empty()) return TakeTypes(sampled[0], context);
-    if (unknowns.rank || call.lacked_elements) return TakeTypes(call, context);
-    return status;
+    if (sampled.empty() && !unknowns.rank && !call.lacked_elements)
+      return status;
+    OPFORGE_RETURN_IF_ERROR(
+        TakeTypes(sampled.empty() ? call : sampled[0], context));
+    return answer;
   }
   OPFORGE_RETURN_IF_ERROR(CheckNoNewFormat(formats, call));
   OPFORGE_RETURN_IF_ERROR(TakeTypes(call, context));
   // No samples can cover every rank.
-  if (unknowns.rank) return absl::OkStatus();
+  if (unknowns.rank) return answer;
 
   for (int i = 0; i < context.num_outputs(); ++i) {
     const std::vector<int64_t>& claim = call.outputs[i].dims;
-    OPFORGE_ASSIGN_OR_RETURN(const opforge::Shape shape,
+    OPFORGE_ASSIGN_OR_RETURN(answer.shapes.emplace_back(),
                              unknowns.dims.empty()
                                  ? ConcreteShape(claim, i)
                                  : AgreedShape(claim, sampled, i));
+  }
+  if (unknowns.dims.empty()) answer.concrete_calls.push_back(std::move(call));
+  return answer;
+}
+
+absl::Status ApplyFunctions(const ShapeFunctions& functions,
+                            opforge::Layer layer, InferContext& context) {
+  const bool gives_shapes = functions.classic || functions.shapes;
+  // With only a verifier or a type function, the op still needs that rule.
+  if (!gives_shapes) {
+    OPFORGE_RETURN_IF_ERROR(ReplacedRule(layer, context).Apply());
+  }
+  OPFORGE_ASSIGN_OR_RETURN(Answer answer, AskFunctions(functions, context));
+  // A run has no symbols to keep.
+  if (gives_shapes && context.reasoner() != nullptr) {
+    const ReplacedRule replaced(layer, context);
+    if (replaced.AgreesWith(answer.concrete_calls, answer.shapes)) {
+      OPFORGE_RETURN_IF_ERROR(replaced.Apply());
+    }
+  }
+  for (int i = 0; i < std::ssize(answer.shapes); ++i) {
     context.SetShape(
-        i, context.Unify(context.output(i).shape, shape,
+        i, context.Unify(context.output(i).shape, answer.shapes[i],
                          "the shape function must agree with the equation"));
   }
   return absl::OkStatus();
@@ -301,9 +305,9 @@ struct FunctionTable {
   }
 
   std::mutex mutex;
-  // The keys are a domain and an op's name.
+  // The outer keys are a domain and an op's name.
   std::map<std::pair<std::string, std::string>,
-           std::shared_ptr<const ShapeFunctions>>
+           std::map<opforge::Layer, std::shared_ptr<const ShapeFunctions>>>
       functions;
 };
 
@@ -322,11 +326,19 @@ ShapeCall PrepareCall(InferContext& context, const NodeFormats& formats) {
   return call;
 }
 
+absl::Status CallLogged(const ShapeFunction& function, ShapeCall& call,
+                        const char* what) {
+  if (!function) return absl::OkStatus();
+  ErrorLog log;
+  const ErrorLog::Scope scope(log);
+  return log.StatusOf(function(call), what);
+}
+
 void RegisterShapeFunctions(const opforge::OpDomain& domain, const char* op,
                             const ShapeFunctions& functions) {
   FunctionTable& table = FunctionTable::Get();
   const std::scoped_lock lock(table.mutex);
-  auto& registered = table.functions[{domain.name, op}];
+  auto& registered = table.functions[{domain.name, op}][domain.layer];
   ShapeFunctions all = registered == nullptr ? ShapeFunctions() : *registered;
   for (const auto member : {&ShapeFunctions::format, &ShapeFunctions::verify,
                             &ShapeFunctions::types, &ShapeFunctions::shapes,
@@ -336,9 +348,11 @@ void RegisterShapeFunctions(const opforge::OpDomain& domain, const char* op,
   registered = std::make_shared<ShapeFunctions>(all);
   // FormatFlow calls a format function, which is no part of the rule.
   if (functions.format) return;
-  opforge::Registry::Global().AddShapeRule(
-      domain.name, op,
-      [all](InferContext& context) { return ApplyFunctions(all, context); });
+  opforge::Registry::Of(domain.layer)
+      .AddShapeRule(domain.name, op,
+                    [all, layer = domain.layer](InferContext& context) {
+                      return ApplyFunctions(all, layer, context);
+                    });
 }
 
 std::shared_ptr<const ShapeFunctions> FindShapeFunctions(
@@ -346,7 +360,8 @@ std::shared_ptr<const ShapeFunctions> FindShapeFunctions(
   FunctionTable& table = FunctionTable::Get();
   const std::scoped_lock lock(table.mutex);
   const auto found = table.functions.find({op.domain, op.name});
-  return found == table.functions.end() ? nullptr : found->second;
+  return found == table.functions.end() ? nullptr
+                                        : found->second.rbegin()->second;
 }
 
 }  // namespace ge

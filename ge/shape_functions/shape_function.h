@@ -44,6 +44,10 @@ ShapeCall PrepareCall(opforge::InferContext& context,
 
 using ShapeFunction = std::function<graphStatus(ShapeCall&)>;
 
+// The error holds what the function logged. An empty function succeeds.
+absl::Status CallLogged(const ShapeFunction& function, ShapeCall& call,
+                        const char* what);
+
 // The functions that are registered for one op. Any of them may be empty.
 struct ShapeFunctions {
   ShapeFunction format;
@@ -54,11 +58,12 @@ struct ShapeFunctions {
   ShapeFunction classic;
 };
 
-// Adds to the functions that the op already has, and makes them its shape rule.
+// Adds to the functions that the op has in this layer, and makes them its shape
+// rule.
 void RegisterShapeFunctions(const opforge::OpDomain& domain, const char* op,
                             const ShapeFunctions& functions);
 
-// Null if the op has none.
+// Those of the highest layer that has any, or null.
 std::shared_ptr<const ShapeFunctions> FindShapeFunctions(const opforge::Op& op);
 
 }  // namespace ge

@@ -23,6 +23,26 @@ TensorDesc ToDesc(DataType dtype, const std::vector<int64_t>& dims) {
   return desc;
 }
 
+bool HasRank(const std::vector<int64_t>& dims) {
+  return dims.size() != 1 ||
+         (dims[0] != UNKNOWN_DIM && dims[0] != UNKNOWN_DIM_NUM);
+}
+
+std::optional<std::vector<int64_t>> BroadcastDims(std::vector<int64_t> a,
+                                                  std::vector<int64_t> b) {
+  if (a == UNKNOWN_RANK || b == UNKNOWN_RANK) return UNKNOWN_RANK;
+  if (a.size() < b.size()) std::swap(a, b);
+  b.insert(b.begin(), a.size() - b.size(), 1);
+  for (size_t axis = 0; axis < a.size(); ++axis) {
+    if (a[axis] == 1 || (a[axis] == UNKNOWN_DIM && b[axis] != 1)) {
+      a[axis] = b[axis];
+    } else if (b[axis] != 1 && b[axis] != UNKNOWN_DIM && b[axis] != a[axis]) {
+      return std::nullopt;
+    }
+  }
+  return a;
+}
+
 Format FormatOf(const TensorDesc& desc, Format before) {
   for (const Format format : {desc.GetFormat(), desc.GetOriginFormat()}) {
     if (format != FORMAT_ND && format != before) return format;

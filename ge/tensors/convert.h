@@ -4,6 +4,7 @@
 // Conversions between GraphEngine's descriptions and the IR's types.
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -17,6 +18,14 @@ namespace ge {
 std::vector<int64_t> ToDims(const opforge::Shape& shape);
 TensorDesc ToDesc(const opforge::ValueType& type);
 TensorDesc ToDesc(DataType dtype, const std::vector<int64_t>& dims);
+
+// {-1} could mean one unknown dim. But it is also GraphEngine's UNKNOWN_SHAPE,
+// which functions give for an output of any rank.
+bool HasRank(const std::vector<int64_t>& dims);
+
+// Gives nothing if the two shapes do not broadcast.
+std::optional<std::vector<int64_t>> BroadcastDims(std::vector<int64_t> a,
+                                                  std::vector<int64_t> b);
 
 // A description has two formats, and opforge carries one. This gives the format
 // that was set since both were `before`: the format if it has changed, or else

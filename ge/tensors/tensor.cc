@@ -166,6 +166,19 @@ graphStatus Tensor::SetData(const std::vector<std::string>& strings) {
       strings.size() * sizeof(std::string)));
 }
 
+graphStatus Tensor::SetData(uint8_t* data, size_t bytes,
+                            const DeleteFunc& deleter) {
+  if (data == nullptr || !deleter) {
+    return state_->Store(opforge::Invalid(
+        "the tensor's ", data == nullptr ? "data" : "deleter", " is null"));
+  }
+  const auto owner = std::make_shared<std::shared_ptr<uint8_t>>();
+  const graphStatus code = state_->Store(opforge::Tensor::MutableView(
+      DT_UINT8, {static_cast<int64_t>(bytes)}, data, owner));
+  if (code == GRAPH_SUCCESS) owner->reset(data, deleter);
+  return code;
+}
+
 Tensor Tensor::Clone() const {
   Tensor clone(state_->desc);
   clone.state_->error = state_->error;

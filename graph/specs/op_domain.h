@@ -10,7 +10,9 @@
 
 namespace opforge {
 
-enum class Layer : uint8_t { kBuiltin, kUser };
+// The layers of Registry::Global(), from the lowest. The numbers between these
+// two are for the releases of an op library; see OPFORGE_RELEASE below.
+enum class Layer : uint8_t { kBuiltin = 0, kUser = 5 };
 
 // Where the registration macros of a namespace put things. They find it by
 // ordinary name lookup, as `kOpforgeDomain`.
@@ -25,8 +27,17 @@ struct OpDomain {
 
 #pragma GCC visibility pop
 
-// As in GraphEngine, a bare REG_OP declares into "ge".
-inline constexpr opforge::OpDomain kOpforgeDomain{"ge"};
+// As in GraphEngine, a bare REG_OP declares into "ge". Source files may differ
+// in their release, so each has its own copy of this constant.
+#ifdef OPFORGE_RELEASE
+static_assert(OPFORGE_RELEASE >= 1 &&
+                  OPFORGE_RELEASE < static_cast<int>(opforge::Layer::kUser),
+              "OPFORGE_RELEASE must be 1, 2, 3 or 4");
+constexpr opforge::OpDomain kOpforgeDomain{"ge", 0,
+                                           opforge::Layer{OPFORGE_RELEASE}};
+#else
+constexpr opforge::OpDomain kOpforgeDomain{"ge"};
+#endif
 
 // Gives the enclosing namespace a domain of its own. Write it once:
 //   namespace acme { OPFORGE_DOMAIN("com.acme"); }

@@ -1,6 +1,7 @@
 #include "graph/registry.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <deque>
 #include <list>
@@ -10,6 +11,7 @@
 #include "absl/container/node_hash_map.h"
 #include "graph/base/hash_table.h"
 #include "graph/kernel.h"
+#include "graph/row_rule.h"
 #include "graph/specs/inherit.h"
 #include "graph/specs/join_devices.h"
 #include "graph/specs/list_names.h"
@@ -290,9 +292,18 @@ Registry& Registry::Builtin() {
   return *registry;
 }
 
-Registry& Registry::Global() {
-  static auto* const registry = new Registry(&Builtin());
-  return *registry;
+Registry& Registry::Global() { return Of(Layer::kUser); }
+
+Registry& Registry::Of(Layer layer) {
+  static const auto kLayers = [] {
+    std::array<Registry*, static_cast<size_t>(Layer::kUser) + 1> layers = {
+        &Builtin()};
+    for (size_t i = 1; i < layers.size(); ++i) {
+      layers[i] = new Registry(layers[i - 1]);
+    }
+    return layers;
+  }();
+  return *kLayers[static_cast<size_t>(layer)];
 }
 
 Registry::Registry(const Registry* parent) : state_(std::make_unique<State>()) {

@@ -93,6 +93,10 @@ std::optional<DataType> DataTypeFromName(absl::string_view name) {
   return FindType(&TypeFacts::name, name);
 }
 
+absl::string_view DataTypeEnumerator(DataType type) {
+  return FactsOf(type).enumerator;
+}
+
 std::optional<DataType> DataTypeFromEnumerator(absl::string_view enumerator) {
   return FindType(&TypeFacts::enumerator, enumerator);
 }

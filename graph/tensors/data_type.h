@@ -72,7 +72,8 @@ inline constexpr int kDataTypeLimit = 64;
 absl::string_view DataTypeName(DataType type);
 std::optional<DataType> DataTypeFromName(absl::string_view name);
 
-// From the C++ spelling, such as "DT_INT64".
+// The C++ spelling, such as "DT_INT64".
+absl::string_view DataTypeEnumerator(DataType type);
 std::optional<DataType> DataTypeFromEnumerator(absl::string_view enumerator);
 
 // Bits that one element takes in a Tensor; 0 for a type that has no storage.

@@ -13,6 +13,7 @@
 
 #include "absl/status/statusor.h"
 #include "graph/base/source_location.h"
+#include "graph/gnode.h"
 #include "graph/operator.h"
 #include "graph/types.h"
 
@@ -28,8 +29,6 @@ class Graph;
 }  // namespace opforge
 
 namespace ge {
-
-using GNode = Operator;
 
 // This class is a handle, so all copies refer to the same graph.
 //
@@ -82,14 +81,25 @@ class Graph {
   graphStatus AddOp(const Operator& op, Where where = Where::Current());
   graphStatus FindOpByName(const NameArg& name, Operator& op) const;
   graphStatus GetAllOpName(std::vector<AscendString>& names) const;
+  // The operators that the graph holds or was given, each after its sources.
+  // GetAllNodes() then adds those of the subgraphs.
+  std::vector<GNode> GetDirectNode() const;
+  std::vector<GNode> GetAllNodes() const;
   GNode AddNodeByOp(const Operator& op, Where where = Where::Current());
-  graphStatus AddDataEdge(const GNode& source, int32_t output, GNode& target,
-                          int32_t input, Where where = Where::Current());
-  graphStatus AddControlEdge(const GNode& source, GNode& target,
+  graphStatus AddDataEdge(const Operator& source, int32_t output,
+                          Operator& target, int32_t input,
+                          Where where = Where::Current());
+  graphStatus AddControlEdge(const Operator& source, Operator& target,
                              Where where = Where::Current());
 
   // Whether Build() succeeds. GEGetErrorMsg() says why not.
   bool IsValid() const;
+
+  // Writes opforge's stored format, unless the path's extension names another.
+  graphStatus SaveToFile(const NameArg& path) const;
+  // Replaces this graph's contents with a model that opforge::LoadModel reads.
+  // After a failure, the graph is unchanged.
+  graphStatus LoadFromFile(const NameArg& path);
 
   // --- opforge's additions.
 

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -106,6 +107,8 @@ class TensorDesc {
 // the tensor is used.
 class Tensor {
  public:
+  using DeleteFunc = std::function<void(uint8_t*)>;
+
   Tensor();
   explicit Tensor(const TensorDesc& desc);
   Tensor(const TensorDesc& desc, const uint8_t* data, size_t bytes);
@@ -130,6 +133,9 @@ class Tensor {
   graphStatus SetData(const uint8_t* data, size_t bytes);
   graphStatus SetData(const std::vector<uint8_t>& data);
   graphStatus SetData(const std::vector<std::string>& strings);
+  // This one uses `data` in place, and calls `deleter` once nothing needs it.
+  // If it fails, `data` is still the caller's.
+  graphStatus SetData(uint8_t* data, size_t bytes, const DeleteFunc& deleter);
 
   Tensor Clone() const;
 

@@ -26,6 +26,7 @@ using ::std::vector;
 
 using char_t = char;
 using float32_t = float;
+using float64_t = double;
 
 using graphStatus = uint32_t;
 inline constexpr graphStatus GRAPH_SUCCESS = 0;
@@ -36,29 +37,34 @@ using Status = uint32_t;
 inline constexpr Status SUCCESS = 0;
 inline constexpr Status FAILED = 0xFFFFFFFF;
 
+// GraphEngine's formats, which it numbers from 0 in this order.
+#define OPFORGE_FORMATS                                                        \
+  FORMAT_NCHW, FORMAT_NHWC, FORMAT_ND, FORMAT_NC1HWC0, FORMAT_FRACTAL_Z,       \
+      FORMAT_NC1C0HWPAD, FORMAT_NHWC1C0, FORMAT_FSR_NCHW,                      \
+      FORMAT_FRACTAL_DECONV, FORMAT_C1HWNC0, FORMAT_FRACTAL_DECONV_TRANSPOSE,  \
+      FORMAT_FRACTAL_DECONV_SP_STRIDE_TRANS, FORMAT_NC1HWC0_C04,               \
+      FORMAT_FRACTAL_Z_C04, FORMAT_CHWN,                                       \
+      FORMAT_FRACTAL_DECONV_SP_STRIDE8_TRANS, FORMAT_HWCN, FORMAT_NC1KHKWHWC0, \
+      FORMAT_BN_WEIGHT, FORMAT_FILTER_HWCK, FORMAT_HASHTABLE_LOOKUP_LOOKUPS,   \
+      FORMAT_HASHTABLE_LOOKUP_KEYS, FORMAT_HASHTABLE_LOOKUP_VALUE,             \
+      FORMAT_HASHTABLE_LOOKUP_OUTPUT, FORMAT_HASHTABLE_LOOKUP_HITS,            \
+      FORMAT_C1HWNCoC0, FORMAT_MD, FORMAT_NDHWC, FORMAT_FRACTAL_ZZ,            \
+      FORMAT_FRACTAL_NZ, FORMAT_NCDHW, FORMAT_DHWCN, FORMAT_NDC1HWC0,          \
+      FORMAT_FRACTAL_Z_3D, FORMAT_CN, FORMAT_NC, FORMAT_DHWNC,                 \
+      FORMAT_FRACTAL_Z_3D_TRANSPOSE, FORMAT_FRACTAL_ZN_LSTM,                   \
+      FORMAT_FRACTAL_Z_G, FORMAT_RESERVED, FORMAT_ALL, FORMAT_NULL,            \
+      FORMAT_ND_RNN_BIAS, FORMAT_FRACTAL_ZN_RNN, FORMAT_NYUV, FORMAT_NYUV_A,   \
+      FORMAT_NCL, FORMAT_FRACTAL_Z_WINO, FORMAT_C1HWC0,                        \
+      FORMAT_FRACTAL_NZ_C0_16, FORMAT_FRACTAL_NZ_C0_32,                        \
+      FORMAT_FRACTAL_NZ_C0_2, FORMAT_FRACTAL_NZ_C0_4, FORMAT_FRACTAL_NZ_C0_8,  \
+      FORMAT_END
+
 // Tells a shape function what the axes of a tensor mean. It never changes how
 // elements are stored, which is always dense and row-major.
-enum Format : int32_t {
-  FORMAT_NCHW = 0,
-  FORMAT_NHWC = 1,
-  FORMAT_ND = 2,
-  FORMAT_NC1HWC0 = 3,
-  FORMAT_FRACTAL_Z = 4,
-  FORMAT_CHWN = 14,
-  FORMAT_HWCN = 16,
-  FORMAT_NDHWC = 27,
-  FORMAT_FRACTAL_NZ = 29,
-  FORMAT_NCDHW = 30,
-  FORMAT_DHWCN = 31,
-  FORMAT_NDC1HWC0 = 32,
-  FORMAT_FRACTAL_Z_3D = 33,
-  FORMAT_RESERVED = 40,
-  FORMAT_ALL = 41,
-  FORMAT_NULL = 42,
-  FORMAT_NCL = 47,
-  FORMAT_END = 55,
-  FORMAT_MAX = 255,
-};
+enum Format : int32_t { OPFORGE_FORMATS, FORMAT_MAX = 255 };
+
+// GraphEngine keeps a format's variant in the bits above the lowest eight.
+constexpr int32_t GetPrimaryFormat(int32_t format) { return format & 0xFF; }
 
 enum Placement : int32_t { kPlacementHost = 0, kPlacementDevice = 1 };
 

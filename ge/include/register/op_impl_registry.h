@@ -55,6 +55,11 @@ class OpImplRegister {
       std::initializer_list<int32_t> /*ports*/) {
     return *this;
   }
+  // opforge neither tiles nor calls a range function.
+  OpImplRegister& TilingInputsDataDependency(
+      std::initializer_list<int32_t> /*ports*/) {
+    return *this;
+  }
   OpImplRegister& InferShapeRange(
       Function<InferShapeRangeContext> /*function*/) {
     return *this;

@@ -63,6 +63,25 @@ class ExtendedKernelContext {
   // Only its type and format are set.
   const Tensor* GetOutputDesc(size_t index) const;
 
+  // GraphEngine's ComputeNodeInfo tells the same under other names.
+  const ExtendedKernelContext* GetComputeNodeInfo() const { return this; }
+  size_t GetInputsNum() const { return GetComputeNodeInputNum(); }
+  size_t GetOutputsNum() const { return GetComputeNodeOutputNum(); }
+  size_t GetIrInputsNum() const { return input_ports_.size(); }
+  size_t GetIrOutputsNum() const { return output_ports_.size(); }
+  const AnchorInstanceInfo* GetInputInstanceInfo(size_t port) const {
+    return GetIrInputInstanceInfo(port);
+  }
+  const AnchorInstanceInfo* GetOutputInstanceInfo(size_t port) const {
+    return GetIrOutputInstanceInfo(port);
+  }
+  const Tensor* GetInputTdInfo(size_t index) const {
+    return GetInputDesc(index);
+  }
+  const Tensor* GetOutputTdInfo(size_t index) const {
+    return GetOutputDesc(index);
+  }
+
  protected:
   ge::ShapeCall& call() const { return *call_; }
 
@@ -75,6 +94,8 @@ class ExtendedKernelContext {
   std::vector<AnchorInstanceInfo> input_ports_;
   std::vector<AnchorInstanceInfo> output_ports_;
 };
+
+using ComputeNodeInfo = ExtendedKernelContext;
 
 }  // namespace gert
 

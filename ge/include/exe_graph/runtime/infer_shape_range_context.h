@@ -14,6 +14,7 @@ namespace gert {
 template <typename T>
 class Range {
  public:
+  Range() = default;
   Range(T* min, T* max) : min_(min), max_(max) {}
 
   T* GetMin() const { return min_; }
@@ -22,13 +23,20 @@ class Range {
   void SetMax(T* max) { max_ = max; }
 
  private:
-  T* min_;
-  T* max_;
+  T* min_ = nullptr;
+  T* max_ = nullptr;
 };
 
 class InferShapeRangeContext : public ExtendedKernelContext {
  public:
   const Range<Shape>* GetInputShapeRange(size_t /*index*/) const {
+    return nullptr;
+  }
+  const Range<Shape>* GetOptionalInputShapeRange(size_t /*port*/) const {
+    return nullptr;
+  }
+  const Range<Shape>* GetDynamicInputShapeRange(size_t /*port*/,
+                                                size_t /*instance*/) const {
     return nullptr;
   }
   const Range<Tensor>* GetInputTensorRange(size_t /*index*/) const {

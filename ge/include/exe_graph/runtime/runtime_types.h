@@ -94,6 +94,7 @@ class Tensor {
   const Shape& GetStorageShape() const { return shape_; }
   int64_t GetShapeSize() const { return shape_.GetShapeSize(); }
 
+  const Tensor& GetTensorData() const { return *this; }
   const void* GetAddr() const;
   template <typename T>
   const T* GetData() const {
