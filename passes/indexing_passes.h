@@ -15,7 +15,6 @@ Pass WholeRowsPass();
 Pass PlainLookupsPass();
 Pass ColumnScattersPass();
 Pass ImplicitBroadcastsPass();
-Pass PlainNormsPass();
 Pass InputSizesPass();
 // The node that it writes refuses offsets that decrease or lie outside the ids,
 // which a loop may have taken as empty bags.

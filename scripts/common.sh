@@ -10,7 +10,8 @@ readonly venv=$PWD/.venv
 
 readonly build_packages=(
   ccache cmake g++ ninja-build protobuf-compiler libabsl-dev libcli11-dev
-  libhwy-dev libprotobuf-dev libsleef-dev libtbb-dev nlohmann-json3-dev)
+  libhwy-dev libprotobuf-dev libsleef-dev libtbb-dev libxbyak-dev
+  nlohmann-json3-dev)
 readonly test_packages=(
   graphviz libbenchmark-dev libeigen3-dev libgmock-dev libgtest-dev
   pkgconf python3-dev python3-venv)

@@ -31,9 +31,10 @@ foreach(folder IN LISTS folders)
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endforeach()
 
-# It runs the kernels on each SIMD target in turn.
+# These run the kernels on each SIMD target in turn.
 find_package(hwy REQUIRED)
 target_link_libraries(op_impl_test PRIVATE hwy::hwy)
+target_link_libraries(runtime_test PRIVATE hwy::hwy)
 add_subdirectory(parser/tools)
 target_compile_definitions(parser_test PRIVATE
   OPFORGE_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/parser/samples")

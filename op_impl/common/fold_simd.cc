@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "graph/evaluation/fold_order.h"
 #include "op_impl/common/fold.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -18,13 +19,6 @@ inline namespace kernels {
 namespace HWY_NAMESPACE {
 namespace {
 
-// A run of neighbours is dealt out to lanes, element i to lane i % lanes. Each
-// lane is folded in order, and then neighbouring lanes are, in pairs, until one
-// is left. A run that is shorter than kLanes has the next power of two.
-constexpr int64_t kLanes = 16;
-constexpr int64_t kLongRun = 256;
-constexpr int64_t kLongRunLanes = 64;
-
 template <typename T, Reduction kReduction, FoldTerm kTerm>
 class FloatFold {
  public:
@@ -38,7 +32,7 @@ class FloatFold {
   }
 
  private:
-  using Tag = hn::CappedTag<T, kLanes>;
+  using Tag = hn::CappedTag<T, kShortFoldLanes>;
   using Vector = hn::Vec<Tag>;
   static constexpr T kIdentity = IdentityOf<T>(kReduction);
 
@@ -169,8 +163,8 @@ class FloatFold {
     const T* const end = x + runs * length;
     for (int64_t lane = 0; lane < lanes; lane += n) {
       // These lanes take whole vectors up to `tail`, and then `rest` elements.
-      const int64_t tail =
-          lane + (length - lane - n + kLanes) / kLanes * kLanes;
+      const int64_t tail = lane + (length - lane - n + kShortFoldLanes) /
+                                      kShortFoldLanes * kShortFoldLanes;
       const int64_t rest = std::max<int64_t>(length - tail, 0);
       if (tail == lane) {
         for (int64_t run = 0; run < runs; ++run) {
@@ -182,7 +176,7 @@ class FloatFold {
       for (int64_t run = 0; run < runs; ++run) {
         const T* from = x + run * length;
         Vector fold = Terms(hn::LoadU(d, from + lane));
-        for (int64_t i = lane + kLanes; i < tail; i += kLanes)
+        for (int64_t i = lane + kShortFoldLanes; i < tail; i += kShortFoldLanes)
           fold = CombineLanes<kReduction>(fold, Terms(hn::LoadU(d, from + i)));
         if (rest > 0)
           fold = CombineLanes<kReduction>(fold,
@@ -193,28 +187,25 @@ class FloatFold {
   }
 
   static HWY_INLINE void DealLongRun(const T* x, int64_t length, T* to) {
-    const int64_t rest = length % kLongRunLanes;
+    const int64_t rest = length % kLongFoldLanes;
     const int64_t columns = 4 * hn::Lanes(Tag());
-    for (int64_t i = 0; i < kLongRunLanes; i += columns) {
-      FoldInRegisters<3>({x + i, to + i, length / kLongRunLanes, kLongRunLanes,
-                          columns, false, x + length});
+    for (int64_t i = 0; i < kLongFoldLanes; i += columns) {
+      FoldInRegisters<3>({x + i, to + i, length / kLongFoldLanes,
+                          kLongFoldLanes, columns, false, x + length});
     }
     if (rest > 0) FoldInMemory({x + length - rest, to, 1, 0, rest, true});
   }
 
   static void FoldRuns(const T* x, T* y, int64_t runs, int64_t length) {
     constexpr int64_t kRoom = 2048;
-    HWY_ALIGN T dealt[kRoom + kLanes];
+    HWY_ALIGN T dealt[kRoom + kShortFoldLanes];
     HWY_ALIGN T halved[kRoom / 2];
-    const int64_t lanes =
-        length >= kLongRun
-            ? kLongRunLanes
-            : std::min<int64_t>(std::bit_ceil<uint64_t>(length), kLanes);
+    const int64_t lanes = FoldLanes(length);
     const int64_t batch = kRoom >> std::countr_zero<uint64_t>(lanes);
     for (; runs > 0; runs -= batch, x += batch * length, y += batch) {
       const int64_t count = std::min(batch, runs);
       const T* from = dealt;
-      if (length >= kLongRun) {
+      if (lanes == kLongFoldLanes) {
         for (int64_t run = 0; run < count; ++run)
           DealLongRun(x + run * length, length, dealt + run * lanes);
       } else if (length != lanes || kTerm != FoldTerm::kPlain) {

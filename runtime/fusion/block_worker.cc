@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "graph/status.h"
-#include "runtime/fusion/chain_code.h"
+#include "runtime/chains/chain.h"
 #include "runtime/fusion/pick_rows.h"
 
 namespace opforge {
@@ -159,18 +159,18 @@ absl::Status BlockWorker::RunOwnedRows(int64_t begin, TargetRange owned) {
   const RowKeys keys = {index, ElementsInRow(index),
                         job_->inputs[target]->dim(0)};
   const int64_t block = job_->block_rows;
-  picked_.resize(block + kChainSlack + kScanned + kPickSlack);
+  picked_.resize(block + kMostRowsAhead + kScanned + kPickSlack);
   int64_t count = 0;
   for (int64_t next = begin; next < job_->rows;) {
     const int64_t end = std::min(next + kScanned, job_->rows);
     count += PickRows(keys, next, end, owned.begin, owned.end, &picked_[count]);
     next = end;
     int64_t done = 0;
-    while (count - done >= (next < job_->rows ? block + kChainSlack : 1)) {
+    while (count - done >= (next < job_->rows ? block + kMostRowsAhead : 1)) {
       const int64_t size = std::min(block, count - done);
       OPFORGE_RETURN_IF_ERROR(RunPickedRows(
           absl::MakeConstSpan(&picked_[done],
-                              std::min(size + kChainSlack, count - done)),
+                              std::min(size + kMostRowsAhead, count - done)),
           size));
       done += size;
     }
@@ -196,7 +196,7 @@ absl::Status BlockWorker::RunPickedRows(absl::Span<const int64_t> rows,
       OPFORGE_ASSIGN_OR_RETURN(
           packed_[i],
           Tensor::Allocate(input.dtype(),
-                           WithRows(input, job_->block_rows + kChainSlack),
+                           WithRows(input, job_->block_rows + kMostRowsAhead),
                            workspace_.pool));
     }
     PackRows(input.data(), rows, BytesInRow(input), packed_[i].mutable_data());

@@ -63,9 +63,9 @@ void KeepMeasuredLookups(Graph& graph, absl::Span<Node* const> live) {
 absl::StatusOr<PassReport> RewriteForFusion(Graph& graph,
                                             bool may_be_stricter) {
   SimplifyOptions options;
-  options.extra_passes = {WholeRowsPass(),      PlainLookupsPass(),
+  options.extra_passes = {WholeRowsPass(), PlainLookupsPass(),
                           ColumnScattersPass(), ImplicitBroadcastsPass(),
-                          PlainNormsPass(),     InputSizesPass()};
+                          InputSizesPass()};
   if (may_be_stricter) options.extra_passes.push_back(BagsPass());
   options.fold_policy = {.only_where_runtimes_agree = false,
                          .keep_weights_as_stored = false};

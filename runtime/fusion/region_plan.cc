@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
-#include "runtime/fusion/chain_finder.h"
+#include "runtime/chains/chain_finder.h"
 #include "runtime/fusion/region_runner.h"
 
 namespace opforge {

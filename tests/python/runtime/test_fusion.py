@@ -228,18 +228,18 @@ def test_sums_of_looked_up_rows_keep_their_bits(width):
     assert check(made, x=x, **ends) == [["Gather", "Gather", "Mul", "ReduceSum"]]
 
 
-@pytest.mark.parametrize("width", [32, 100, 300])
+@pytest.mark.parametrize("width", [3, 32, 100, 300, 1024, 1025])
 @pytest.mark.parametrize(
-    ("distance", "steps"),
+    "distance",
     [
-        ("y = ReduceL1(apart, last)", ["Abs", "ReduceSum"]),
-        ("y = ReduceL2(apart, last)", ["Mul", "ReduceSum", "Sqrt"]),
-        ("y = ReduceSumSquare(apart, last)", ["Mul", "ReduceSum"]),
-        ("p = Pow(apart, two)  y = ReduceSum(p, last)", ["Mul", "ReduceSum"]),
-        ("p = Pow(apart, three)  y = ReduceSum(p, last)", ["Pow", "ReduceSum"]),
+        "y = ReduceL1(apart, last)",
+        "y = ReduceL2(apart, last)",
+        "y = ReduceMean(apart, last)",
+        "p = Pow(apart, two)  y = ReduceSum(p, last)",
+        "p = Pow(apart, three)  y = ReduceSum(p, last)",
     ],
 )
-def test_distances_become_products_and_sums(width, distance, steps):
+def test_distances_keep_their_bits(width, distance):
     made = parse(
         f"""g (float[n, {width}] x, int64[e] from, int64[e] to) => (float[e, 1] y) {{
       a = Gather(x, from)  b = Gather(x, to)  apart = Sub(a, b)  {distance} }}""",
@@ -250,7 +250,25 @@ def test_distances_become_products_and_sums(width, distance, steps):
     x = floats(90, width)
     x[3], x[4, 1], x[5, -1] = -0.0, np.nan, np.inf
     ends = {name: RNG.integers(0, 90, 4500) for name in ("from", "to")}
-    assert check(made, x=x, **ends) == [["Gather", "Gather", "Sub", *steps]]
+    assert len(check(made, x=x, **ends)) == 1
+
+
+@pytest.mark.parametrize("place", [9.0, -10.0, 1e30, -1e30])
+def test_a_computed_index_is_checked_even_if_its_row_is_dropped(place):
+    made = parse(
+        """g (float[n, 16] x, float[e, 16] own, float[e] places) => (float[e, 16] y) {
+      whole = Cast <to = 7> (places)  rows = Gather(x, whole)
+      both = Concat <axis = 1> (own, rows)  kept = Slice(both, zero, width, one)
+      y = Relu(kept) }""",
+        zero=[0],
+        width=[16],
+        one=[1],
+    )
+    feeds = {"x": floats(9, 16), "own": floats(500, 16), "places": floats(500)}
+    check(made, **feeds)
+    feeds["places"][321] = place
+    plain, fused = sessions(made)
+    assert error_of(fused[0], feeds) == error_of(plain, feeds)
 
 
 def test_a_product_with_constant_weights_joins_a_region():
