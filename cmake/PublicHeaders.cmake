@@ -42,6 +42,7 @@ set(OPFORGE_PUBLIC_HEADERS
   graph/base/thread_pool.h
   graph/bind_types.h
   graph/dims/condition.h
+  graph/dims/constraints.h
   graph/dims/dim.h
   graph/dims/dim_expr.h
   graph/dims/dim_formula.h
@@ -54,6 +55,7 @@ set(OPFORGE_PUBLIC_HEADERS
   graph/infer_context.h
   graph/ir.h
   graph/ir/input_contents.h
+  graph/ir/input_sizes.h
   graph/ir/metadata.h
   graph/ir/node.h
   graph/ir/printer.h

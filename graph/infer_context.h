@@ -125,6 +125,10 @@ class InferContext {
   // sizes the output.
   Dim NewSize(Dim at_most = Dim::Unknown());
 
+  // Counts the node's arithmetic, for an op whose FLOPs no clause can state.
+  void set_flops(Dim flops) { flops_ = flops; }
+  Dim flops() const { return flops_; }
+
   // --- Conditions.
   //
   // A condition that is known to be false fails the node, with `rule` as the
@@ -167,6 +171,7 @@ class InferContext {
   absl::Span<ValueType> outputs_;
   Reasoner* reasoner_;
   absl::Status status_;
+  Dim flops_;
   mutable InputSet read_;
 };
 

@@ -139,6 +139,8 @@ struct OpSpec {
   std::vector<TypeVariableSpec> type_variables;
   std::vector<SubgraphSpec> subgraphs;
   std::vector<EquationSpec> equations;
+  // Formulas over the names of the equation.
+  std::vector<EquationSpec> flops;
   std::vector<TraitsSpec> traits;
 };
 
@@ -173,6 +175,9 @@ class OpSpecBuilder {
   OpSpecBuilder& TypeVariable(const char* name, const Promote& promote);
   OpSpecBuilder& Subgraph(const char* name, bool dynamic = false);
   OpSpecBuilder& Equation(const char* text);
+  // How many arithmetic operations a node does, as a formula over the names of
+  // the equation: "2*m*n*k".
+  OpSpecBuilder& Flops(const char* formula);
   // Takes a list such as "pure, elementwise"; see graph/specs/traits.h.
   OpSpecBuilder& HasTraits(const char* names);
 

@@ -1,8 +1,11 @@
 #include "runtime/input_checker.h"
 
 #include <algorithm>
+#include <set>
 
+#include "absl/strings/str_join.h"
 #include "graph/dims/dim_expr.h"
+#include "graph/dims/dim_table.h"
 #include "graph/evaluate.h"
 #include "graph/status.h"
 
@@ -43,6 +46,7 @@ absl::StatusOr<InputChecker> InputChecker::Create(const Graph& graph) {
       checker.NoteDim({index, axis});
     }
   }
+  checker.constraints_ = graph.dim_table().constraints();
   return checker;
 }
 
@@ -74,6 +78,9 @@ absl::Status InputChecker::Check(absl::Span<const Tensor> tensors) const {
   for (const Place place : formulas_) {
     OPFORGE_RETURN_IF_ERROR(CheckFormula(place, tensors));
   }
+  for (const Condition& constraint : constraints_) {
+    OPFORGE_RETURN_IF_ERROR(CheckConstraint(constraint, tensors));
+  }
   return absl::OkStatus();
 }
 
@@ -87,13 +94,37 @@ absl::Status InputChecker::CheckType(int index, const Tensor& tensor) const {
   return Invalid(Describe(index, tensor));
 }
 
-absl::Status InputChecker::CheckFormula(
-    Place place, absl::Span<const Tensor> tensors) const {
-  const Dim size = Substitute(Declared(place), [&](const DimExpr& symbol) {
+Dim InputChecker::SizeOf(Dim dim, absl::Span<const Tensor> tensors) const {
+  return Substitute(dim, [&](const DimExpr& symbol) {
     const auto found = symbols_.find(&symbol);
     if (found == symbols_.end()) return Dim::Unknown();
     return Dim(tensors[found->second.input].dim(found->second.axis));
   });
+}
+
+absl::Status InputChecker::CheckConstraint(
+    const Condition& constraint, absl::Span<const Tensor> tensors) const {
+  if (Holds({constraint.relation, SizeOf(constraint.left, tensors),
+             SizeOf(constraint.right, tensors)})) {
+    return absl::OkStatus();
+  }
+  std::set<std::string> sizes;
+  for (const DimExpr* symbol : SymbolsOf({constraint.left, constraint.right})) {
+    const auto found = symbols_.find(symbol);
+    // No axis of an input tells this size.
+    if (found == symbols_.end()) return absl::OkStatus();
+    const auto [input, axis] = found->second;
+    sizes.insert(absl::StrCat(
+        symbol->identifier, " is ", tensors[input].dim(axis), " in dim ", axis,
+        " of input '", inputs_[input].value->name(), "'"));
+  }
+  return Invalid("the graph has the constraint ", constraint.ToString(),
+                 ", but ", absl::StrJoin(sizes, ", and "));
+}
+
+absl::Status InputChecker::CheckFormula(
+    Place place, absl::Span<const Tensor> tensors) const {
+  const Dim size = SizeOf(Declared(place), tensors);
   if (!size.is_constant() || size == tensors[place.input].dim(place.axis)) {
     return absl::OkStatus();
   }

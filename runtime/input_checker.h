@@ -7,14 +7,16 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "graph/base/hash_table.h"
+#include "graph/dims/condition.h"
 #include "graph/dims/dim.h"
 #include "graph/ir.h"
 #include "graph/tensors/dense_tensor.h"
 
 namespace opforge {
 
-// Checks tensors against the declared types of a graph's inputs. It does no
-// symbolic arithmetic, so many threads may use it at once.
+// Checks tensors against the declared types of a graph's inputs, and against
+// its constraints. It does no symbolic arithmetic, so many threads may use it
+// at once.
 class InputChecker {
  public:
   // Fails on an input that no Tensor can be. `graph` outlives the result.
@@ -42,6 +44,9 @@ class InputChecker {
   absl::Status CheckType(int index, const Tensor& tensor) const;
   absl::Status CheckFormula(Place place,
                             absl::Span<const Tensor> tensors) const;
+  absl::Status CheckConstraint(const Condition& constraint,
+                               absl::Span<const Tensor> tensors) const;
+  Dim SizeOf(Dim dim, absl::Span<const Tensor> tensors) const;
   Dim Declared(Place place) const {
     return inputs_[place.input].type.shape[place.axis];
   }
@@ -53,6 +58,7 @@ class InputChecker {
   std::vector<Repeat> repeats_;
   // Dims such as `past + 1`.
   std::vector<Place> formulas_;
+  std::vector<Condition> constraints_;
 };
 
 }  // namespace opforge

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "graph/base/hash_table.h"
 #include "graph/dims/alternatives.h"
+#include "graph/dims/constraints.h"
 #include "graph/dims/dim_table.h"
 #include "graph/dims/size_pattern.h"
 #include "graph/evaluation/narrow_types.h"
@@ -157,6 +158,7 @@ std::vector<RunCondition> SummarizeRequirements(
   }
   SummarizeRange(kFloatRange, kept, summary);
   SummarizeRange(kInt32Range, kept, summary);
+  AssumeConstraints(table).IgnoreError();
   for (const Requirement& requirement : requirements) {
     AssumeIfOpen(requirement.condition, table);
   }

@@ -6,8 +6,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
+#include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "graph/base/diagnostic.h"
 #include "graph/dims/condition.h"
@@ -48,6 +50,8 @@ struct InferenceOptions {
   // other value gets a warning and the right type, unless this is set. A
   // checker sets it, because runtimes refuse the model as it stands.
   bool check_stored_element_types = false;
+  // Whether to fill in InferenceReport::upper_bounds.
+  bool find_upper_bounds = false;
   // If set, this is asked about each node after its shape rule, and what it
   // disputes stays unknown. Passes set it, as they write results into models.
   Dispute (*find_dispute)(InferContext&) = nullptr;
@@ -66,6 +70,9 @@ struct InferenceReport {
   absl::Status status() const { return ErrorsToStatus(diagnostics); }
   // "2 nodes not checked (acme::Twice)", or empty if all were checked.
   std::string DescribeUnchecked() const;
+  // The shape with each dim at its upper bound, or unknown if it has none. It
+  // needs InferenceOptions::find_upper_bounds.
+  Shape MaxShape(Shape shape) const;
 
   // Every independent fault, in graph order.
   std::vector<Diagnostic> diagnostics;
@@ -75,6 +82,9 @@ struct InferenceReport {
   // The nodes whose op is unknown or has no shape rule, with the nodes of their
   // subgraphs. A graph that has some may fail though no fault was found.
   std::vector<const Node*> unchecked_nodes;
+  // For the dims of the inferred shapes that have one. They hold wherever the
+  // graph's constraints and the requirements do.
+  std::unordered_map<Dim, int64_t, absl::Hash<Dim>> upper_bounds;
   // How many nodes this run had to look at.
   int64_t nodes_inferred = 0;
   // Whether InferenceOptions::dims has a negative size, or a name that cannot

@@ -65,6 +65,7 @@ void AddListNamedAttrs(Spec& spec, const char* name,
 #define EXAMPLE(text) Example(text)
 #define DEPRECATED_IN(...) Deprecated(__VA_ARGS__)
 #define SHAPE(text) Equation(text)
+#define FLOPS(formula) Flops(formula)
 #define TRAITS(...) HasTraits(#__VA_ARGS__)
 #define ADDED_IN(version) AddedIn(version)
 #define REMOVED_IN(version) RemovedIn(version)

@@ -143,11 +143,14 @@ void Inherit(const Op& base, Op& op, std::deque<Kernel>& kernel_store) {
   } else {
     BindKernelsTo(base.shape_rules, op, kernel_store);
   }
+  if (op.flops.empty() && op.equation == base.equation) op.flops = base.flops;
 }
 
 void RetireRules(Op& op, std::deque<Kernel>& kernel_store) {
   if (op.shape_rules.empty()) return;
   BindKernelsTo(op.shape_rules, op, kernel_store);
+  // The FLOPS clause may use the names of the equation.
+  if (!op.equation.empty()) op.flops.clear();
   op.equation.clear();
   op.shape_rules.clear();
   // These rely on the same checks, and only make inference and runs better.

@@ -228,6 +228,11 @@ absl::StatusOr<Op> SpecAtVersion(const OpSpec& spec, int version) {
     if (!op.equation.empty()) return Invalid("two SHAPE equations apply");
     op.equation = clause.text;
   }
+  for (const EquationSpec& clause : spec.flops) {
+    if (!clause.versions.Contains(version)) continue;
+    if (!op.flops.empty()) return Invalid("two FLOPS clauses apply");
+    op.flops = clause.text;
+  }
   return op;
 }
 

@@ -117,6 +117,8 @@ struct Op {
   const Op* base = nullptr;
 
   std::string equation;
+  // The formula of its FLOPS clause, or empty.
+  std::string flops;
   // The equation's rule comes first, and then the C++ rule. Either may be
   // missing.
   std::vector<Rule> shape_rules;

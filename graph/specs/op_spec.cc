@@ -125,6 +125,11 @@ OpSpecBuilder& OpSpecBuilder::Equation(const char* text) {
   return *this;
 }
 
+OpSpecBuilder& OpSpecBuilder::Flops(const char* formula) {
+  Begin(spec_.flops, "").text = formula;
+  return *this;
+}
+
 OpSpecBuilder& OpSpecBuilder::HasTraits(const char* names) {
   Begin(spec_.traits, "").names =
       absl::StrSplit(names, absl::ByAnyChar(", "), absl::SkipEmpty());

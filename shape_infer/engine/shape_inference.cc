@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/base/out_of_memory.h"
+#include "graph/dims/constraints.h"
 #include "graph/dims/dim_table.h"
 #include "graph/ir/topological_order.h"
 #include "graph/registry.h"
@@ -88,6 +89,8 @@ class ShapeInference::Engine {
     }
     // A newer inference has given out this one's symbols again.
     if (run_ > 0 && generation_ != table_.generation()) Reset();
+    if (constraints_ != table_.constraints()) Reset();
+    constraints_ = table_.constraints();
     ++run_;
     table_.Rollback(0);
     earlier_ = std::exchange(findings_, {});
@@ -101,6 +104,7 @@ class ShapeInference::Engine {
     SeedValues(walker);
     UnboundDims unbound = options_.dims;
     BindInputs(unbound, walker);
+    if (!constraints_.empty()) ConstrainInputs(walker);
     const absl::StatusOr<std::vector<Node*>> order = TopologicalOrder(graph_);
     if (order.ok()) {
       report.nodes_inferred = VisitNodes(*order, walker);
@@ -117,6 +121,7 @@ class ShapeInference::Engine {
     if (!unbound.empty())
       report.has_bad_dim_name = !BindComputed(unbound, walker);
 
+    if (options_.find_upper_bounds) FindUpperBounds(report);
     report.diagnostics = walker.log().Take();
     std::copy_if(findings_.facts.begin(), findings_.facts.end(),
                  std::back_inserter(report.requirements),
@@ -184,6 +189,45 @@ class ShapeInference::Engine {
     for (Value* input : graph_.inputs()) {
       input->set_type(Resolved(states_[*input].knowledge.type, table_));
     }
+  }
+
+  // An input keeps the names of its dims, unless the constraints leave one
+  // size.
+  void ConstrainInputs(Walker& walker) {
+    const absl::Status status = AssumeConstraints(table_);
+    if (!status.ok()) return walker.log().Report(nullptr, status);
+    if (!options_.trust_axis_names) ConstrainNamesakes();
+    for (Value* input : graph_.inputs()) {
+      input->set_type(MapDims(input->type(), [&](Dim dim) {
+        return table_.Resolve(dim).is_constant() ? table_.Resolve(dim) : dim;
+      }));
+    }
+  }
+
+  // Axes of one name may differ in size, but each is in the name's range.
+  void ConstrainNamesakes() {
+    const NamedSymbols symbols = InputSymbols();
+    for (const auto& [relation, left, right] : constraints_) {
+      const HashSet<const DimExpr*> mentioned = SymbolsOf({left, right});
+      if (mentioned.size() != 1) continue;
+      for (const Dim namesake : symbols.Find((*mentioned.begin())->name)) {
+        const auto rename = [&](const DimExpr&) { return namesake; };
+        const Condition range = {relation, Substitute(left, rename),
+                                 Substitute(right, rename)};
+        if (Prove(range) == Truth::kUnknown) table_.Assume(range);
+      }
+    }
+  }
+
+  void FindUpperBounds(InferenceReport& report) {
+    ForEachValue(graph_, [&](const Value& value) {
+      for (const Dim dim : value.type().shape.dims()) {
+        if (!dim.is_symbolic()) continue;
+        const int64_t bound =
+            std::min(BoundsOf(dim).upper, BoundsOf(table_.Resolve(dim)).upper);
+        if (bound != Interval::kNoUpper) report.upper_bounds[dim] = bound;
+      }
+    });
   }
 
   // Gives sizes to names that only computed values have, such as "nonzero_0".
@@ -359,6 +403,8 @@ class ShapeInference::Engine {
   Graph& graph_;
   DimTable& table_;
   InferenceOptions options_;
+  // The graph's constraints when Run() was last called.
+  std::vector<Condition> constraints_;
   ValueStates states_;
   std::vector<NodeRecord> records_;
   Findings findings_;
@@ -375,6 +421,15 @@ class ShapeInference::Engine {
   // What `doubted_` was when doubt was last spread.
   uint64_t spread_ = 0;
 };
+
+Shape InferenceReport::MaxShape(Shape shape) const {
+  for (Dim& dim : shape.dims()) {
+    if (!dim.is_symbolic()) continue;
+    const auto found = upper_bounds.find(dim);
+    dim = found != upper_bounds.end() ? Dim(found->second) : Dim::Unknown();
+  }
+  return shape;
+}
 
 ShapeInference::ShapeInference(Graph& graph, InferenceOptions options)
     : engine_(std::make_unique<Engine>(graph, std::move(options))) {}

@@ -192,6 +192,7 @@ std::optional<std::vector<Knowledge>> Walker::InferGraph(
     Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
     absl::Span<const Condition> given) {
   const Checkpoint start = checkpoint();
+  const size_t first_symbol = findings_.symbols.size();
   const FaultLog::Position log_start = log_.position();
   if (visit == Visit::kTrial) log_.BeginTrial();
   for (const Condition& condition : given) {
@@ -230,9 +231,25 @@ std::optional<std::vector<Knowledge>> Walker::InferGraph(
         subgraph_needs_.push_back({fact.condition, fact.rule});
       }
     }
-    Rollback(start);
+    RollbackButKeepBounds(start, first_symbol, *graph.parent());
   }
   return outputs;
+}
+
+// A size that a subgraph made up means something only where that subgraph runs,
+// so its upper bound outlasts the other facts.
+void Walker::RollbackButKeepBounds(Checkpoint start, size_t first_symbol,
+                                   const Node& node) {
+  std::vector<Condition> bounds;
+  for (const Dim symbol :
+       absl::MakeConstSpan(findings_.symbols).subspan(first_symbol)) {
+    const int64_t most = BoundsOf(symbol).upper;
+    if (most > 0 && most != Interval::kNoUpper) {
+      bounds.push_back(LessEqual(symbol, most));
+    }
+  }
+  Rollback(start);
+  for (const Condition& bound : bounds) AddFact(bound, node, nullptr);
 }
 
 }  // namespace opforge

@@ -129,6 +129,8 @@ class Walker {
   std::optional<std::vector<Knowledge>> InferGraph(
       Graph& graph, absl::Span<Knowledge> inputs, Visit visit,
       absl::Span<const Condition> given);
+  void RollbackButKeepBounds(Checkpoint start, size_t first_symbol,
+                             const Node& node);
   absl::Status WalkGraph(Graph& graph, absl::Span<Knowledge> inputs);
   Dim AdoptStored(const Node& node, const DimExpr& symbol);
   bool IsInputSize(const DimExpr& symbol);

@@ -80,14 +80,27 @@ void RequireWhereRun(InferContext& context, Dim chance, const Needs& needs) {
   }
 }
 
+// Where the branches differ in a size, it is at most the larger of the two.
+void BoundJoinedDims(const Shape& a, const Shape& b, ValueType& joined,
+                     Reasoner& reasoner) {
+  for (int axis = 0; joined.is_tensor() && axis < joined.shape.rank(); ++axis) {
+    if (!joined.shape[axis].is_unknown()) continue;
+    const int64_t most =
+        std::max(BoundsOf(a[axis]).upper, BoundsOf(b[axis]).upper);
+    joined.shape[axis] = reasoner.NewSize(
+        most != Interval::kNoUpper ? Dim(most) : Dim::Unknown());
+  }
+}
+
 absl::Status JoinBranches(const std::vector<Knowledge>& a,
                           const std::vector<Knowledge>& b, Reasoner& reasoner) {
   for (size_t i = 0; i < a.size(); ++i) {
-    const absl::StatusOr<ValueType> type = JoinTypes(a[i].type, b[i].type);
+    absl::StatusOr<ValueType> type = JoinTypes(a[i].type, b[i].type);
     if (!type.ok()) {
       return Invalid("the branches must give output ", i,
                      " one type, but give ", type.status().message());
     }
+    BoundJoinedDims(a[i].type.shape, b[i].type.shape, *type, reasoner);
     reasoner.SetOutput(static_cast<int>(i), SameKnowledge(a[i], b[i])
                                                 ? a[i]
                                                 : Knowledge{.type = *type});
