@@ -95,6 +95,7 @@ set(OPFORGE_PUBLIC_HEADERS
   passes/match.h
   passes/parts.h
   passes/pass.h
+  passes/pattern.h
   passes/rewriter.h
   passes/simplify.h
   runtime/buffer_cache.h

@@ -2,31 +2,29 @@
 
 #include <vector>
 
-#include "passes/match.h"
+#include "passes/pattern.h"
 
 namespace acme {
 namespace {
 
-// The Add that gives `sum`, if it does not broadcast and has no other user.
-opforge::Node* MatchPlainAdd(const opforge::Value* sum) {
-  opforge::Node* add = opforge::MatchFusable(sum, "Add");
-  const bool plain =
-      add != nullptr && opforge::SameShape(add->input(0)->type().shape,
-                                           add->input(1)->type().shape);
-  return plain ? add : nullptr;
+opforge::Value* AddSumRelu(const opforge::PatternMatch& match,
+                           opforge::Rewriter& rewriter) {
+  std::vector<opforge::Value*> terms = {match["a"], match["b"]};
+  if (match["c"] != nullptr) terms.push_back(match["c"]);
+  for (const opforge::Value* term : terms) {
+    if (term->type().dtype != opforge::DT_FLOAT ||
+        !opforge::SameShape(term->type().shape, terms[0]->type().shape)) {
+      return nullptr;
+    }
+  }
+  return match.IsFusable() ? rewriter.Add("com.acme::SumRelu", terms) : nullptr;
 }
 
 }  // namespace
 
-void FuseSumRelu(opforge::Node& relu, opforge::Rewriter& rewriter) {
-  if (relu.input(0)->type().dtype != opforge::DT_FLOAT) return;
-  // Following only left operands keeps the order of the additions.
-  std::vector<opforge::Value*> terms = {relu.input(0)};
-  while (const opforge::Node* add = MatchPlainAdd(terms[0])) {
-    terms[0] = add->input(1);
-    terms.insert(terms.begin(), add->input(0));
-  }
-  rewriter.Replace(relu, rewriter.Add("com.acme::SumRelu", terms));
+opforge::Pass FuseSumRelu() {
+  return opforge::PatternPass(
+      "fuse-sum-relu", "Relu(Add(Add(a, b), c) | Add(a, b))", AddSumRelu);
 }
 
 }  // namespace acme

@@ -1,12 +1,12 @@
 #ifndef OPFORGE_EXAMPLES_COMPILER_FUSE_H_
 #define OPFORGE_EXAMPLES_COMPILER_FUSE_H_
 
-#include "passes/rewriter.h"
+#include "passes/pass.h"
 
 namespace acme {
 
-// Turns Relu(a + b + ...) into SumRelu(a, b, ...).
-void FuseSumRelu(opforge::Node& relu, opforge::Rewriter& rewriter);
+// Turns the Relu of a sum of two or three tensors into one SumRelu.
+opforge::Pass FuseSumRelu();
 
 }  // namespace acme
 

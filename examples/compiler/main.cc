@@ -1,49 +1,66 @@
-// minicc: loads an ONNX model, fuses what it can, and runs it.
+// minicc: loads an ONNX model, fuses what it can, divides it between two
+// devices, and runs the parts.
 
 #include <iostream>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "fuse.h"
+#include "graph/ir/printer.h"
 #include "graph/status.h"
 #include "parser/model_file.h"
 #include "parser/tensor_file.h"
-#include "passes/pass.h"
+#include "passes/parts.h"
 #include "runtime/session.h"
 
 namespace {
 
-absl::StatusOr<std::unique_ptr<opforge::Session>> Compile(const char* path) {
-  OPFORGE_ASSIGN_OR_RETURN(const std::shared_ptr<opforge::Graph> graph,
-                           opforge::LoadModel(path));
-  const opforge::Pass fuse = {"fuse-sum-relu", {"Relu"}, acme::FuseSumRelu};
-  OPFORGE_ASSIGN_OR_RETURN(const opforge::PassReport report,
-                           opforge::RunPasses(*graph, {fuse}));
-  std::cout << report.nodes_before << " nodes became " << report.nodes_after
-            << "\n";
-  return opforge::Session::Create(graph);
+using Graphs = std::vector<std::unique_ptr<opforge::Graph>>;
+using Tensors = std::map<std::string, opforge::Tensor>;
+
+bool RunsOnAcme(const opforge::Node& node) {
+  return node.op().domain == "com.acme" || opforge::IsOp(&node, "MatMul");
+}
+
+absl::StatusOr<Graphs> Compile(opforge::Graph& graph) {
+  OPFORGE_RETURN_IF_ERROR(
+      opforge::RunPasses(graph, {acme::FuseSumRelu()}).status());
+  for (const auto& node : graph.nodes()) {
+    node->metadata().Set("device", RunsOnAcme(*node) ? "acme" : "host");
+  }
+  OPFORGE_ASSIGN_OR_RETURN(const std::vector<opforge::Part> parts,
+                           opforge::Partition(graph, RunsOnAcme));
+  return opforge::Extract(parts);
+}
+
+// Takes the part's inputs from `tensors`, and adds its outputs to them.
+absl::Status RunPart(std::unique_ptr<opforge::Graph> part, Tensors& tensors) {
+  Tensors inputs;
+  for (const opforge::Value* input : part->inputs()) {
+    inputs[input->name()] = tensors[input->name()];
+  }
+  OPFORGE_ASSIGN_OR_RETURN(const auto session,
+                           opforge::Session::Create(std::move(part)));
+  OPFORGE_ASSIGN_OR_RETURN(Tensors outputs, session->RunNamed(inputs));
+  tensors.merge(outputs);
+  return absl::OkStatus();
 }
 
 absl::Status CompileAndRun(const char* model, absl::Span<char* const> files) {
-  OPFORGE_ASSIGN_OR_RETURN(const auto session, Compile(model));
-  for (const auto& node : session->graph().nodes()) {
-    if (node->output() == nullptr) continue;
-    std::cout << "  " << node->op().QualifiedName() << ": "
-              << node->output()->type().ToString() << "\n";
+  OPFORGE_ASSIGN_OR_RETURN(const auto graph, opforge::LoadModel(model));
+  Tensors tensors;
+  for (size_t i = 0; i < files.size() && i < graph->inputs().size(); ++i) {
+    OPFORGE_ASSIGN_OR_RETURN(tensors[graph->inputs()[i]->name()],
+                             opforge::LoadTensor(files[i]));
   }
-  std::vector<opforge::Tensor> inputs;
-  for (const char* file : files) {
-    OPFORGE_ASSIGN_OR_RETURN(inputs.emplace_back(), opforge::LoadTensor(file));
+  OPFORGE_ASSIGN_OR_RETURN(Graphs parts, Compile(*graph));
+  for (auto& part : parts) {
+    std::cout << opforge::ToText(*part);
+    OPFORGE_RETURN_IF_ERROR(RunPart(std::move(part), tensors));
   }
-  OPFORGE_ASSIGN_OR_RETURN(const auto outputs, session->Run(inputs));
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const std::string file = absl::StrCat("output", i, ".npy");
-    OPFORGE_RETURN_IF_ERROR(opforge::SaveNpy(outputs[i], file));
-    std::cout << "wrote " << file << ", " << outputs[i].type().ToString()
-              << "\n";
-  }
-  return absl::OkStatus();
+  return opforge::SaveNpy(tensors[graph->outputs()[0]->name()], "output.npy");
 }
 
 }  // namespace

@@ -6,16 +6,12 @@
 #include <utility>
 #include <vector>
 
-#include "passes/arguments.h"
 #include "passes/indexing/patterns.h"
 #include "passes/indexing_passes.h"
+#include "passes/pattern.h"
 
 namespace opforge {
 namespace {
-
-bool SwapsTwoAxes(const Node* node) {
-  return IsOp(node, "Transpose") && PermutationOf(*node) == Sizes{1, 0};
-}
 
 Value* AddColumnScatter(const Node& scatter, Value* data, Value* indices,
                         Value* updates, Rewriter& rewriter) {
@@ -27,24 +23,21 @@ Value* AddColumnScatter(const Node& scatter, Value* data, Value* indices,
   return result;
 }
 
-void ScatterThroughTransposes(Node& outer, Rewriter& rewriter) {
-  const Node* scatter = MatchFusable(outer.input(0), "ScatterND");
-  if (scatter == nullptr || !SwapsTwoAxes(&outer)) return;
-  const Node* inner = scatter->input("data")->producer();
-  const Shape& tuples = scatter->input("indices")->type().shape;
-  const Dim rows = outer.output()->type().shape[0];
+Value* ScatterThroughTransposes(const PatternMatch& match, Rewriter& rewriter) {
+  const Shape& tuples = match["tuples"]->type().shape;
+  const Shape& data = match["data"]->type().shape;
   // With no rows, no index would be checked.
-  if (!SwapsTwoAxes(inner) || tuples.rank() != 2 || tuples[1] != 1 ||
-      !rows.is_constant() || rows == 0) {
-    return;
+  if (!HasOneUse(match["scattered"]) || tuples.rank() != 2 || tuples[1] != 1 ||
+      data.rank() != 2 || !data[0].is_constant() || data[0] == 0) {
+    return nullptr;
   }
-  Value* indices = rewriter.Add(
-      "Expand", {AddReshape(scatter->input("indices"), {1, -1}, rewriter),
-                 rewriter.AddIntegers({rows.value(), 1})});
-  Value* updates = rewriter.Add("Transpose", {scatter->input("updates")},
+  Value* indices =
+      rewriter.Add("Expand", {AddReshape(match["tuples"], {1, -1}, rewriter),
+                              rewriter.AddIntegers({data[0].value(), 1})});
+  Value* updates = rewriter.Add("Transpose", {match["updates"]},
                                 {{"perm", AttrValue::OfListInt({1, 0})}});
-  rewriter.Replace(outer, AddColumnScatter(*scatter, inner->input(0), indices,
-                                           updates, rewriter));
+  return AddColumnScatter(*match.node("scattered"), match["data"], indices,
+                          updates, rewriter);
 }
 
 // The matrix of which `coordinates` is a copy with one more dim, or null.
@@ -76,33 +69,37 @@ bool CountsRows(const Value* matrix, Dim rows) {
   return numbers.has_value();
 }
 
-void ScatterWithinRows(Node& scatter, Rewriter& rewriter) {
-  const Node* join = MatchProducer(scatter.input("indices"), "Concat");
-  const Shape& data = scatter.input("data")->type().shape;
-  const Shape& tuples = scatter.input("indices")->type().shape;
-  if (join == nullptr || join->num_inputs() != 2 || data.rank() != 2 ||
-      tuples.rank() != 3 || tuples[2] != 2 || !SameDim(tuples[0], data[0])) {
-    return;
+Value* ScatterWithinRows(const PatternMatch& match, Rewriter& rewriter) {
+  const Shape& data = match["data"]->type().shape;
+  const Shape& tuples = match["tuples"]->type().shape;
+  if (data.rank() != 2 || tuples.rank() != 3 || tuples[2] != 2 ||
+      !SameDim(tuples[0], data[0])) {
+    return nullptr;
   }
-  Value* columns = MatrixOf(join->input(1));
-  if (columns == nullptr || join->input(1)->type().shape[2] != 1 ||
-      !CountsRows(MatrixOf(join->input(0)), data[0])) {
-    return;
+  Value* columns = MatrixOf(match["columns"]);
+  if (columns == nullptr || match["columns"]->type().shape[2] != 1 ||
+      !CountsRows(MatrixOf(match["rows"]), data[0])) {
+    return nullptr;
   }
-  rewriter.Replace(scatter,
-                   AddColumnScatter(scatter, scatter.input("data"), columns,
-                                    scatter.input("updates"), rewriter));
-}
-
-void ScatterColumns(Node& node, Rewriter& rewriter) {
-  if (IsOp(&node, "Transpose")) return ScatterThroughTransposes(node, rewriter);
-  ScatterWithinRows(node, rewriter);
+  return AddColumnScatter(*match.nodes.front(), match["data"], columns,
+                          match["updates"], rewriter);
 }
 
 }  // namespace
 
 Pass ColumnScattersPass() {
-  return {"column-scatters", {"Transpose", "ScatterND"}, ScatterColumns};
+  // A Transpose with no order reverses the axes.
+  return PatternPass(
+      "column-scatters",
+      "Transpose(scattered: ScatterND("
+      "    Transpose(data, perm=[1, 0] | []), tuples, updates), perm=[1, 0] | "
+      "[])"
+      "| ScatterND(data, tuples: Concat(rows, columns), updates)",
+      [](const PatternMatch& match, Rewriter& rewriter) {
+        return match["scattered"] != nullptr
+                   ? ScatterThroughTransposes(match, rewriter)
+                   : ScatterWithinRows(match, rewriter);
+      });
 }
 
 }  // namespace opforge

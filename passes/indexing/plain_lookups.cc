@@ -6,6 +6,7 @@
 #include "passes/arguments.h"
 #include "passes/indexing/patterns.h"
 #include "passes/indexing_passes.h"
+#include "passes/pattern.h"
 
 namespace opforge {
 namespace {
@@ -40,18 +41,22 @@ void GatherForGatherNd(Node& node, Rewriter& rewriter) {
 
 // A gather between two transposes that undo each other is along another axis.
 void GatherThroughTransposes(Node& outer, Rewriter& rewriter) {
-  Node* gather = MatchFusable(outer.input(0), "Gather");
-  if (gather == nullptr || RankOf(gather->input("indices")) != 1) return;
-  const Node* inner = MatchProducer(gather->input("data"), "Transpose");
-  if (inner == nullptr) return;
-  const std::optional<Sizes> there = PermutationOf(*inner);
+  static const auto& pattern = *new Pattern(
+      "Transpose(picked: Gather(turned: Transpose(data), indices))");
+  const std::optional<PatternMatch> match = pattern.Match(outer);
+  if (!match || !HasOneUse((*match)["picked"]) ||
+      RankOf((*match)["indices"]) != 1) {
+    return;
+  }
+  const Node* gather = match->node("picked");
+  const std::optional<Sizes> there = PermutationOf(*match->node("turned"));
   const std::optional<Sizes> back = PermutationOf(outer);
   if (!there || !back) return;
   for (size_t i = 0; i < back->size(); ++i) {
     if ((*there)[(*back)[i]] != static_cast<int64_t>(i)) return;
   }
   Value* gathered =
-      rewriter.Add("Gather", {inner->input(0), gather->input("indices")},
+      rewriter.Add("Gather", {(*match)["data"], (*match)["indices"]},
                    {{"axis", AttrValue::OfInt((*there)[GatherAxis(*gather)])}});
   gathered->producer()->set_name(gather->name());
   rewriter.Replace(outer, gathered);
