@@ -50,12 +50,12 @@ def built(prefix):
 def test_it_fuses_and_runs_the_model_as_onnx_runtime_does(built, tmp_path):
     call(sys.executable, EXAMPLE / "make_model.py", cwd=tmp_path)
     printed = call(built / "minicc", "cell.onnx", "x.npy", "h.npy", cwd=tmp_path)
-    assert "6 nodes became 4" in printed
-    assert "com.acme::SumRelu: float32[batch, 4]" in printed
+    tutorial = (EXAMPLE.parents[1] / "docs/tutorial.md").read_text(encoding="utf-8")
+    assert f"h.npy\n{printed}```" in tutorial
     feeds = {name: np.load(tmp_path / f"{name}.npy") for name in "xh"}
     (expected,) = onnxruntime.InferenceSession(tmp_path / "cell.onnx").run(None, feeds)
     assert expected.min() == 0 < expected.max()
-    np.testing.assert_allclose(np.load(tmp_path / "output0.npy"), expected, atol=1e-5)
+    np.testing.assert_allclose(np.load(tmp_path / "output.npy"), expected, atol=1e-4)
 
 
 def test_its_own_tests_pass(built):

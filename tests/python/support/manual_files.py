@@ -3,6 +3,7 @@
 import subprocess
 
 import numpy as np
+import onnx.parser
 from command import INT64, constant, info, model, node, opforge, save
 from one_op import gather_model
 
@@ -10,6 +11,16 @@ SQUARE = """
 node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
 node { name: "six" op: "Const" attr { key: "value" value { tensor { dtype: DT_FLOAT float_val: 6 } } } }
 node { name: "y" op: "SquaredDifference" input: "x" input: "six" }
+"""
+
+RMS_NORM = """
+<ir_version: 11, opset_import: ["": 23]>
+norm (float[n, 8] x, float[8] scale) => (float[n, 8] y) {
+  two = Constant <value_float = 2.0> ()  squares = Pow(x, two)
+  last = Constant <value_ints = [-1]> ()  mean = ReduceMean(squares, last)
+  epsilon = Constant <value_float = 0.25> ()  raised = Add(epsilon, mean)
+  root = Sqrt(raised)  unit = Div(x, root)  y = Mul(unit, scale)
+}
 """
 
 
@@ -57,6 +68,7 @@ MODELS = {
         [node("MatMul", ["x", "w"], ["p"]), node("Add", ["p", "b"], ["y"])],
         [info("x", ["n", 3]), info("w", [3, 2]), info("b", [2])],
     ),
+    "rms_norm": onnx.parser.parse_model(RMS_NORM),
     "relu": one_output([node("Relu", ["x"], ["y"])], [info("x")]),
     "pair": one_output(
         [node("Pair", ["x"] * 4, ["y"], domain="com.acme")],
