@@ -24,6 +24,15 @@ inline constexpr OpDomain kOpforgeDomain{"com.microsoft.nchwc", 0,
                                          Layer::kBuiltin};
 }  // namespace opforge::microsoft_nchwc
 
+namespace opforge::onnx_preview {
+inline constexpr OpDomain kOpforgeDomain{"ai.onnx.preview", 1, Layer::kBuiltin};
+}  // namespace opforge::onnx_preview
+
+namespace opforge::onnx_training {
+inline constexpr OpDomain kOpforgeDomain{"ai.onnx.preview.training", 1,
+                                         Layer::kBuiltin};
+}  // namespace opforge::onnx_training
+
 // Not `ge`, which would be ambiguous after `using namespace opforge`.
 namespace opforge::ge_ops {
 inline constexpr OpDomain kOpforgeDomain{kGeDomain, 0, Layer::kBuiltin};

@@ -38,7 +38,8 @@ std::pair<absl::string_view, absl::string_view> SplitOpName(
 bool IsOp(const Node* node, absl::string_view op) {
   if (node == nullptr) return false;
   const Op& actual = node->op();
-  if (!absl::ConsumeSuffix(&op, actual.name)) return false;
+  if (actual.traits.legacy || !absl::ConsumeSuffix(&op, actual.name))
+    return false;
   // A stand-in may have a known name at a version whose meaning we lack.
   if (actual.domain == kOnnxDomain) return op.empty() && actual.is_declared();
   return absl::ConsumeSuffix(&op, "::") && op == actual.domain;

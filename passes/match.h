@@ -20,6 +20,7 @@ namespace opforge {
 std::pair<absl::string_view, absl::string_view> SplitOpName(
     absl::string_view op);
 
+// Never true of a version that has the trait `legacy`.
 bool IsOp(const Node* node, absl::string_view op);
 
 // The producer of `value`, if that is an `op`.

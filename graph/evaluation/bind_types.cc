@@ -49,6 +49,11 @@ DataType Promoted(DataType a, DataType b) {
 
 DataType TypeInAttr(const AttrValue& attr) {
   if (attr.kind() == AttrKind::kTensor) return attr.AsTensor().dtype();
+  if (attr.kind() == AttrKind::kString) {
+    // The first version of ONNX's Cast spelled the type out, as in "FLOAT".
+    return DataTypeFromEnumerator("DT_" + attr.AsString())
+        .value_or(DT_UNDEFINED);
+  }
   const bool is_number =
       attr.kind() == AttrKind::kType || attr.kind() == AttrKind::kInt;
   return is_number ? attr.AsType() : DT_UNDEFINED;

@@ -55,6 +55,7 @@ Role BroadcastRole(const Value& input, int rank) {
 
 absl::StatusOr<RowUse> RowUseOf(const Node& node) {
   const Op& op = node.op();
+  if (op.traits.legacy) return Invalid("its op is a legacy version");
   if (!op.row_rule && !op.traits.elementwise) {
     return Invalid("its op is not elementwise and has no row rule");
   }

@@ -13,11 +13,12 @@ struct NamedTrait {
   bool Traits::*flag;
 };
 
-constexpr std::array<NamedTrait, 4> kTraits = {
+constexpr std::array<NamedTrait, 5> kTraits = {
     {{"pure", &Traits::pure},
      {"random", &Traits::random},
      {"elementwise", &Traits::elementwise},
-     {"commutative", &Traits::commutative}}};
+     {"commutative", &Traits::commutative},
+     {"legacy", &Traits::legacy}}};
 
 }  // namespace
 
@@ -30,7 +31,7 @@ absl::StatusOr<Traits> Traits::Named(absl::Span<const std::string> names) {
     if (found == kTraits.end()) {
       return Invalid("there is no trait '", name,
                      "'; the traits are: pure, random, elementwise, "
-                     "commutative");
+                     "commutative, legacy");
     }
     traits.*found->flag = true;
   }

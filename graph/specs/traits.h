@@ -33,6 +33,10 @@ struct Traits {
   // The op has two inputs, and swapping them changes no result, except for
   // which NaN comes out.
   bool commutative = false;
+  // This version takes its arguments in another way than later ones, as an Add
+  // does that lines its inputs up at an axis. Whatever knows the op by name
+  // alone leaves it be: passes, value rules and row rules.
+  bool legacy = false;
 };
 
 }  // namespace opforge

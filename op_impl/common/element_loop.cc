@@ -29,7 +29,13 @@ Operands InputOperands(const PrepareContext& context,
 
 Operand InputOperand(const PrepareContext& context, int index) {
   const absl::Span<const int64_t> dims = context.dims(index);
-  return {context.dtype(index), {dims.begin(), dims.end()}};
+  Operand operand = {context.dtype(index), {dims.begin(), dims.end()}};
+  if (index == 1 && context.node().op().traits.legacy && ProductOf(dims) != 1 &&
+      context.node().attr_or_empty("axis").has_value()) {
+    const size_t rank = context.dims(0).size();
+    operand.dims.resize(rank - AxisAttr(context), 1);
+  }
+  return operand;
 }
 
 Operand OutputOperand(const PrepareContext& context) {
@@ -213,25 +219,6 @@ Kernel::Function PrepareRowsIn(DataType type, const PrepareContext& context,
       context, absl::MakeSpan(kFirstInputs).first(inputs.size()),
       {inputs, output, InType(type, inputs, output.dtype, std::move(row)),
        nullptr, cost});
-}
-
-absl::Status AlignAsBeforeVersion7(absl::string_view input, const Sizes& whole,
-                                   std::optional<int64_t> axis, Sizes& dims) {
-  if (ProductOf(dims) == 1) {
-    dims.clear();
-    return absl::OkStatus();
-  }
-  const int64_t spare = std::ssize(whole) - std::ssize(dims);
-  const int64_t first = axis.value_or(spare);
-  bool fits = first >= 0 && first <= spare;
-  for (size_t i = 0; fits && i < dims.size(); ++i)
-    fits = dims[i] == 1 || dims[i] == whole[first + i];
-  if (!fits) {
-    return Invalid(input, " has shape ", SizesToString(dims),
-                   ", which does not broadcast to ", SizesToString(whole));
-  }
-  dims.resize(whole.size() - first, 1);
-  return absl::OkStatus();
 }
 
 }  // namespace kernels

@@ -30,6 +30,8 @@ struct Operand {
   DataType dtype;
   Sizes dims;
 };
+// A legacy op lines its second input up at `axis`. That input's dims are padded
+// here, so that they broadcast as in NumPy.
 Operand InputOperand(const PrepareContext& context, int index);
 Operand OutputOperand(const PrepareContext& context);
 
@@ -101,11 +103,6 @@ Kernel::Function PrepareRows(const PrepareContext& context,
 Kernel::Function PrepareRowsIn(DataType type, const PrepareContext& context,
                                absl::Span<const Operand> inputs, ElementRow row,
                                int cost = 1);
-
-// Before version 7 of ONNX, an input's `dims` lined up with those of `whole`
-// from `axis` on, or else with the last. This pads them so that they broadcast.
-absl::Status AlignAsBeforeVersion7(absl::string_view input, const Sizes& whole,
-                                   std::optional<int64_t> axis, Sizes& dims);
 
 inline Kernel Elementwise(Kernel::Prepare prepare) {
   return Kernel::Prepared("elementwise", std::move(prepare));

@@ -287,16 +287,15 @@ Kernel::Function PrepareRelu(PrepareContext& context) {
   return PrepareRows(context, {0}, UnaryRow<Rectified>(context.dtype("X")));
 }
 
-absl::StatusOr<Kernel::Function> PreparePRelu(PrepareContext& context) {
+Kernel::Function PreparePRelu(PrepareContext& context) {
   const Operand x = InputOperand(context, 0);
   Operand slope = InputOperand(context, 1);
-  if (context.version() < 7) {
+  if (context.version() < 7 && ProductOf(slope.dims) == 1) {
+    slope.dims.clear();
+  } else if (context.version() < 7 && slope.dims.size() == 1 &&
+             x.dims.size() > 1 && slope.dims[0] == x.dims[1]) {
     // A vector of slopes had one for each channel.
-    const bool by_channel = slope.dims.size() == 1 && x.dims.size() > 1 &&
-                            slope.dims[0] == x.dims[1];
-    OPFORGE_RETURN_IF_ERROR(AlignAsBeforeVersion7(
-        "slope", x.dims, by_channel ? std::optional(1) : std::nullopt,
-        slope.dims));
+    slope.dims.resize(x.dims.size() - 1, 1);
   }
   return PrepareRowsIn(ComputedType(x.dtype), context, {x, slope},
                        BinaryRow<Sloped>(x.dtype));

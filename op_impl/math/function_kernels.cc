@@ -114,16 +114,9 @@ struct IntegerPower {
   }
 };
 
-absl::StatusOr<Kernel::Function> PreparePow(PrepareContext& context) {
+Kernel::Function PreparePow(PrepareContext& context) {
   const Operand base = InputOperand(context, 0);
-  Operand exponent = InputOperand(context, 1);
-  if (context.version() < 7) {
-    const AttrValue& axis = context.attr("axis");
-    OPFORGE_RETURN_IF_ERROR(AlignAsBeforeVersion7(
-        "Y", base.dims,
-        axis.has_value() ? std::optional(axis.AsInt()) : std::nullopt,
-        exponent.dims));
-  }
+  const Operand exponent = InputOperand(context, 1);
   if (IsInteger(base.dtype) && IsInteger(exponent.dtype)) {
     return PrepareRowsIn(DT_INT64, context, {base, exponent},
                          IsSignedInteger(exponent.dtype)

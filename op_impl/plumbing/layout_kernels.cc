@@ -69,11 +69,12 @@ Kernel::Function PrepareExpand(PrepareContext& context) {
 // Each dim becomes two: which copy, and where in it.
 Kernel::Function PrepareTile(PrepareContext& context) {
   const Sizes input_strides = InputStrides(context);
-  const Sizes repeats = ListOf(context, "repeats");
+  const Sizes tiled = OutputDims(context);
   absl::InlinedVector<int64_t, 12> dims;
   absl::InlinedVector<int64_t, 12> strides;
   for (size_t axis = 0; axis < input_strides.size(); ++axis) {
-    dims.insert(dims.end(), {repeats[axis], context.dims("input")[axis]});
+    const int64_t size = context.dims("input")[axis];
+    dims.insert(dims.end(), {size == 0 ? 0 : tiled[axis] / size, size});
     strides.insert(strides.end(), {0, input_strides[axis]});
   }
   return PrepareView(context, dims, strides);

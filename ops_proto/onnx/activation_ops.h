@@ -29,8 +29,12 @@ REG_OP(LeakyRelu)
 
 REG_OP(PRelu)
     .SINCE(1)
-    .DOC("Scales the negative elements of `X` by a learned `slope`.")
+    .DOC(
+        "Scales the negative elements of `X` by a learned `slope`. Before "
+        "version 7, a vector of slopes has one for each channel.")
     .TRAITS(pure)
+    .TRAITS(legacy)
+    .REMOVED_IN(7)
     .TRAITS(elementwise)
     .ADDED_IN(7)
     .INPUT(X, "T")
@@ -38,14 +42,18 @@ REG_OP(PRelu)
     .OUTPUT(Y, "T")
     .DATATYPE(T, FloatTypes(16) | Since(9, kWideIntegerTypes))
     .OPFORGE_CONSUMED_INPUTS()
-    .SHAPE("X[*s] -> Y[*s]")
+    .SHAPE(
+        "X[*s], slope[*t], slope[*_] if size(slope) == 1 "
+        "or rank(slope) == 1 and rank(X) > 1 and t[0] == s[1] else [~[*s]] -> "
+        "Y[*s]")
     .REMOVED_IN(7)
     .SHAPE("X[~s], slope[~s] -> Y[*s]")
     .ADDED_IN(7)
     .OP_END_FACTORY_REG(PRelu);
 
+// It was experimental before version 10, and ONNX Runtime runs it there too.
 REG_OP(ThresholdedRelu)
-    .SINCE(10)
+    .SINCE(1)
     .DOC("Keeps the elements above `alpha`, and zeroes the rest.")
     .TRAITS(pure, elementwise)
     .OPFORGE_ELEMENTWISE(X, Y, FloatTypes(22))

@@ -5,12 +5,13 @@
 
 #include "graph/operator_reg.h"
 #include "ops_proto/domains.h"
+#include "ops_proto/onnx/clauses.h"
 #include "ops_proto/onnx/type_sets.h"
 
 namespace opforge::onnx {
 
 inline TensorType ArithmeticTypes() {
-  return WideNumberTypes() | Since(14, kIntegerTypes);
+  return FloatTypes() | Since(6, kWideIntegerTypes) | Since(14, kIntegerTypes);
 }
 
 inline TensorType ExtremumTypes() {
@@ -23,52 +24,52 @@ inline TensorType CastTypes() {
 }
 
 REG_OP(Add)
-    .SINCE(7)
+    .SINCE(1)
     .DOC("Adds `A` and `B`. Integers wrap around.")
-    .TRAITS(pure, elementwise, commutative)
     .INPUT(A, "T")
     .INPUT(B, "T")
     .OUTPUT(C, "T")
     .DATATYPE(T, ArithmeticTypes())
-    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .OPFORGE_CONSUMED_INPUTS()
+    .OPFORGE_BROADCASTING(A, B, C, commutative)
     .EXAMPLE("A=[[1], [2]], B=[10, 20] -> C=[[11, 21], [12, 22]]")
     .OP_END_FACTORY_REG(Add);
 
 REG_OP(Sub)
-    .SINCE(7)
+    .SINCE(1)
     .DOC("Subtracts `B` from `A`. Integers wrap around.")
-    .TRAITS(pure, elementwise)
     .INPUT(A, "T")
     .INPUT(B, "T")
     .OUTPUT(C, "T")
     .DATATYPE(T, ArithmeticTypes())
-    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .OPFORGE_CONSUMED_INPUTS()
+    .OPFORGE_BROADCASTING(A, B, C)
     .EXAMPLE("A=[5, 3], B=4 -> C=[1, -1]")
     .OP_END_FACTORY_REG(Sub);
 
 REG_OP(Mul)
-    .SINCE(7)
+    .SINCE(1)
     .DOC("Multiplies `A` by `B`. Integers wrap around.")
-    .TRAITS(pure, elementwise, commutative)
     .INPUT(A, "T")
     .INPUT(B, "T")
     .OUTPUT(C, "T")
     .DATATYPE(T, ArithmeticTypes())
-    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .OPFORGE_CONSUMED_INPUTS()
+    .OPFORGE_BROADCASTING(A, B, C, commutative)
     .EXAMPLE("A=[2, -3], B=4 -> C=[8, -12]")
     .OP_END_FACTORY_REG(Mul);
 
 REG_OP(Div)
-    .SINCE(7)
+    .SINCE(1)
     .DOC(
         "Divides `A` by `B`. An integer quotient is rounded toward zero, and "
         "an integer divisor of 0 is an error.")
-    .TRAITS(pure, elementwise)
     .INPUT(A, "T")
     .INPUT(B, "T")
     .OUTPUT(C, "T")
     .DATATYPE(T, ArithmeticTypes())
-    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .OPFORGE_CONSUMED_INPUTS()
+    .OPFORGE_BROADCASTING(A, B, C)
     .EXAMPLE("A=[7, -7], B=2 -> C=[3, -3]")
     .OP_END_FACTORY_REG(Div);
 
@@ -91,51 +92,55 @@ REG_OP(Mod)
     .OP_END_FACTORY_REG(Mod);
 
 REG_OP(Neg)
-    .SINCE(6)
+    .SINCE(1)
     .DOC("Flips the sign of each element. The lowest integer stays as it is.")
     .TRAITS(pure, elementwise)
     .INPUT(X, "T")
     .OUTPUT(Y, "T")
-    .DATATYPE(T, kSignedTypes | FloatTypes())
+    .DATATYPE(T, Since(6, kSignedTypes) | FloatTypes())
+    .OPFORGE_CONSUMED_INPUTS()
     .SHAPE("X[*s] -> Y[*s]")
     .EXAMPLE("X=[2, -3] -> Y=[-2, 3]")
     .OP_END_FACTORY_REG(Neg);
 
 REG_OP(Abs)
-    .SINCE(6)
+    .SINCE(1)
     .DOC("Drops the sign of each element. The lowest integer stays as it is.")
     .TRAITS(pure, elementwise)
     .INPUT(X, "T")
     .OUTPUT(Y, "T")
-    .DATATYPE(T, NumberTypes())
+    .DATATYPE(T, Since(6, kIntegerTypes) | FloatTypes())
+    .OPFORGE_CONSUMED_INPUTS()
     .SHAPE("X[*s] -> Y[*s]")
     .EXAMPLE("X=[2, -3] -> Y=[2, 3]")
     .OP_END_FACTORY_REG(Abs);
 
 REG_OP(Floor)
-    .SINCE(6)
+    .SINCE(1)
     .DOC("Rounds each element down to a whole number.")
     .TRAITS(pure, elementwise)
     .INPUT(X, "T")
     .OUTPUT(Y, "T")
     .DATATYPE(T, FloatTypes())
+    .OPFORGE_CONSUMED_INPUTS()
     .SHAPE("X[*s] -> Y[*s]")
     .EXAMPLE("X=[1.5, -1.5] -> Y=[1.0, -2.0]")
     .OP_END_FACTORY_REG(Floor);
 
 REG_OP(Ceil)
-    .SINCE(6)
+    .SINCE(1)
     .DOC("Rounds each element up to a whole number.")
     .TRAITS(pure, elementwise)
     .INPUT(X, "T")
     .OUTPUT(Y, "T")
     .DATATYPE(T, FloatTypes())
+    .OPFORGE_CONSUMED_INPUTS()
     .SHAPE("X[*s] -> Y[*s]")
     .EXAMPLE("X=[1.5, -1.5] -> Y=[2.0, -1.0]")
     .OP_END_FACTORY_REG(Ceil);
 
 REG_OP(Min)
-    .SINCE(6)
+    .SINCE(1)
     .DOC(
         "Takes the least of its inputs at each position, or NaN if any is NaN.")
     .TRAITS(pure, elementwise)
@@ -143,6 +148,7 @@ REG_OP(Min)
     .AT_LEAST(1)
     .OUTPUT(min, "T")
     .DATATYPE(T, ExtremumTypes())
+    .OPFORGE_CONSUMED_INPUTS()
     .SHAPE("data_0[*s] -> min[*s]")
     .REMOVED_IN(8)
     .SHAPE("data_0[~s] -> min[*s]")
@@ -151,7 +157,7 @@ REG_OP(Min)
     .OP_END_FACTORY_REG(Min);
 
 REG_OP(Max)
-    .SINCE(6)
+    .SINCE(1)
     .DOC(
         "Takes the greatest of its inputs at each position, or NaN if any is "
         "NaN.")
@@ -160,6 +166,7 @@ REG_OP(Max)
     .AT_LEAST(1)
     .OUTPUT(max, "T")
     .DATATYPE(T, ExtremumTypes())
+    .OPFORGE_CONSUMED_INPUTS()
     .SHAPE("data_0[*s] -> max[*s]")
     .REMOVED_IN(8)
     .SHAPE("data_0[~s] -> max[*s]")
@@ -168,7 +175,7 @@ REG_OP(Max)
     .OP_END_FACTORY_REG(Max);
 
 REG_OP(Clip)
-    .SINCE(6)
+    .SINCE(1)
     .DOC(
         "Raises each element to at least `min`, and then lowers it to at most "
         "`max`. Each bound is one number, and may be left out.")
@@ -182,24 +189,33 @@ REG_OP(Clip)
     .BECAME_INPUT(min, 11)
     .ATTR(max, Float, 3.402823466e+38F)
     .BECAME_INPUT(max, 11)
+    .OPFORGE_CONSUMED_INPUTS()
     .SHAPE("input[*s], min=[_], max=[_] -> output[*s]")
     .EXAMPLE("input=[-5, 1, 5], min=0, max=2 -> output=[0, 1, 2]")
     .OP_END_FACTORY_REG(Clip);
 
 REG_OP(Cast)
-    .SINCE(6)
+    .SINCE(1)
     .DOC(
         "Converts each element to the type `to`. A float becomes an integer by "
         "rounding toward zero and saturating, and NaN becomes 0. An integer "
         "keeps its low bits. `saturate` and `round_mode` concern 8-bit floats "
         "only.")
     .TRAITS(pure, elementwise)
+    .TRAITS(legacy)
+    .REMOVED_IN(6)
     .INPUT(input, "T1")
     .OUTPUT(output, "T2")
     .DATATYPE(T1, CastTypes() | Since(28, kFloat6Types))
     .DATATYPE(T2, CastTypes() | Since(28, kFloat6Types))
     .FROM_ATTR(to)
     .REQUIRED_ATTR(to, Type)
+    .ADDED_IN(6)
+    .REQUIRED_ATTR(to_name, String)
+    .NAMED_BEFORE(6, to)
+    .REMOVED_IN(6)
+    .ALLOWED("FLOAT16", "FLOAT", "DOUBLE", "BOOL", "INT8", "INT16", "INT32",
+             "INT64", "UINT8", "UINT16", "UINT32", "UINT64")
     .ATTR(saturate, Int, 1)
     .ADDED_IN(19)
     .ATTR(round_mode, String, "up")

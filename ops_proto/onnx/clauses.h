@@ -24,6 +24,25 @@
 #define OPFORGE_CONSUMED_INPUTS() \
   OPTIONAL_ATTR(consumed_inputs, ListInt).REMOVED_IN(6)
 
+// The traits and the equation of two inputs that broadcast to the output, with
+// `...` as further traits. Before version 7 only the second input broadcasts,
+// and only if asked to. Its dims then line up with those of the first from
+// `axis` on, or else with the last.
+// clang-format off
+#define OPFORGE_BROADCASTING(left, right, output, ...)                       \
+  TRAITS(pure, legacy).REMOVED_IN(7)                                         \
+      .TRAITS(pure, elementwise __VA_OPT__(, ) __VA_ARGS__).ADDED_IN(7)      \
+      .OPTIONAL_ATTR(axis, Int).REMOVED_IN(7)                                \
+      .ATTR(broadcast, Int, 0).REMOVED_IN(7)                                 \
+      .SHAPE(#left "[*s], "                                                  \
+             #left "[*_(axis), *met(rank(" #right ")), *_] if at_axis, "     \
+             #right "[~[*met]] if at_axis else [~[*s]] if broadcast "        \
+             "else [*s] -> " #output "[*s] where at_axis = broadcast "       \
+             "and given(axis) and size(" #right ") != 1")                    \
+      .REMOVED_IN(7)                                                         \
+      .SHAPE(#left "[~s], " #right "[~s] -> " #output "[*s]").ADDED_IN(7)
+// clang-format on
+
 // How a window moves. Exporters write an empty `auto_pad` for "NOTSET".
 #define OPFORGE_WINDOW_ATTRS()                                    \
   ATTR(auto_pad, String, "NOTSET")                                \

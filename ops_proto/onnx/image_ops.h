@@ -51,20 +51,31 @@ REG_OP(Resize)
     .OP_END_FACTORY_REG(Resize);
 
 REG_OP(Upsample)
-    .SINCE(7)
-    .DOC("Enlarges each dim of `X` by its entry of `scales`, rounded down.")
+    .SINCE(1)
+    .DOC(
+        "Enlarges each dim of `X` by its entry of `scales`, rounded down. "
+        "Before version 7, it enlarges only the height and width of images.")
     .DEPRECATED_IN(10, "Resize")
     .TRAITS(pure)
+    .TRAITS(legacy)
+    .REMOVED_IN(7)
     .INPUT(X, "T")
     .INPUT(scales, TensorType({DT_FLOAT}))
     .OUTPUT(Y, "T")
-    .DATATYPE(T, kClassicTypes)
+    .DATATYPE(T, kIeeeFloatTypes | kIndexTypes | TypeSet{DT_BOOL} |
+                     Since(7, kClassicTypes))
     .ATTR(mode, String, "nearest")
-    .ALLOWED("nearest", "linear")
+    .ALLOWED("nearest", "linear", "bilinear")
     .REQUIRED_ATTR(scales, ListFloat)
+    .ADDED_IN(7)
     .BECAME_INPUT(scales, 9)
+    .REQUIRED_ATTR(height_scale, Float)
+    .REMOVED_IN(7)
+    .REQUIRED_ATTR(width_scale, Float)
+    .REMOVED_IN(7)
     .OP_END_FACTORY_REG(Upsample);
 
+// ONNX has only images before version 20, but ONNX Runtime takes volumes too.
 REG_OP(GridSample)
     .SINCE(16)
     .DOC(
@@ -83,12 +94,10 @@ REG_OP(GridSample)
     .ALLOWED_SINCE(20, "linear", "cubic")
     .ATTR(padding_mode, String, "zeros")
     .ALLOWED("zeros", "border", "reflection")
-    .SHAPE("X[n, c, _, _], grid[n, h, w, 2] -> Y[n, c, h, w]")
-    .REMOVED_IN(20)
     .SHAPE(
         "X[n, c, *source], grid[n, *points(len(source)), len(source)] -> Y[n, "
-        "c, *points]")
-    .ADDED_IN(20)
+        "c, *points] where version >= 20 or rank(X) in (4, 5): "
+        "'before version 20, X must have rank 4 or 5'")
     .OP_END_FACTORY_REG(GridSample);
 
 REG_OP(AffineGrid)

@@ -21,16 +21,22 @@ REG_OP(Identity)
     .OP_END_FACTORY_REG(Identity);
 
 REG_OP(Reshape)
-    .SINCE(5)
+    .SINCE(1)
     .DOC(
         "Gives the elements of `data` the dims in `shape`. One of them may be "
         "-1, which stands for what is left over. A 0 keeps the dim that `data` "
         "has in that place, unless `allowzero` is set.")
     .TRAITS(pure)
+    .TRAITS(legacy)
+    .REMOVED_IN(5)
     .INPUT(data, "T")
     .INPUT(shape, TensorType({DT_INT64}))
     .OUTPUT(reshaped, "T")
-    .DATATYPE(T, AllTensorTypes())
+    .DATATYPE(T, kIeeeFloatTypes | Since(5, AllTensorTypes()))
+    .REQUIRED_ATTR(shape, ListInt)
+    .BECAME_INPUT(shape, 5)
+    .OPTIONAL_ATTR(consumed_inputs, ListInt)
+    .REMOVED_IN(5)
     .ATTR(allowzero, Int, 0)
     .ADDED_IN(14)
     .EXAMPLE(
@@ -88,35 +94,54 @@ REG_OP(Unsqueeze)
     .OP_END_FACTORY_REG(Unsqueeze);
 
 REG_OP(Concat)
-    .SINCE(4)
+    .SINCE(1)
     .DOC("Joins `inputs` end to end along `axis`.")
     .TRAITS(pure)
     .DYNAMIC_INPUT(inputs, "T")
     .AT_LEAST(1)
     .OUTPUT(concat_result, "T")
-    .DATATYPE(T, TensorTypes())
+    .DATATYPE(T, kIeeeFloatTypes | Since(4, TensorTypes()))
     .REQUIRED_ATTR(axis, Int)
+    .REQUIRED_SINCE(4)
+    .DEFAULT_BEFORE(4, Int, 1)
     .SHAPE(
         "inputs[*outer(axis), +n, *inner] -> concat_result[*outer, n, *inner]")
     .EXAMPLE("inputs=[[1, 2], [3]], axis=0 -> concat_result=[1, 2, 3]")
     .OP_END_FACTORY_REG(Concat);
 
 REG_OP(Split)
-    .SINCE(2)
+    .SINCE(1)
     .DOC(
         "Cuts `input` along `axis` into parts of the sizes in `split`, or else "
         "into equal parts. With `num_outputs`, the last part may be shorter.")
     .TRAITS(pure)
+    .TRAITS(legacy)
+    .REMOVED_IN(2)
     .INPUT(input, "T")
     .OPTIONAL_INPUT(split, TensorType({DT_INT64}))
+    .OPTIONAL_INPUT(float_split, "T")
+    .NAMED_BEFORE(2, split)
+    .REMOVED_IN(2)
     .DYNAMIC_OUTPUT(outputs, "T")
     .AT_LEAST(1)
-    .DATATYPE(T, TensorTypes())
+    .DATATYPE(T, kIeeeFloatTypes | Since(2, TensorTypes()))
     .ATTR(axis, Int, 0)
     .OPTIONAL_ATTR(split, ListInt)
+    .ADDED_IN(2)
     .BECAME_INPUT(split, 13)
+    .OPTIONAL_ATTR(lengths, ListInt)
+    .NAMED_BEFORE(2, split)
+    .REMOVED_IN(2)
     .OPTIONAL_ATTR(num_outputs, Int)
     .ADDED_IN(18)
+    .SHAPE(
+        "input[*outer(axis), n, *inner], split=[*fed] default [], "
+        "lengths=[*fixed] default [] -> outputs[*outer, +sizes, *inner] "
+        "where parts = count(outputs), listed = [*fed, *fixed], "
+        "len(listed) in (0, parts): 'split must have a size for each output', "
+        "sizes = listed if len(listed) > 0 else repeat(n//parts, parts), "
+        "sum(sizes) == n: 'the parts must add up to the dim'")
+    .REMOVED_IN(2)
     .SHAPE(
         "input[*outer(axis), n, *inner], split=[*listed] default [] "
         "-> outputs[*outer, +sizes, *inner] "
@@ -135,6 +160,7 @@ REG_OP(Split)
         "last >= 0: 'the dim must be long enough for that many parts', "
         "sizes = [*repeat(chunk, parts - 1), last] if given(num_outputs) "
         "else listed if is_listed else n//parts")
+    .ADDED_IN(2)
     .EXAMPLE(
         "input=[1, 2, 3, 4, 5], num_outputs=2 -> outputs=[[1, 2, 3], [4, 5]]")
     .OP_END_FACTORY_REG(Split);
@@ -198,23 +224,37 @@ REG_OP(Expand)
     .OP_END_FACTORY_REG(Expand);
 
 REG_OP(Tile)
-    .SINCE(6)
-    .DOC("Lays `repeats[i]` copies of `input` side by side along each dim `i`.")
+    .SINCE(1)
+    .DOC(
+        "Lays `repeats[i]` copies of `input` side by side along each dim `i`. "
+        "Before version 6, it lays `tiles` copies along `axis`.")
     .TRAITS(pure)
+    .TRAITS(legacy)
+    .REMOVED_IN(6)
     .INPUT(input, "T")
     .INPUT(repeats, TensorType({DT_INT64}))
+    .NAMED_BEFORE(6, tiles)
+    .TYPES_BEFORE(6, "T")
+    .INPUT(axis, "T")
+    .REMOVED_IN(6)
     .OUTPUT(output, "T")
-    .DATATYPE(T, TensorTypes())
+    .DATATYPE(T, kIeeeFloatTypes | Since(6, TensorTypes()))
+    .SHAPE(
+        "input[*s], tiles=[times], axis=[at] -> output[*put(s, at, "
+        "s[at]*times)] "
+        "where times >= 0: 'tiles must not be negative'")
+    .REMOVED_IN(6)
     .SHAPE(
         "input[*s(r)], repeats=[*times(r)] -> output[*(s*times)] "
         "where times >= 0: 'repeats must not be negative'")
+    .ADDED_IN(6)
     .EXAMPLE(
         "input=[[1, 2]], repeats=[2, 2] -> output=[[1, 2, 1, 2], [1, 2, 1, 2]]")
     .OP_END_FACTORY_REG(Tile);
 
 // "wrap" came in version 19, but exporters write it at 18 and runtimes take it.
 REG_OP(Pad)
-    .SINCE(2)
+    .SINCE(1)
     .DOC(
         "Adds elements at both ends of each of `axes`, or of every dim. `pads` "
         "lists how many go before each, and then how many go after; a negative "
@@ -234,6 +274,7 @@ REG_OP(Pad)
     .ATTR(mode, String, "constant")
     .ALLOWED("constant", "reflect", "edge", "wrap")
     .REQUIRED_ATTR(pads, ListInt)
+    .NAMED_BEFORE(2, paddings)
     .BECAME_INPUT(pads, 11)
     .ATTR(value, Float, 0.0F)
     .BECAME_INPUT(constant_value, 11)

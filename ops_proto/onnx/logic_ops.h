@@ -5,32 +5,31 @@
 
 #include "graph/operator_reg.h"
 #include "ops_proto/domains.h"
+#include "ops_proto/onnx/clauses.h"
 #include "ops_proto/onnx/type_sets.h"
 
 namespace opforge::onnx {
 
 REG_OP(Equal)
-    .SINCE(7)
+    .SINCE(1)
     .DOC("Tells where `A` equals `B`. NaN equals nothing.")
-    .TRAITS(pure, elementwise, commutative)
     .INPUT(A, "T")
     .INPUT(B, "T")
     .OUTPUT(C, TensorType({DT_BOOL}))
     .DATATYPE(T, kIndexTypes | TypeSet{DT_BOOL} | Since(11, NumberTypes()) |
                      Since(19, {DT_STRING}))
-    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .OPFORGE_BROADCASTING(A, B, C, commutative)
     .EXAMPLE("A=[1, 2, 3], B=2 -> C=[False, True, False]")
     .OP_END_FACTORY_REG(Equal);
 
 REG_OP(Less)
-    .SINCE(7)
+    .SINCE(1)
     .DOC("Tells where `A` is below `B`.")
-    .TRAITS(pure, elementwise)
     .INPUT(A, "T")
     .INPUT(B, "T")
     .OUTPUT(C, TensorType({DT_BOOL}))
     .DATATYPE(T, FloatTypes() | Since(9, kIntegerTypes))
-    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .OPFORGE_BROADCASTING(A, B, C)
     .EXAMPLE("A=[1, 2, 3], B=2 -> C=[True, False, False]")
     .OP_END_FACTORY_REG(Less);
 
@@ -47,14 +46,13 @@ REG_OP(LessOrEqual)
     .OP_END_FACTORY_REG(LessOrEqual);
 
 REG_OP(Greater)
-    .SINCE(7)
+    .SINCE(1)
     .DOC("Tells where `A` is above `B`.")
-    .TRAITS(pure, elementwise)
     .INPUT(A, "T")
     .INPUT(B, "T")
     .OUTPUT(C, TensorType({DT_BOOL}))
     .DATATYPE(T, FloatTypes() | Since(9, kIntegerTypes))
-    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .OPFORGE_BROADCASTING(A, B, C)
     .EXAMPLE("A=[1, 2, 3], B=2 -> C=[False, False, True]")
     .OP_END_FACTORY_REG(Greater);
 
@@ -71,35 +69,32 @@ REG_OP(GreaterOrEqual)
     .OP_END_FACTORY_REG(GreaterOrEqual);
 
 REG_OP(And)
-    .SINCE(7)
+    .SINCE(1)
     .DOC("Tells where both `A` and `B` are true.")
-    .TRAITS(pure, elementwise, commutative)
     .INPUT(A, TensorType({DT_BOOL}))
     .INPUT(B, TensorType({DT_BOOL}))
     .OUTPUT(C, TensorType({DT_BOOL}))
-    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .OPFORGE_BROADCASTING(A, B, C, commutative)
     .EXAMPLE("A=[True, False], B=True -> C=[True, False]")
     .OP_END_FACTORY_REG(And);
 
 REG_OP(Or)
-    .SINCE(7)
+    .SINCE(1)
     .DOC("Tells where `A`, `B` or both are true.")
-    .TRAITS(pure, elementwise, commutative)
     .INPUT(A, TensorType({DT_BOOL}))
     .INPUT(B, TensorType({DT_BOOL}))
     .OUTPUT(C, TensorType({DT_BOOL}))
-    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .OPFORGE_BROADCASTING(A, B, C, commutative)
     .EXAMPLE("A=[True, False], B=False -> C=[True, False]")
     .OP_END_FACTORY_REG(Or);
 
 REG_OP(Xor)
-    .SINCE(7)
+    .SINCE(1)
     .DOC("Tells where just one of `A` and `B` is true.")
-    .TRAITS(pure, elementwise, commutative)
     .INPUT(A, TensorType({DT_BOOL}))
     .INPUT(B, TensorType({DT_BOOL}))
     .OUTPUT(C, TensorType({DT_BOOL}))
-    .SHAPE("A[~s], B[~s] -> C[*s]")
+    .OPFORGE_BROADCASTING(A, B, C, commutative)
     .EXAMPLE("A=[True, False], B=True -> C=[False, True]")
     .OP_END_FACTORY_REG(Xor);
 

@@ -9,7 +9,7 @@
 namespace opforge::onnx {
 
 REG_OP(BatchNormalization)
-    .SINCE(6)
+    .SINCE(1)
     .DOC(
         "Standardizes each channel of `X` [batch, channels, ...] with a given "
         "mean and variance, then scales and shifts it. In training it uses the "
@@ -49,6 +49,8 @@ REG_OP(BatchNormalization)
     .REMOVED_IN(9)
     .ATTR(is_test, Int, 0)
     .REMOVED_IN(7)
+    .OPFORGE_CONSUMED_INPUTS()
+    .REQUIRED_BEFORE(6)
     .SHAPE(
         "X[*s], X[_] | [_, c, *rest], scale[*each], B[*each], "
         "input_mean[*each], "
@@ -163,14 +165,30 @@ REG_OP(LpNormalization)
     .SHAPE("input[*a(axis), n, *b] -> output[*a, n, *b]")
     .OP_END_FACTORY_REG(LpNormalization);
 
+// It was experimental before version 9, and ONNX Runtime runs it there too.
 REG_OP(MeanVarianceNormalization)
-    .SINCE(9)
-    .DOC("Shifts and scales `X` to mean 0 and variance 1 over `axes`.")
+    .SINCE(1)
+    .DOC(
+        "Shifts and scales `X` to mean 0 and variance 1 over `axes`. Before "
+        "version 9, it does so over each channel of each image, or over all of "
+        "them.")
     .TRAITS(pure)
-    .OPFORGE_ELEMENTWISE(X, Y, FloatTypes())
+    .TRAITS(legacy)
+    .REMOVED_IN(9)
+    .INPUT(X, "T")
+    .NAMED_BEFORE(9, input)
+    .OUTPUT(Y, "T")
+    .NAMED_BEFORE(9, output)
+    .DATATYPE(T, FloatTypes())
+    .ATTR(across_channels, Int, 0)
+    .REMOVED_IN(9)
+    .ATTR(normalize_variance, Int, 1)
+    .REMOVED_IN(9)
     .ATTR(axes, ListInt, {0, 2, 3})
+    .ADDED_IN(9)
     .ATTR(epsilon, Float, 1e-9F)
     .ADDED_IN(29)
+    .SHAPE("X[*s] -> Y[*s]")
     .OP_END_FACTORY_REG(MeanVarianceNormalization);
 
 REG_OP(LRN)

@@ -3,6 +3,7 @@
 
 #include "graph/operator_reg.h"
 #include "ops_proto/domains.h"
+#include "ops_proto/onnx/clauses.h"
 #include "ops_proto/onnx/type_sets.h"
 
 namespace opforge::onnx {
@@ -63,7 +64,7 @@ REG_OP(RNN)
     .OP_END_FACTORY_REG(RNN);
 
 REG_OP(GRU)
-    .SINCE(3)
+    .SINCE(1)
     .DOC(
         "A layer of gated recurrent units, shaped like RNN. Its weights stack "
         "the update, reset and hidden gates.")
@@ -71,6 +72,7 @@ REG_OP(GRU)
     .OPFORGE_RECURRENT_CLAUSES()
     .OPTIONAL_ATTR(activations, ListString)
     .ATTR(linear_before_reset, Int, 0)
+    .ADDED_IN(3)
     .SHAPE(OPFORGE_RECURRENT_EQUATION(3, "2*directions", "", ""))
     .EXAMPLE(
         "X=[[[1.0]]], W=[[[0], [0], [1]]], R=[[[0], [0], [0]]], hidden_size=1 "

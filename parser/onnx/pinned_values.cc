@@ -8,7 +8,7 @@
 namespace opforge::onnx_format {
 namespace {
 
-// Views of foreign fields.
+// Views of foreign fields and attributes.
 using NameSet = HashSet<absl::string_view>;
 
 // ONNX's numbers for the fields that our schema leaves out.
@@ -71,6 +71,17 @@ void AddTrainedNames(absl::string_view training, NameSet& names) {
   }
 }
 
+// A Gradient node names the values that it differentiates.
+void AddDifferentiatedNames(const Node& gradient, NameSet& names) {
+  names.insert(gradient.attr_or_empty("y").AsString());
+  for (const char* list : {"xs", "zs"}) {
+    for (const std::string& name :
+         gradient.attr_or_empty(list).AsListString()) {
+      names.insert(name);
+    }
+  }
+}
+
 // A subgraph may name the values of the graphs around it, so it adds to `names`
 // before they are looked up.
 void PinNamedValuesIn(Graph& graph, NameSet& names) {
@@ -88,6 +99,10 @@ void PinNamedValuesIn(Graph& graph, NameSet& names) {
                  {Foreign::kNodeFieldNumber, kDeviceConfigurationOfNode,
                   kShardingOfConfiguration, kTensorOfSharding},
                  names);
+    }
+    if (const Op& op = node->op(); absl::string_view(op.name) == "Gradient" &&
+                                   op.domain == "ai.onnx.preview.training") {
+      AddDifferentiatedNames(*node, names);
     }
     for (const Node::Subgraph& subgraph : node->subgraphs()) {
       PinNamedValuesIn(*subgraph.graph, names);

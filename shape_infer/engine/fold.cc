@@ -200,9 +200,9 @@ absl::Status InferElements(const FoldRequest& request,
   InferContext& context = request.context;
   const bool exact = context.reasoner()->is_exact();
   OPFORGE_ASSIGN_OR_RETURN(const bool folded, FoldElements(request, outputs));
-  const Rule& value_rule = context.node().op().value_rule;
-  if (folded || !value_rule) return absl::OkStatus();
-  absl::Status status = ApplyRule(value_rule, context);
+  const Op& op = context.node().op();
+  if (folded || !op.value_rule || op.traits.legacy) return absl::OkStatus();
+  absl::Status status = ApplyRule(op.value_rule, context);
   for (Knowledge* output : outputs) {
     if (exact && output != nullptr) {
       KeepExactElements(*output, context.reasoner()->dim_table());

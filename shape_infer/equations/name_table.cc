@@ -56,10 +56,16 @@ int NameTable::Add(Name name) {
 }
 
 int NameTable::AttrSlot(const AttrSpec& attr, bool is_group) {
-  const Op::Attr* now = op_.FindAttr(attr.name);
+  absl::string_view name = attr.name;
+  for (const Before<std::string>& earlier : attr.earlier_names) {
+    if (op_.FindAttr(name) == nullptr && op_.version < earlier.version) {
+      name = earlier.value;
+    }
+  }
+  const Op::Attr* now = op_.FindAttr(name);
   const bool has_default = now != nullptr && now->default_value.has_value();
   return Add(
-      {.text = attr.name,
+      {.text = name,
        .kind = Name::Kind::kAttr,
        .is_group = is_group,
        .default_value = has_default ? now->default_value : attr.default_value});

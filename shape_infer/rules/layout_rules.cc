@@ -68,11 +68,10 @@ absl::StatusOr<bool> ShareLength(absl::Span<ListArgument* const> lists) {
   return true;
 }
 
-absl::Status InferSlice(InferContext& context) {
+absl::Status InferSliceBy(InferContext& context, ListArgument steps) {
   OPFORGE_ASSIGN_OR_RETURN(ListArgument starts, ReadList(context, "starts"));
   OPFORGE_ASSIGN_OR_RETURN(ListArgument ends, ReadList(context, "ends"));
   OPFORGE_ASSIGN_OR_RETURN(ListArgument listed, ReadList(context, "axes"));
-  OPFORGE_ASSIGN_OR_RETURN(ListArgument steps, ReadList(context, "steps"));
   OPFORGE_ASSIGN_OR_RETURN(const bool has_length,
                            ShareLength({&starts, &ends, &listed, &steps}));
   for (const Dim step : steps.items) {
@@ -94,6 +93,15 @@ absl::Status InferSlice(InferContext& context) {
   }
   context.SetShape("output", std::move(output));
   return absl::OkStatus();
+}
+
+absl::Status InferSlice(InferContext& context) {
+  OPFORGE_ASSIGN_OR_RETURN(ListArgument steps, ReadList(context, "steps"));
+  return InferSliceBy(context, std::move(steps));
+}
+
+absl::Status InferDynamicSlice(InferContext& context) {
+  return InferSliceBy(context, {});
 }
 
 // How many of the first `size` entries of Compress's condition are true.
@@ -132,6 +140,7 @@ absl::Status InferCompress(InferContext& context) {
 
 REG_SHAPE_RULE(Squeeze, RefineSqueeze);
 REG_SHAPE_RULE(Slice, InferSlice);
+REG_SHAPE_RULE(DynamicSlice, InferDynamicSlice);
 REG_SHAPE_RULE(Compress, InferCompress);
 
 }  // namespace opforge::onnx

@@ -89,25 +89,12 @@ Dims EntryForEachAxis(InferContext& context, PortName name,
   return entries;
 }
 
-absl::Status ApplyScales(InferContext& context, const AxisList& axes,
-                         Shape& shape) {
-  constexpr char kRule[] = "there must be a scale for each axis";
-  if (context.constant("scales") == nullptr) {
-    // Those that are known are whole numbers.
-    const Dims scales = EntryForEachAxis(context, "scales", axes, kRule);
-    for (size_t i = 0; i < axes.size(); ++i) {
-      context.Require(LessEqual(1, scales[i]), "a scale must be positive");
-      Dim& size = shape[axes[i]];
-      const bool is_exact =
-          scales[i] == 1 || MultipliesExactly(context, size, scales[i]);
-      size = is_exact ? size * scales[i] : Dim::Unknown();
-    }
-    return absl::OkStatus();
-  }
-  const absl::Span<const float> scales =
-      context.constant("scales")->elements<float>();
+constexpr char kOneScaleEach[] = "there must be a scale for each axis";
+
+absl::Status ApplyConstantScales(InferContext& context, const AxisList& axes,
+                                 absl::Span<const float> scales, Shape& shape) {
   if (scales.size() != axes.size())
-    return Invalid(kRule, ", but ", scales.size(), " != ", axes.size());
+    return Invalid(kOneScaleEach, ", but ", scales.size(), " != ", axes.size());
   const bool only_enlarges = context.node().op().name == "Upsample";
   for (size_t i = 0; i < axes.size(); ++i) {
     if (!std::isfinite(scales[i]) ||
@@ -119,6 +106,25 @@ absl::Status ApplyScales(InferContext& context, const AxisList& axes,
     shape[axes[i]] = ScaledSize(context, shape[axes[i]], scales[i]);
   }
   return absl::OkStatus();
+}
+
+absl::Status ApplyScales(InferContext& context, const AxisList& axes,
+                         Shape& shape) {
+  if (context.constant("scales") == nullptr) {
+    // Those that are known are whole numbers.
+    const Dims scales =
+        EntryForEachAxis(context, "scales", axes, kOneScaleEach);
+    for (size_t i = 0; i < axes.size(); ++i) {
+      context.Require(LessEqual(1, scales[i]), "a scale must be positive");
+      Dim& size = shape[axes[i]];
+      const bool is_exact =
+          scales[i] == 1 || MultipliesExactly(context, size, scales[i]);
+      size = is_exact ? size * scales[i] : Dim::Unknown();
+    }
+    return absl::OkStatus();
+  }
+  return ApplyConstantScales(
+      context, axes, context.constant("scales")->elements<float>(), shape);
 }
 
 // ONNX scales the region of interest, and ONNX Runtime the whole input.
@@ -171,8 +177,20 @@ void ApplySizes(InferContext& context, const AxisList& axes, Shape& shape) {
   for (size_t i = 0; i < axes.size(); ++i) shape[axes[i]] = sizes[i];
 }
 
+absl::Status UpsampleImages(InferContext& context) {
+  OPFORGE_ASSIGN_OR_RETURN(Shape shape, context.ShapeOfRank("X", 4));
+  OPFORGE_RETURN_IF_ERROR(
+      ApplyConstantScales(context, {2, 3},
+                          {context.attr("height_scale").AsFloat(),
+                           context.attr("width_scale").AsFloat()},
+                          shape));
+  context.SetShape("Y", std::move(shape));
+  return absl::OkStatus();
+}
+
 // Upsample, and Resize at version 10.
 absl::Status InferUpsample(InferContext& context) {
+  if (context.version() < 7) return UpsampleImages(context);
   Shape shape = ShapeBeforeResizing(context, "scales");
   if (!shape.has_rank()) return absl::OkStatus();
   OPFORGE_ASSIGN_OR_RETURN(const AxisList axes,

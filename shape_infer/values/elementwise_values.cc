@@ -52,14 +52,6 @@ int64_t BroadcastSource(int64_t position, const Shape& shape,
   return source;
 }
 
-// Before opset 7, an operand may be lined up at an axis, and not at the end.
-bool FitsInto(const Shape& shape, const Shape& result) {
-  return shape.rank() <= result.rank() &&
-         std::equal(shape.dims().rbegin(), shape.dims().rend(),
-                    result.dims().rbegin(),
-                    [](Dim a, Dim b) { return a == 1 || a == b; });
-}
-
 // Whether the element depends on a tensor's data, which may be large enough to
 // wrap. A symbol for data differs from a size in that it has no lower bound.
 bool MayWrap(Dim element) {
@@ -90,14 +82,12 @@ Dim AsStored(const Operands& x, Dim result) {
 bool MapElements(InferContext& context, ElementFunction function, int arity) {
   const ValueType& result = context.output(0);
   const std::optional<int64_t> count = TrackedCount(result);
-  if (!count || !IsExactType(result.dtype) ||
-      context.node().attr_or_empty("axis").has_value())
-    return false;
+  if (!count || !IsExactType(result.dtype)) return false;
   absl::InlinedVector<Dims, 3> inputs(std::min(arity, context.num_inputs()));
   for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {
     if (!context.has_input(i)) continue;
     std::optional<Dims> elements = context.reasoner()->Elements(i, true);
-    if (!elements || !FitsInto(context.shape(i), result.shape)) return false;
+    if (!elements) return false;
     inputs[i] = *std::move(elements);
   }
   Operands operands = {context, Dims(inputs.size())};

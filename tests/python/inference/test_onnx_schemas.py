@@ -1,17 +1,21 @@
-"""Every ONNX declaration against the installed onnx package's schema, at every version."""
+"""Every ONNX declaration against the installed onnx package's schema, at every version.
+
+Where ONNX has no schema and ONNX Runtime has one, that is compared instead.
+"""
 
 import collections
 import re
+from types import SimpleNamespace
 
+import numpy as np
 import onnx
 import opforge
 import pytest
 from onnx import defs, helper
+from onnxruntime.capi._pybind_state import get_all_operator_schema
 from opforge import _core
 
-DOMAINS = {"": "ai.onnx", "ai.onnx.ml": "ai.onnx.ml"}
-# Older versions may be missing, but must match where they are declared.
-OLDEST_REQUIRED = {"": 7, "ai.onnx.ml": 1}
+FLOAT_MAX = float(np.finfo(np.float32).max)
 ARITIES = {"Single": "single", "Optional": "optional", "Variadic": "dynamic"}
 KINDS = {
     "INT": "Int",
@@ -24,8 +28,73 @@ KINDS = {
     "FLOATS": "ListFloat",
     "STRINGS": "ListString",
 }
-SCHEMAS = [s for s in defs.get_all_schemas_with_history() if s.domain in DOMAINS]
-OPS = sorted({(s.domain, s.name) for s in SCHEMAS})
+FROM_ONNXRUNTIME = """Affine Crop DynamicSlice GivenTensorFill GRUUnit ImageScaler
+LayerNormalization MeanVarianceNormalization ParametricSoftplus Scale ScaledTanh
+ThresholdedRelu""".split()
+# Where a schema is at odds with its own text, or leaves open what a node cannot do
+# without. By op and the version of its schema: an attribute's default, ...
+DEFAULTS = {
+    ("Clip", 1, "min"): -FLOAT_MAX,
+    ("Clip", 1, "max"): FLOAT_MAX,
+    ("Concat", 1, "axis"): 1,
+    ("GRU", 1, "direction"): "forward",
+    ("Split", 1, "axis"): 0,
+}
+# ... an attribute that must be given, ...
+REQUIRED = {
+    ("Crop", 1, "border"),
+    ("LpPool", 1, "kernel_shape"),
+    ("Reshape", 1, "shape"),
+}
+# ... a port that need not be, and a port's name.
+OPTIONAL = {("GRU", 1, "Y_h")}
+NAMES = {("Split", "outputs..."): "outputs", ("GivenTensorFill", "shape"): "input"}
+
+
+def as_onnx_schema(schema):
+    """A schema of ONNX Runtime, with the fields of ONNX's."""
+
+    def port(formal):
+        return SimpleNamespace(
+            name=formal.name,
+            type_str=formal.typeStr,
+            option=formal.option,
+            is_homogeneous=True,
+        )
+
+    def attribute(theirs):
+        default = onnx.AttributeProto.FromString(theirs._default_value)
+        return SimpleNamespace(
+            type=theirs.type, required=theirs.required, default_value=default
+        )
+
+    return SimpleNamespace(
+        domain=schema.domain,
+        name=schema.name,
+        since_version=schema.since_version,
+        deprecated=schema.deprecated,
+        inputs=[port(formal) for formal in schema.inputs],
+        outputs=[port(formal) for formal in schema.outputs],
+        type_constraints=schema.type_constraints,
+        attributes={name: attribute(a) for name, a in schema.attributes.items()},
+    )
+
+
+def schemas_by_op():
+    found = collections.defaultdict(dict)
+    for schema in get_all_operator_schema():
+        if (
+            not schema.domain
+            and schema.name in FROM_ONNXRUNTIME
+            and schema.since_version <= 10
+        ):
+            found["", schema.name][schema.since_version] = as_onnx_schema(schema)
+    for schema in defs.get_all_schemas_with_history():
+        found[schema.domain, schema.name][schema.since_version] = schema
+    return found
+
+
+SCHEMAS = schemas_by_op()
 
 
 def element_name(number):
@@ -63,8 +132,13 @@ def tied_ports(variables):
 
 
 def check_ports(ours, schema):
-    assert [p.name for p in ours.inputs] == [p.name for p in schema.inputs]
-    assert [p.name for p in ours.outputs] == [p.name for p in schema.outputs]
+    for ports, formals in (
+        (ours.inputs, schema.inputs),
+        (ours.outputs, schema.outputs),
+    ):
+        assert [p.name for p in ports] == [
+            NAMES.get((schema.name, p.name), p.name) for p in formals
+        ]
     constraints = {
         c.type_param_str: c.allowed_type_strs for c in schema.type_constraints
     }
@@ -76,7 +150,10 @@ def check_ports(ours, schema):
             our_spelling(t) for t in constraints.get(formal.type_str, [formal.type_str])
         }
         assert split_types(port.types) == types, port.name
-        assert port.arity == ARITIES[formal.option.name], port.name
+        is_optional = (schema.name, schema.since_version, port.name) in OPTIONAL
+        assert (
+            port.arity == ARITIES["Optional" if is_optional else formal.option.name]
+        ), port.name
         # Before version 11 a Loop had to carry a value, which no runtime insists on.
         if port.arity == "dynamic" and (schema.name, schema.since_version) != (
             "Loop",
@@ -104,8 +181,9 @@ def check_attributes(ours, schema):
     assert {attr.name for attr in ours.attrs} == set(schema.attributes) - graphs
     for attr in ours.attrs:
         theirs = schema.attributes[attr.name]
-        default = default_of(theirs)
-        assert attr.required == theirs.required, attr.name
+        key = (schema.name, schema.since_version, attr.name)
+        default = DEFAULTS.get(key, default_of(theirs))
+        assert attr.required == (theirs.required or key in REQUIRED), attr.name
         if attr.kind == "Type":
             assert theirs.type.name == "INT", attr.name
             assert attr.default == (element_name(default) if default else None), (
@@ -126,24 +204,20 @@ def newest_comparable_version(domain, name):
 
 def declared(domain, name, version):
     try:
-        return _core.OpFunction(DOMAINS[domain], name, version).info
+        return _core.OpFunction(domain or "ai.onnx", name, version).info
     except opforge.InvalidError:
         return None
 
 
-@pytest.mark.parametrize(("domain", "name"), OPS)
+@pytest.mark.parametrize(("domain", "name"), sorted(SCHEMAS))
 def test_declaration_matches_schema(domain, name):
-    first = min(
-        s.since_version for s in SCHEMAS if (s.domain, s.name) == (domain, name)
-    )
+    schema = None
     for version in range(1, newest_comparable_version(domain, name) + 1):
         print("version", version)
+        schema = SCHEMAS[domain, name].get(version, schema)
         ours = declared(domain, name, version)
-        if version < first:
-            assert ours is None or name == "LayerNormalization"
-        elif ours is not None or version >= OLDEST_REQUIRED[domain]:
-            schema = defs.get_schema(name, version, domain)
-            assert ours is not None
+        assert (ours is None) == (schema is None)
+        if schema is not None:
             assert ours.doc
             assert (ours.replaced_by is not None) == schema.deprecated
             check_ports(ours, schema)

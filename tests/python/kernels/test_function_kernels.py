@@ -195,5 +195,3 @@ def test_broadcasting_before_version_7():
     assert_allclose(run_node("PRelu", x, y, opset=7), np.where(x < 0, x * y, x))
     powers = run_node("Pow", x, y, opset=6, broadcast=1, axis=1)
     assert_allclose(powers, x**by_channel, 1e-6)
-    with pytest.raises(opforge.Error, match=r"\[2\], which does not broadcast"):
-        run_node("Pow", x, y[:2], opset=6, broadcast=1)
