@@ -16,6 +16,21 @@
 #define OPFORGE_PRODUCT_DIMS(left, right) \
   "[*batch, m if rank(" #left ") > 1, n if rank(" #right ") > 1]"
 
+// Patterns of two matrices, each of which may be transposed.
+#define OPFORGE_GEMM_PATTERNS           \
+  "A[m, k] if not transA else [k, m], " \
+  "B[k, n] if not transB else [n, k]: 'the inner dims must agree'"
+
+// Patterns for a scale or zero point of the operands `left` and `right`. It is
+// shared along the dim that is summed.
+#define OPFORGE_FOR_EACH_ROW(port)                                  \
+  #port "[~[m]] if rank(" #port ") <= 1 else [~put(left, -1, 1)]: " \
+  "'a scale or zero point must serve the whole tensor or each row'"
+#define OPFORGE_FOR_EACH_COLUMN(port)                               \
+  #port "[~[right[-1]]] if rank(" #port ") <= 1 or len(right) < 2 " \
+  "else [~put(right, -2, 1)]: "                                     \
+  "'a scale or zero point must serve the whole tensor or each column'"
+
 // Patterns for the attributes that move a window over `r` spatial dims. The
 // pads count only if the test `is_padded` holds.
 #define OPFORGE_WINDOW_PATTERNS(is_padded) \

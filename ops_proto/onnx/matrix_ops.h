@@ -41,10 +41,7 @@ REG_OP(Gemm)
     .ATTR(transB, Int, 0)
     .ATTR(broadcast, Int, 0)
     .REMOVED_IN(7)
-    .SHAPE(
-        "A[m, k] if not transA else [k, m], "
-        "B[k, n] if not transB else [n, k]: 'the inner dims must agree', "
-        "C[~[m, n]] -> Y[m, n]")
+    .SHAPE(OPFORGE_GEMM_PATTERNS ", C[~[m, n]] -> Y[m, n]")
     .REMOVED_IN(29)
     .SHAPE(
         "A[*rows, k] if not transA or rank(A) == 1 else [*batch, k, m], "

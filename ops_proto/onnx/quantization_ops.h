@@ -108,18 +108,6 @@ REG_OP(DynamicQuantizeLinear)
     .SHAPE("x[*s] -> y[*s], y_scale[], y_zero_point[]")
     .OP_END_FACTORY_REG(DynamicQuantizeLinear);
 
-// clang-format off
-// Patterns for a scale or zero point of the operands `left` and `right`. It is
-// shared along the dim that is summed.
-#define OPFORGE_FOR_EACH_ROW(port)                                  \
-  #port "[~[m]] if rank(" #port ") <= 1 else [~put(left, -1, 1)]: " \
-  "'a scale or zero point must serve the whole tensor or each row'"
-#define OPFORGE_FOR_EACH_COLUMN(port)                               \
-  #port "[~[right[-1]]] if rank(" #port ") <= 1 or len(right) < 2 " \
-  "else [~put(right, -2, 1)]: "                                     \
-  "'a scale or zero point must serve the whole tensor or each column'"
-// clang-format on
-
 REG_OP(MatMulInteger)
     .SINCE(10)
     .DOC("MatMul of 8-bit integers less their zero points, summed in 32 bits.")
@@ -169,9 +157,6 @@ REG_OP(QLinearMatMul)
         "rows = product[-2] if len(product) > 1")
     // clang-format on
     .OP_END_FACTORY_REG(QLinearMatMul);
-
-#undef OPFORGE_FOR_EACH_ROW
-#undef OPFORGE_FOR_EACH_COLUMN
 
 REG_OP(ConvInteger)
     .SINCE(10)

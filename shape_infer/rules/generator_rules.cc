@@ -78,18 +78,20 @@ Dim IntegerRangeLength(int64_t start, int64_t limit, int64_t delta) {
 absl::StatusOr<Dim> RangeLength(InferContext& context) {
   const Dim start = context.scalar("start");
   const Dim limit = context.scalar("limit");
-  const Dim delta = context.scalar("delta");
+  const bool has_delta = context.has_input("delta");
+  const Dim delta = has_delta ? context.scalar("delta") : 1;
   context.Require(NotEqual(delta, 0), "delta must not be 0");
   OPFORGE_RETURN_IF_ERROR(context.status());
   const Tensor* from = context.constant("start");
   const Tensor* to = context.constant("limit");
   const Tensor* by = context.constant("delta");
-  if (from != nullptr && to != nullptr && by != nullptr) {
-    if (IsFloating(by->dtype())) {
+  if (from != nullptr && to != nullptr && (by != nullptr || !has_delta)) {
+    if (IsFloating(from->dtype())) {
       return FloatRangeLength(from->DoubleAt(0), to->DoubleAt(0),
-                              by->DoubleAt(0));
+                              has_delta ? by->DoubleAt(0) : 1);
     }
-    return IntegerRangeLength(from->IntAt(0), to->IntAt(0), by->IntAt(0));
+    return IntegerRangeLength(from->IntAt(0), to->IntAt(0),
+                              has_delta ? by->IntAt(0) : 1);
   }
   const Dim length = Max(CeilDiv(limit - start, delta), 0);
   return length.is_unknown() ? context.NewSize() : length;
@@ -97,7 +99,7 @@ absl::StatusOr<Dim> RangeLength(InferContext& context) {
 
 absl::Status InferRange(InferContext& context) {
   OPFORGE_ASSIGN_OR_RETURN(const Dim length, RangeLength(context));
-  context.SetShape("output", {length});
+  context.SetShape(0, {length});
   return absl::OkStatus();
 }
 
@@ -129,3 +131,7 @@ REG_SHAPE_RULE(OneHot, RefineOneHot);
 REG_SHAPE_RULE(Range, InferRange);
 
 }  // namespace opforge::onnx
+
+namespace opforge::microsoft {
+REG_SHAPE_RULE(Range, onnx::InferRange);
+}  // namespace opforge::microsoft

@@ -10,7 +10,7 @@ namespace {
 
 // A copy of the whole type keeps a sequence's length and items.
 absl::Status InferIdentity(InferContext& context) {
-  context.output("output") = context.input("input");
+  context.output(0) = context.input(0);
   return absl::OkStatus();
 }
 
@@ -53,6 +53,8 @@ absl::Status CheckScatterReduction(InferContext& context) {
 
 namespace onnx {
 REG_SHAPE_RULE(Identity, InferIdentity);
+REG_SHAPE_RULE(MemcpyFromHost, InferIdentity);
+REG_SHAPE_RULE(MemcpyToHost, InferIdentity);
 REG_SHAPE_RULE(Mod, CheckMod);
 REG_SHAPE_RULE(BitCast, CheckBitCast);
 REG_SHAPE_RULE(ScatterElements, CheckScatterReduction);
