@@ -14,7 +14,9 @@
 namespace opforge {
 namespace {
 
+// A chain takes no more steps once it has this many, or this many vectors.
 constexpr size_t kMaxChainLinks = 96;
+constexpr int kMaxChainVectors = 1024;
 // A kernel fills its vectors from several rows, and a chain cannot. So on
 // narrower rows, a chain gains only where it looks up or scatters.
 constexpr int kLeastPlainWidth = 16;
@@ -25,13 +27,9 @@ bool IsRepeatable(const ChainLink& link) {
          link.kind == ChainLink::Kind::kLookup;
 }
 
-int WidestRow(absl::Span<const ChainLink> links, const RowLayout& layout) {
-  int widest = 0;
-  for (const ChainLink& link : links) {
-    widest = std::max({widest, layout.Width(link.step->inputs[0]),
-                       layout.Width(link.step->outputs[0])});
-  }
-  return widest;
+int WidthOf(const ChainLink& link, const RowLayout& layout) {
+  return std::max(layout.Width(link.step->inputs[0]),
+                  layout.Width(link.step->outputs[0]));
 }
 
 int CountWork(absl::Span<const ChainLink> links) {
@@ -54,29 +52,39 @@ class ChainFinder {
   }
 
   // The longest chain that ends at `root`, if that is quicker than its steps.
-  std::optional<UnplacedStep> ChainEndingAt(const UnplacedStep& root) const {
+  std::optional<UnplacedStep> ChainEndingAt(const UnplacedStep& root) {
     if (root.outputs.size() != 1 || root.outputs[0] == nullptr ||
-        TypeOf(root.outputs[0]) != DT_FLOAT) {
+        TypeOf(root.outputs[0]) != DT_FLOAT || in_vain_.contains(&root)) {
       return std::nullopt;
     }
     const Shape& shape = ShapeOf(root.outputs[0]);
+    std::vector<const UnplacedStep*> tried;
     std::vector<ChainLink> best;
     int best_leading = 0;
     for (int leading = 1; leading <= shape.rank(); ++leading) {
       const RowLayout layout(shape, leading);
       std::vector<ChainLink> links = LinksEndingAt(root, layout);
-      const bool is_wide = WidestRow(links, layout) >= kLeastPlainWidth;
-      const bool has_table = absl::c_any_of(
-          links, [](const ChainLink& link) { return link.has_table(); });
-      if (CountWork(links) > std::max(CountWork(best), 1) &&
-          (is_wide || (has_table && leading == 1))) {
+      bool gains = false;
+      for (const ChainLink& link : links) {
+        tried.push_back(link.step);
+        gains |= WidthOf(link, layout) >= kLeastPlainWidth ||
+                 (link.has_table() && leading == 1);
+      }
+      if (gains && CountWork(links) > std::max(CountWork(best), 1)) {
         best = std::move(links);
         best_leading = leading;
       }
     }
-    if (best.empty()) return std::nullopt;
-    return WriteChain(best, RowLayout(shape, best_leading),
-                      [&](TensorKey key) { return !producers_.contains(key); });
+    std::optional<UnplacedStep> chain;
+    if (!best.empty()) {
+      chain =
+          WriteChain(best, RowLayout(shape, best_leading),
+                     [&](TensorKey key) { return !producers_.contains(key); });
+    }
+    if (!chain) {
+      for (const UnplacedStep* step : tried) in_vain_.insert(step);
+    }
+    return chain;
   }
 
  private:
@@ -93,12 +101,15 @@ class ChainFinder {
              found->second == inner_reads[output];
     };
     std::set<const UnplacedStep*> waiting = {&root};
-    while (!waiting.empty() && links.size() < kMaxChainLinks) {
+    int vectors = 0;
+    while (!waiting.empty() && links.size() < kMaxChainLinks &&
+           vectors < kMaxChainVectors) {
       const UnplacedStep& step = *waiting.extract(--waiting.end()).value();
       std::optional<ChainLink> link = ChainLink::Of(step, layout);
       const bool is_needless =
           &step == &root || absl::c_all_of(step.outputs, is_inner);
       if (!link || !(is_needless || IsRepeatable(*link))) continue;
+      vectors += WidthOf(*link, layout) / most_lanes_;
       links.push_back(*std::move(link));
       for (const TensorKey input : step.inputs) {
         const auto producer = producers_.find(input);
@@ -112,6 +123,10 @@ class ChainFinder {
 
   HashMap<TensorKey, const UnplacedStep*> producers_;
   HashMap<TensorKey, int> reads_;
+  // Steps that were part of a chain that was not made. Not trying each of them
+  // as the end of a shorter one keeps the search linear.
+  HashSet<const UnplacedStep*> in_vain_;
+  int most_lanes_ = MostChainLanes();
 };
 
 }  // namespace
@@ -119,7 +134,7 @@ class ChainFinder {
 bool FuseChains(std::vector<UnplacedStep>& steps,
                 absl::Span<const Value* const> results) {
   if (MostChainLanes() == 0) return false;
-  const ChainFinder finder(steps, results);
+  ChainFinder finder(steps, results);
   // From the last step back, keeps those that something still needs.
   HashSet<TensorKey> needed;
   for (const Value* result : results) needed.insert(result);

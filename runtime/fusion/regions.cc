@@ -67,8 +67,9 @@ class RegionFinder {
         groups_[home].steps.push_back(static_cast<int>(i));
       }
     }
-    for (const Group& group : groups_) {
-      if (IsRegion(group)) ++num_regions_;
+    for (Group& group : groups_) {
+      group.is_region = GainsFromFusion(group);
+      if (group.is_region) ++num_regions_;
     }
   }
 
@@ -80,7 +81,7 @@ class RegionFinder {
     int number = 0;
     for (const int index : GroupsInOrder()) {
       const Group& group = groups_[index];
-      if (IsRegion(group)) {
+      if (group.is_region) {
         fused.push_back(
             PlanRegion(NodesOf(group), ResultsOf(index), constants));
         fused.back().step.region = ++number;
@@ -113,6 +114,7 @@ class RegionFinder {
     // The group that it was merged into, or else itself.
     int parent;
     std::vector<int> steps;
+    bool is_region = false;
   };
 
   void Link(int index) {
@@ -204,7 +206,7 @@ class RegionFinder {
   }
 
   // Fusing gains nothing unless two steps of the group do some work.
-  bool IsRegion(const Group& group) const {
+  bool GainsFromFusion(const Group& group) const {
     return absl::c_count_if(group.steps, [&](int step) {
              return facts_[step].use.ok() &&
                     facts_[step].use->cost != Cost::kView;
@@ -215,7 +217,7 @@ class RegionFinder {
     const StepFacts& facts = facts_[index];
     std::string& reason = steps_[index].step.nodes.back().unfused_because;
     if (absl::c_all_of(facts.homes,
-                       [&](int home) { return IsRegion(groups_[home]); })) {
+                       [&](int home) { return groups_[home].is_region; })) {
       return;
     }
     if (!facts.use.ok()) {
