@@ -1,7 +1,9 @@
 #ifndef OPFORGE_PARSER_ONNX_HOOK_H_
 #define OPFORGE_PARSER_ONNX_HOOK_H_
 
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
@@ -26,6 +28,13 @@ void AddOnnxImportHook(std::string domain, std::string op,
 
 // Gives an empty function if the op has no hook at its version.
 OnnxImportHook FindOnnxImportHook(const Op& op);
+
+// These two are for a host that reads ONNX's nodes from somewhere other than a
+// file. The first gives the element type that ONNX has this number for.
+std::optional<DataType> DataTypeFromOnnx(int64_t number);
+// Converts an attribute from the kind that ONNX stores to the one that its spec
+// declares, such as from an Int to a Type. One that does not convert stays.
+AttrValue AttrFromOnnx(const AttrValue& stored, AttrKind declared);
 
 }  // namespace opforge
 

@@ -183,10 +183,7 @@ struct Session::Plan {
 
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const Tensor> inputs,
                                           const RunOptions& options) {
-    if (inputs.size() != defaults.size()) {
-      return Invalid("the graph has ", defaults.size(), " inputs, but ",
-                     inputs.size(), " were given");
-    }
+    OPFORGE_RETURN_IF_ERROR(CheckCount(inputs));
     std::unique_ptr<Runner> runner = TakeRunner();
     // Kernels prepare for a number of threads.
     if (!runner->threads.Use(options.thread_pool ? *options.thread_pool
@@ -259,13 +256,24 @@ struct Session::Plan {
     return true;
   }
 
-  absl::Status Feed(absl::Span<const Tensor> inputs, Frame& frame) const {
-    const absl::Span<Tensor> slots = frame.inputs();
+  absl::Status CheckCount(absl::Span<const Tensor> inputs) const {
+    if (inputs.size() == defaults.size()) return absl::OkStatus();
+    return Invalid("the graph has ", defaults.size(), " inputs, but ",
+                   inputs.size(), " were given");
+  }
+
+  absl::Status FillAndCheck(absl::Span<const Tensor> inputs,
+                            absl::Span<Tensor> slots) const {
     for (size_t i = 0; i < inputs.size(); ++i) {
       slots[i] = inputs[i].has_value() ? inputs[i] : defaults[i];
     }
     absl::Status status = checker.Check(slots);
     if (status.ok() && checks_contents) status = CheckContents(*graph, slots);
+    return status;
+  }
+
+  absl::Status Feed(absl::Span<const Tensor> inputs, Frame& frame) const {
+    absl::Status status = FillAndCheck(inputs, frame.inputs());
     if (!status.ok()) frame.Clear();
     return status;
   }
@@ -333,6 +341,14 @@ absl::StatusOr<std::map<std::string, Tensor>> Session::RunNamed(
     outputs.try_emplace(graph().outputs()[i]->name(), std::move(results[i]));
   }
   return outputs;
+}
+
+absl::Status Session::CheckInputs(absl::Span<const Tensor> inputs) const {
+  return CatchOutOfMemory([&] {
+    OPFORGE_RETURN_IF_ERROR(plan_->CheckCount(inputs));
+    std::vector<Tensor> slots(inputs.size());
+    return plan_->FillAndCheck(inputs, absl::MakeSpan(slots));
+  });
 }
 
 void Session::ReleaseCache() const {

@@ -91,6 +91,10 @@ class Session {
       const std::map<std::string, Tensor>& inputs,
       const RunOptions& options = {}) const;
 
+  // Gives the error with which Run would refuse these inputs before any node
+  // runs. A host can thus tell such a refusal from the failure of a node.
+  absl::Status CheckInputs(absl::Span<const Tensor> inputs) const;
+
   // Frees the buffers and plans that are kept for reuse.
   void ReleaseCache() const;
 

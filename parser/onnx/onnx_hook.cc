@@ -4,6 +4,9 @@
 #include <mutex>
 #include <utility>
 
+#include "parser/onnx/attributes.h"
+#include "parser/onnx/types.h"
+
 namespace opforge {
 namespace {
 
@@ -46,6 +49,14 @@ OnnxImportHook FindOnnxImportHook(const Op& op) {
     }
   }
   return newest;
+}
+
+std::optional<DataType> DataTypeFromOnnx(int64_t number) {
+  return onnx_format::TypeFromNumber(number);
+}
+
+AttrValue AttrFromOnnx(const AttrValue& stored, AttrKind declared) {
+  return onnx_format::ToSpecKind(stored, declared);
 }
 
 }  // namespace opforge
