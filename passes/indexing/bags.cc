@@ -37,6 +37,8 @@ struct ReducedBag {
   bool keeps_dim = false;
   // Whether the body gives zeros for an empty bag, in a branch of its own.
   bool zero_if_empty = false;
+  // Whether it does so by a Where on the size of the bag's rows.
+  bool zero_if_no_rows = false;
 };
 
 std::optional<int64_t> OnlyInteger(const Value* value) {
@@ -294,10 +296,27 @@ class BagLoop {
     return SameShape(if_true->type().shape, dims) ? bag : std::nullopt;
   }
 
+  // Reads Where(size of the rows == 0, 0, the rows reduced).
+  std::optional<ReducedBag> ReducedUnlessNoRows(const Node& where) {
+    const Node* test = MatchProducer(where.input("condition"), "Equal");
+    const Node* mean = MatchProducer(where.input("Y"), "ReduceMean");
+    if (test == nullptr || mean == nullptr || !IsAllZeros(where.input("X")) ||
+        !SameShape(where.output()->type().shape, mean->output()->type().shape) ||
+        OnlyInteger(test->input("B")) != 0 ||
+        !SameDim(OnlyElementOf(test->input("A"), rewriter_),
+                 mean->input("data")->type().shape.NumElements())) {
+      return std::nullopt;
+    }
+    std::optional<ReducedBag> bag = Reduced(mean->output());
+    if (bag) bag->zero_if_no_rows = !may_assume_ids_;
+    return bag;
+  }
+
   std::optional<ReducedBag> Reduced(Value* value) {
     const Node* node = value->producer();
     if (IsOp(node, "Identity")) return Reduced(node->input(0));
     if (IsOp(node, "If")) return ReducedInBranch(*node);
+    if (IsOp(node, "Where")) return ReducedUnlessNoRows(*node);
     if (IsOp(node, "Div") && may_assume_ids_) {
       std::optional<ReducedBag> bag = Reduced(node->input("A"));
       const Node* cast = MatchProducer(node->input("B"), "Cast");
@@ -366,7 +385,7 @@ void ReplaceBagLoop(Node& node, const Node& loop, Value* item, bool stacks,
        {"include_last_offset", AttrValue::OfBool(true)},
        {"clamp_offsets",
         AttrValue::OfBool(!bag->zero_if_empty && num_sequences == 0)},
-       {"zero_empty_bags", AttrValue::OfBool(bag->zero_if_empty)},
+       {"zero_empty_bags", AttrValue::OfBool(bag->zero_if_empty || bag->zero_if_no_rows)},
        {"negative_index_support", AttrValue::OfBool(true)}});
   reduced->producer()->set_name(loop.name());
   rewriter.Replace(node, reduced);
