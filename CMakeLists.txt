@@ -46,6 +46,7 @@ add_subdirectory(ge)
 add_subdirectory(testing)
 add_subdirectory(cli)
 include(cmake/Package.cmake)
+add_subdirectory(onnxruntime)
 
 if(OPFORGE_BUILD_PYTHON)
   add_subdirectory(python)

@@ -30,6 +30,16 @@ if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
     WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} VERBATIM)
 endif()
 
+# opforge.onnxruntime looks for the provider beside itself.
+if(TARGET opforge_onnxruntime)
+  add_dependencies(opforge_python opforge_onnxruntime)
+  set_target_properties(opforge_onnxruntime PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${package})
+  if(SKBUILD)
+    install(TARGETS opforge_onnxruntime DESTINATION opforge COMPONENT python)
+  endif()
+endif()
+
 if(SKBUILD)
   set_target_properties(opforge_cli PROPERTIES INSTALL_RPATH $ORIGIN/..)
   install(TARGETS opforge opforge_python opforge_cli

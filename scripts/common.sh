@@ -41,6 +41,20 @@ install_python_packages() {
     --requirement requirements-dev.txt
 }
 
+# Puts ONNX Runtime's C headers where CMake looks, so that it builds the provider.
+install_onnxruntime_headers() {
+  local prefix=$PWD/build/onnxruntime
+  export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$prefix
+  [[ ! -d $prefix/include ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "There is no micromamba to get ONNX Runtime's headers with. Unless CMake" \
+      "finds them by itself, the provider and its tests are skipped." >&2
+    return
+  fi
+  micromamba create --quiet --yes --prefix "$prefix" --override-channels \
+    --channel conda-forge --no-deps 'onnxruntime-cpp=1.24.2=*cpu'
+}
+
 # configure ON|OFF: with or without the tests, the benchmarks and Python.
 configure() {
   cmake --preset "$preset" --log-level=WARNING --no-warn-unused-cli \
@@ -51,6 +65,7 @@ configure() {
 configure_everything() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
   install_python_packages
+  install_onnxruntime_headers
   configure ON
 }
 

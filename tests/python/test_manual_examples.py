@@ -20,6 +20,7 @@ from command import opforge, opforge_json
 from manual import BLOCKS, ROOT, SLOT, blocks, blocks_of, fill, python_program
 from manual_files import write_files
 from test_example_compiler import built, call, prefix  # noqa: F401
+from with_provider import IS_TESTED
 
 pytestmark = pytest.mark.plain_build
 
@@ -36,8 +37,9 @@ def is_covered(block):
         return True
     if block.language == "text":
         return block.section in (USAGE, EQUATION)
-    # test_generated_docs.py finds these in examples/compiler.
-    if block.page.name == "tutorial.md":
+    # test_generated_docs.py finds the tutorial's in examples/compiler, and
+    # provider/test_hosting.py builds the provider's.
+    if block.page.name in ("tutorial.md", "onnx-runtime.md"):
         return block.language in ("cpp", "cmake")
     return any(
         language == block.language and block.section in SLOT.findall(path.read_text())
@@ -116,6 +118,8 @@ def test_python(page, folder_for):
     program = python_program(page)
     if page == "tensorflow.md":
         pytest.skip("scripts/test-peers runs it")
+    if "opforge.onnxruntime" in program and not IS_TESTED:
+        pytest.skip("the provider is not built")
     # In a process of its own, since an example may add to the registry.
     call(sys.executable, "-c", program, cwd=folder_for(program))
 

@@ -6,6 +6,7 @@ import numpy as np
 import onnx.parser
 from command import INT64, constant, info, model, node, opforge, save
 from one_op import gather_model
+from with_provider import layer, network
 
 SQUARE = """
 node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
@@ -30,6 +31,7 @@ def one_output(nodes, inputs, constants=(), **options):
 
 MODELS = {
     "model": gather_model(shape=["rows", 3]),
+    "gnn": network(layer("x", "y")),
     "broken": one_output(
         [
             node("Flatten", ["x"], ["rows"], name="flat"),
