@@ -48,6 +48,14 @@ foreach(name first second)
 endforeach()
 
 target_link_libraries(ge_test PRIVATE opforge::graphengine)
+# The newer release is linked first, so that it does not win by coming last.
+foreach(release 2 1)
+  add_library(release_${release} OBJECT ge/releases/library.cc)
+  opforge_set_options(release_${release})
+  target_compile_definitions(release_${release} PRIVATE OPFORGE_RELEASE=${release})
+  target_link_libraries(release_${release} PRIVATE opforge::graphengine)
+  target_link_libraries(ge_test PRIVATE release_${release})
+endforeach()
 add_subdirectory(runtime/plugins)
 add_subdirectory(fuzz/engine)
 

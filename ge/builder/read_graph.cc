@@ -109,6 +109,7 @@ absl::Status GraphReader::AddNode(const opforge::Node& node) {
   OPFORGE_ASSIGN_OR_RETURN(
       OperatorState * op,
       Add(FreeName(node), node.op().domain, node.op().name));
+  op->where = node.location();
   operators_[&node] = op;
   OPFORGE_ASSIGN_OR_RETURN(const NodeFormats formats, RecordedFormats(node));
   const auto [inputs, outputs] = op->MatchPorts(node);

@@ -53,9 +53,4 @@ std::optional<std::vector<int64_t>> ConstIntegers(const gert::Tensor* tensor) {
   }
 }
 
-bool GetConstIntToShape(const gert::InferShapeContext* context, int64_t index,
-                        gert::Shape& shape) {
-  return GetValueToShape<int64_t>(context->GetInputTensor(index), shape);
-}
-
 }  // namespace opforge::op_library

@@ -33,19 +33,21 @@ bool CheckAxisBounds(Rank rank, Axis axis) {
 std::optional<std::vector<int64_t>> ConstIntegers(const gert::Tensor* tensor);
 
 // These read the elements of an input as dims.
-bool GetConstIntToShape(const gert::InferShapeContext* context, int64_t index,
-                        gert::Shape& shape);
 template <typename Element>
 bool GetValueToShape(const gert::Tensor* tensor, gert::Shape& shape) {
   const auto elements = ConstIntegers(tensor);
   if (elements) shape = gert::ShapeOf(*elements);
   return elements.has_value();
 }
+template <typename Context>
+bool GetConstIntToShape(const Context* context, int64_t index,
+                        gert::Shape& shape) {
+  return GetValueToShape<int64_t>(context->GetInputTensor(index), shape);
+}
 
 // Reads the first element of an input.
-template <typename T>
-bool GetConstInt(const gert::InferShapeContext* context, int64_t index,
-                 T& value) {
+template <typename Context, typename T>
+bool GetConstInt(const Context* context, int64_t index, T& value) {
   const auto elements = ConstIntegers(context->GetInputTensor(index));
   if (!elements) return false;
   OP_CHECK_IF(elements->empty(),

@@ -7,6 +7,8 @@
 #include "absl/strings/strip.h"
 #include "graph/specs/clauses.h"
 
+#define OPFORGE_EXPANDED_TEXT(...) OPFORGE_TEXT(__VA_ARGS__)
+
 namespace ge {
 namespace {
 
@@ -17,7 +19,7 @@ const std::vector<std::string>& FormatNames() {
   static const auto* const names = [] {
     auto* list = new std::vector<std::string>;
     for (const absl::string_view name :
-         absl::StrSplit(OPFORGE_TEXT(OPFORGE_FORMATS), ", ")) {
+         absl::StrSplit(OPFORGE_EXPANDED_TEXT(OPFORGE_FORMATS), ", ")) {
       list->emplace_back(absl::StripPrefix(name, "FORMAT_"));
     }
     return list;

@@ -167,6 +167,9 @@ TEST_P(PoolFormatTest, SurvivesASavedModel) {
     ASSERT_EQ(opforge::SaveModel(*graph, path), absl::OkStatus());
     EXPECT_EQ(OutputTypeOf(*opforge::LoadModel(path).value()),
               "int8[1, 4, 6, 4]");
+    Graph loaded;
+    ASSERT_EQ(loaded.LoadFromFile(path), GRAPH_SUCCESS) << GEGetErrorMsg();
+    EXPECT_EQ(OutputTypeOf(*Built(loaded)), "int8[1, 4, 6, 4]");
   }
 }
 

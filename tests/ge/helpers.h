@@ -11,6 +11,7 @@
 #include "ge/array_ops.h"
 #include "graph/ir.h"
 #include "gtest/gtest.h"
+#include "testing/node_case.h"
 
 namespace ge {
 
@@ -58,6 +59,11 @@ inline std::vector<std::string> NamesOf(
     names.push_back(value == nullptr ? "" : value->name());
   }
   return names;
+}
+
+inline opforge::NodeCase Ge(const char* op, std::vector<std::string> inputs,
+                            std::vector<opforge::AttrLiteral> attrs = {}) {
+  return {"ge", op, std::move(inputs), std::move(attrs)};
 }
 
 // As an error gives the line that is `offset` away from the caller's.

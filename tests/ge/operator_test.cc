@@ -184,6 +184,22 @@ TEST(TensorTest, CopiesShareAndClonesDoNot) {
   EXPECT_THAT(ElementsOf<int64_t>(clone), ElementsAre(1, 2));
 }
 
+TEST(TensorTest, DataWithADeleterIsUsedInPlaceAndFreedLast) {
+  int64_t elements[] = {4, 5};
+  auto* bytes = reinterpret_cast<uint8_t*>(elements);
+  int deletions = 0;
+  const auto deleter = [&](uint8_t* data) { deletions += data == bytes; };
+  Tensor tensor(TensorDesc(Shape({2}), FORMAT_ND, DT_INT64));
+  EXPECT_EQ(tensor.SetData(bytes, SIZE_MAX, deleter), GRAPH_FAILED);
+  ASSERT_EQ(tensor.SetData(bytes, sizeof(elements), deleter), GRAPH_SUCCESS);
+  EXPECT_EQ(tensor.GetData(), bytes);
+  opforge::Tensor view = tensor.ToDense().value();
+  tensor = Tensor();
+  EXPECT_EQ(deletions, 0);
+  view = {};
+  EXPECT_EQ(deletions, 1);
+}
+
 TEST(TensorTest, ElementsMustFitTheDescription) {
   const auto error = [](const Tensor& tensor) {
     return tensor.ToDense().status().ToString();

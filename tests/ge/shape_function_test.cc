@@ -203,11 +203,6 @@ using opforge::IsRefused;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-opforge::NodeCase Ge(const char* op, std::vector<std::string> inputs,
-                     std::vector<opforge::AttrLiteral> attrs = {}) {
-  return {"ge", op, std::move(inputs), std::move(attrs)};
-}
-
 TEST(ClassicFunctionTest, InfersAndVerifies) {
   EXPECT_THAT(Ge("Widen", {"int8[2, 4]"}), Infers("int8[2, 7]"));
   EXPECT_THAT(Ge("Widen", {"int8[4]"}, {{"by", 1}}), Infers("int8[5]"));
