@@ -39,9 +39,10 @@ absl::Status OpenModel(const ModelArguments& arguments, CheckedModel& checked) {
   OPFORGE_ASSIGN_OR_RETURN(checked.dims, ParseDimArguments(arguments.dims));
   OPFORGE_ASSIGN_OR_RETURN(
       checked.model,
-      StoredModel::Open(
-          arguments.path,
-          {.verify = false, .warnings = &checked.report.diagnostics}));
+      StoredModel::Open(arguments.path,
+                        {.verify = false,
+                         .warnings = &checked.report.diagnostics,
+                         .view_metadata = arguments.needs_metadata}));
   arguments.claims.ApplyTo(checked.model->graph());
   return absl::OkStatus();
 }

@@ -26,6 +26,8 @@ struct ModelArguments {
   std::string path;
   std::vector<std::string> dims;
   InputClaims claims;
+  // See LoadOptions::view_metadata.
+  bool needs_metadata = false;
 };
 
 // The arguments of the subcommands that give a verdict.

@@ -1,7 +1,5 @@
 #include <cstdio>
-#include <memory>
 #include <string>
-#include <vector>
 
 #include "cli/checked_model.h"
 #include "cli/command.h"
@@ -20,6 +18,7 @@ class PrintCommand : public Command {
 
   // A model that has a fault is printed too, since that helps to find it.
   ExitStatus Run() override {
+    model_.needs_metadata = !omits_metadata_;
     CheckedModel& checked = KeepUntilExit(CheckedModel::Load(model_));
     if (checked.status == ExitStatus::kBadUsage) {
       return Fail(UsageError(checked.report.diagnostics.back().message));

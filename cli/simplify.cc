@@ -1,10 +1,12 @@
 #include "passes/simplify.h"
 
+#include <cstdio>
 #include <limits>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "cli/checked_model.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -24,6 +26,8 @@ class SimplifyCommand : public Command {
                      max_folded_bytes_,
                      "The most that folding may add to the model in all");
     arguments.Repeated("--skip", "PASS", options_.skip, "Leave out this pass");
+    arguments.Repeated("--print", "PASS", printed_,
+                       "Show on stderr what this pass does, or 'all' passes");
     arguments.Flag("--trust-axis-names", options_.trust_axis_names,
                    "Take input axes of one name to have one size");
     arguments.Flag("--store-shapes", options_.store_shapes,
@@ -43,6 +47,7 @@ class SimplifyCommand : public Command {
   absl::StatusOr<PassReport> SimplifyFile() const {
     SimplifyOptions options = options_;
     if (max_folded_bytes_ >= 0) options.max_folded_bytes = max_folded_bytes_;
+    if (!printed_.empty()) options.printing = Printing();
     if (const auto passes = SimplifyPasses(options); !passes.ok()) {
       return UsageError(passes.status().message());
     }
@@ -59,6 +64,17 @@ class SimplifyCommand : public Command {
     OPFORGE_ASSIGN_OR_RETURN(PassReport report, Simplify(graph, options));
     if (!output_.empty()) OPFORGE_RETURN_IF_ERROR(SaveModel(graph, output_));
     return report;
+  }
+
+  // An exporter's metadata, with its stack traces, would drown the rewrites.
+  PassPrinting Printing() const {
+    const auto to_stderr = [](absl::string_view text) {
+      std::fwrite(text.data(), 1, text.size(), stderr);
+    };
+    const bool shows_all = absl::c_linear_search(printed_, "all");
+    return {.to = to_stderr,
+            .passes = shows_all ? std::vector<std::string>() : printed_,
+            .options = {.metadata = false}};
   }
 
   void PrintAsJson(const PassReport& report) const {
@@ -82,6 +98,7 @@ class SimplifyCommand : public Command {
 
   ModelArguments model_;
   std::string output_;
+  std::vector<std::string> printed_;
   SimplifyOptions options_;
   // It stays negative unless the option is given.
   int max_folded_bytes_ = -1;

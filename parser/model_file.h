@@ -62,6 +62,9 @@ struct LoadOptions {
   std::vector<Diagnostic>* warnings = nullptr;
   // If it is given, it is set to the conditions that a stored model holds.
   std::vector<StoredCondition>* conditions = nullptr;
+  // Whether a StoredModel reads the metadata of an ONNX model too. It takes
+  // time, and inference has no use for it. LoadModel always does.
+  bool view_metadata = false;
 };
 
 struct SaveOptions {

@@ -1,7 +1,10 @@
 #include "passes/pass.h"
 
 #include <algorithm>
+#include <optional>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_join.h"
 #include "graph/base/hash_table.h"
 #include "graph/base/mistake.h"
 #include "graph/base/out_of_memory.h"
@@ -10,6 +13,7 @@
 #include "graph/status.h"
 #include "graph/verify.h"
 #include "passes/disputes/dispute.h"
+#include "passes/rewrite_printer.h"
 #include "shape_infer/shape_inference.h"
 
 namespace opforge {
@@ -24,7 +28,7 @@ class PassRunner {
         passes_(passes.begin(), passes.end()),
         report_(report) {}
 
-  absl::Status Run() {
+  absl::Status Run(const PassPrinting& printing) {
     const int64_t revision = graph_.revision();
     EraseDeadNodes(graph_);
     rewriter_.ReleaseUnusedConstants();
@@ -32,6 +36,7 @@ class PassRunner {
     // A dead node need not run, so what it required of the sizes is no fact.
     if (graph_.revision() == revision) {
       ++report_.rounds;
+      if (printing.to) printer_.emplace(graph_, rewriter_, printing);
       status = VisitGraph(graph_);
     }
     rewriter_.Finish(graph_);
@@ -66,6 +71,7 @@ class PassRunner {
       if (rewriter_.IsErased(node)) break;
       const int64_t revision = graph_.revision();
       rewriter_.first_new_value_ = graph_.value_id_limit();
+      rewriter_.first_bare_node_ = graph_.node_id_limit();
       rewriter_.Fail(CatchMistakes([&] {
         pass->rewrite(node, rewriter_);
         return absl::OkStatus();
@@ -75,7 +81,10 @@ class PassRunner {
         return WithContext(absl::StrCat("pass '", pass->name, "'"),
                            rewriter_.status_);
       }
-      if (graph_.revision() != revision) ++report_.rewrites[pass->name];
+      if (graph_.revision() == revision) continue;
+      ++report_.rewrites[pass->name];
+      rewriter_.PassOnMetadata(node);
+      if (printer_) printer_->Note(*pass, node);
     }
     return absl::OkStatus();
   }
@@ -98,6 +107,7 @@ class PassRunner {
   const std::vector<Pass> passes_;
   HashMap<const Op*, std::vector<const Pass*>> passes_by_op_;
   PassReport& report_;
+  std::optional<RewritePrinter> printer_;
 };
 
 namespace {
@@ -150,8 +160,15 @@ absl::StatusOr<PassReport> RunRounds(Graph& graph,
       OPFORGE_RETURN_IF_ERROR(CheckOpExists(op, pass, graph));
     }
   }
+  const PassPrinting& printing = options.printing;
+  OPFORGE_RETURN_IF_ERROR(CheckPassNames(passes, printing.passes));
+  const auto print = [&](const char* when) {
+    if (!printing.to) return;
+    printing.to(
+        absl::StrCat("# ", when, "\n", ToText(graph, printing.options)));
+  };
   PassReport report = {.nodes_before = CountNodes(graph)};
-  while (true) {
+  for (bool is_first = true;; is_first = false) {
     ShapeInference inference(graph,
                              {.trust_input_defaults = false,
                               .exact = true,
@@ -159,19 +176,35 @@ absl::StatusOr<PassReport> RunRounds(Graph& graph,
                               .trust_axis_names = options.trust_axis_names,
                               .find_dispute = FindDispute});
     if (const absl::Status status = inference.Run().status(); !status.ok()) {
-      return report.rounds == 0 ? status
-                                : WithContext("after rewriting", status);
+      if (report.rounds == 0) return status;
+      print("after");
+      return WithContext("after rewriting", status);
     }
+    if (is_first) print("before");
     if (report.rounds >= options.max_rounds) break;
     const int64_t revision = graph.revision();
-    OPFORGE_RETURN_IF_ERROR(PassRunner(graph, inference, passes, report).Run());
+    OPFORGE_RETURN_IF_ERROR(
+        PassRunner(graph, inference, passes, report).Run(printing));
     if (graph.revision() == revision) break;
   }
+  print("after");
   report.nodes_after = CountNodes(graph);
   return report;
 }
 
 }  // namespace
+
+absl::Status CheckPassNames(absl::Span<const Pass> passes,
+                            absl::Span<const std::string> names) {
+  std::vector<absl::string_view> known;
+  for (const Pass& pass : passes) known.emplace_back(pass.name);
+  for (const std::string& name : names) {
+    if (absl::c_linear_search(known, name)) continue;
+    return Invalid("there is no pass '", name,
+                   "'; the passes are: ", absl::StrJoin(known, ", "));
+  }
+  return absl::OkStatus();
+}
 
 absl::StatusOr<PassReport> RunPasses(Graph& graph,
                                      absl::Span<const Pass> passes,

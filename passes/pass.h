@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "graph/ir.h"
+#include "graph/ir/printer.h"
 #include "passes/rewriter.h"
 
 #pragma GCC visibility push(default)
@@ -29,6 +30,16 @@ struct Pass {
   std::function<void(Node&, Rewriter&)> rewrite;
 };
 
+// Shows what passes do: the graph before them, the lines that each rewrite
+// takes away and adds, and the graph after them.
+struct PassPrinting {
+  // It is given whole lines. Nothing is printed unless this is set.
+  std::function<void(absl::string_view text)> to;
+  // The passes whose rewrites are shown. An empty list stands for all.
+  std::vector<std::string> passes;
+  PrintOptions options;
+};
+
 struct PassOptions {
   // Reaching this limit is not an error, since the graph is valid after any
   // round.
@@ -36,6 +47,7 @@ struct PassOptions {
   // Whether input axes that have one name are taken to have one size, as a
   // Session demands of its inputs. Other runtimes do not check that.
   bool trust_axis_names = true;
+  PassPrinting printing;
 };
 
 struct PassReport {
@@ -46,6 +58,10 @@ struct PassReport {
   int64_t nodes_after = 0;
   int rounds = 0;
 };
+
+// Fails on a name that none of `passes` has, and lists theirs.
+absl::Status CheckPassNames(absl::Span<const Pass> passes,
+                            absl::Span<const std::string> names);
 
 // Runs rounds until one changes nothing. A round infers the shapes, tries the
 // passes in order on each node, producers first and subgraphs too, and drops

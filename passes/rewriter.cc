@@ -193,6 +193,7 @@ void Rewriter::Replace(Node& node, absl::Span<Value* const> values) {
     Redirect(node, *from, moved != moved_.end() ? *moved->second : *sources[i]);
   }
   moved_.clear();
+  PassOnMetadata(node);
   for (Value* source : sources) released_.push_back(source);
   Unlink(node);
   EraseUnwanted();
@@ -206,7 +207,10 @@ void Rewriter::Redirect(const Node& node, Value& from, Value& to) {
     producer->set_name(node.given_name());
   }
   if (from.is_output()) return DefineOutput(from, to);
-  if (is_new) to.set_name(from.name());
+  if (is_new) {
+    to.set_name(from.name());
+    to.metadata().Inherit(from.metadata());
+  }
   if (is_new && producer != nullptr) {
     // The new value takes the old one's place in the model.
     if (from.type().shape.has_rank()) to.set_type(from.type());
@@ -216,10 +220,25 @@ void Rewriter::Redirect(const Node& node, Value& from, Value& to) {
   MoveUses(from, to);
 }
 
+void Rewriter::PassOnMetadata(const Node& node) {
+  const auto nodes = node.graph().nodes();
+  for (auto last = nodes.rbegin();
+       last != nodes.rend() && (*last)->id() >= first_bare_node_; ++last) {
+    (*last)->metadata().Inherit(node.metadata());
+  }
+  first_bare_node_ = node.graph().node_id_limit();
+}
+
 // The Value of an output stays, since callers know it by name.
 void Rewriter::DefineOutput(Value& output, Value& source) {
   Graph& graph = output.graph();
+  if (source.id() >= first_new_value_) {
+    // What the pass has set wins, as it does for any other value.
+    source.metadata().Inherit(output.metadata());
+    output.metadata() = source.metadata();
+  }
   if (CanHandOver(source, output)) {
+    output.metadata().Inherit(source.metadata());
     source.producer()->SetOutput(source.output_index(), &output);
     MoveUses(source, output);
     moved_[&source] = &output;
@@ -249,6 +268,9 @@ void Rewriter::Inline(Node& node, Graph& subgraph) {
         !producer->op().shape_rules.empty()) {
       result->DeclareType({});
     }
+  }
+  for (const auto& inner : subgraph.nodes()) {
+    inner->metadata().Inherit(node.metadata());
   }
   KeepNodeNamesUnique(node.graph(), subgraph);
   node.graph().Absorb(subgraph);

@@ -39,6 +39,9 @@ class ShapeInference;
 // erased node loses its inputs and outputs at once, and is freed when the round
 // ends. A constant that is left unused loses its tensor when the pass returns.
 // An edit's cost follows the uses that it changes, not the graph's size.
+//
+// New nodes inherit the metadata of the node that they replace, or else of the
+// node that is being visited. A new value inherits that of the one it replaces.
 class Rewriter {
  public:
   // What inference proved of `value`: its type, which holds at every size at
@@ -105,6 +108,7 @@ class Rewriter {
                                 absl::Span<Value* const> values) const;
   void Redirect(const Node& node, Value& from, Value& to);
   void DefineOutput(Value& output, Value& source);
+  void PassOnMetadata(const Node& node);
   void Unlink(Node& node);
   void EraseUnwanted();
   void KeepNodeNamesUnique(const Graph& graph, const Graph& subgraph);
@@ -114,6 +118,8 @@ class Rewriter {
   Graph* graph_;
   // Values from this id on were made during the visit.
   int first_new_value_ = 0;
+  // Nodes from this id on have not been given metadata yet.
+  int first_bare_node_ = 0;
   HashSet<const Node*> erased_;
   HashSet<const Node*> pinned_;
   // The values that lost a use in the current edit.

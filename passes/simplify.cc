@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_join.h"
 #include "graph/base/out_of_memory.h"
 #include "graph/dims/dim_expr.h"
 #include "graph/status.h"
@@ -75,7 +74,9 @@ absl::StatusOr<PassReport> BindAndRewrite(Graph& graph,
   OPFORGE_RETURN_IF_ERROR(DeclareInputSizes(graph, options.dims));
   OPFORGE_ASSIGN_OR_RETURN(
       PassReport report,
-      RunPasses(graph, passes, {.trust_axis_names = options.trust_axis_names}));
+      RunPasses(graph, passes,
+                {.trust_axis_names = options.trust_axis_names,
+                 .printing = options.printing}));
   SettleTypes(graph, options);
   return report;
 }
@@ -109,17 +110,12 @@ absl::StatusOr<std::vector<Pass>> SimplifyPasses(
   passes.insert(passes.end(), options.extra_passes.begin(),
                 options.extra_passes.end());
 
-  std::vector<std::string> names;
-  names.reserve(passes.size());
-  for (const Pass& pass : passes) names.push_back(pass.name);
+  OPFORGE_RETURN_IF_ERROR(CheckPassNames(passes, options.skip));
   for (const std::string& skipped : options.skip) {
-    if (std::find(names.begin(), names.end(), skipped) == names.end()) {
-      return Invalid("there is no pass '", skipped,
-                     "'; the passes are: ", absl::StrJoin(names, ", "));
-    }
     std::erase_if(passes,
                   [&](const Pass& pass) { return pass.name == skipped; });
   }
+  OPFORGE_RETURN_IF_ERROR(CheckPassNames(passes, options.printing.passes));
   return passes;
 }
 

@@ -31,6 +31,7 @@ struct SimplifyOptions {
   // stores. Otherwise Value::type() is only what the model declared.
   bool store_shapes = false;
   FoldPolicy fold_policy;
+  PassPrinting printing;
 };
 
 // The passes that Simplify runs with these options, in order.

@@ -46,7 +46,7 @@ void GraphCopier::CopyNode(const Node& node, Graph& to) {
   };
   Node& copy =
       AddNode(node, copies_of(node.inputs()), copies_of(node.outputs()), to);
-  copy.metadata().Inherit(node.metadata());
+  copy.metadata() = node.metadata();
   for (const Attribute& attr : node.attrs()) {
     AttrValue value = CopyAttr(attr.value);
     if (value.has_value()) copy.SetAttr(attr.name, std::move(value));

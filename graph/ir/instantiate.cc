@@ -42,17 +42,22 @@ class BodyCopier final : public GraphCopier {
       if (outputs[i] == nullptr) continue;
       if (result.producer() != nullptr && !IsBound(result)) {
         Bind(result, outputs[i]);
+        outputs[i]->metadata().Inherit(result.metadata());
       } else {
         passed_on.push_back(i);
       }
     }
     // Otherwise one that a subgraph reads first would be copied into that.
     for (const auto& value : body.values()) CopyOf(value.get(), graph);
+    const size_t first_copy = graph.nodes().size();
     for (const auto& node : body.nodes()) CopyNode(*node, graph);
     for (const size_t i : passed_on) {
       graph.AddNode(graph.FindOp(kOnnxDomain, "Identity"),
                     {CopyOf(body.outputs()[i], graph)}, {outputs[i]},
                     prefix_ + outputs[i]->name());
+    }
+    for (const auto& copy : graph.nodes().subspan(first_copy)) {
+      copy->metadata().Inherit(call_.metadata());
     }
   }
 

@@ -126,6 +126,11 @@ bool IsText(absl::string_view bytes) {
                           kVersionKey);
 }
 
+uint64_t VersionOf(absl::string_view bytes) {
+  return IsBinary(bytes) ? ReadWord(bytes, kMagic.size())
+                         : VersionOfText(WithoutByteOrderMark(bytes));
+}
+
 absl::StatusOr<absl::string_view> Unpack(absl::string_view bytes,
                                          stored::Contents& contents) {
   if (IsBinary(bytes)) {

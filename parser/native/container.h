@@ -14,11 +14,14 @@
 namespace opforge::native_format {
 
 // The version that is written. All up to it are read.
-inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kVersion = 2;
 
 // By the first bytes alone.
 bool IsBinary(absl::string_view bytes);
 bool IsText(absl::string_view bytes);
+
+// Of a file that Unpack has accepted.
+uint64_t VersionOf(absl::string_view bytes);
 
 // Either kind of file. DataLoss for any other, or one that is newer or broken.
 // Gives the bytes that Tensor::offset points into.

@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "graph/base/hash_table.h"
+#include "graph/ir/input_contents.h"
 #include "graph/registry.h"
 #include "parser/files/output_file.h"
 #include "parser/models/model_reader.h"
 #include "parser/native/container.h"
 #include "parser/native/decoder.h"
 #include "parser/native/specs.h"
+#include "parser/onnx/metadata.h"
 #include "parser/protobuf/arena_message.h"
 
 namespace opforge::native_format {
@@ -74,6 +76,14 @@ const Registry& RegistryFor(const Repeated<stored::Spec>& carried,
   return Lasting::Get().Layer(key, std::move(specs));
 }
 
+Metadata ReadMetadata(const Repeated<stored::MetadataEntry>& protos) {
+  std::vector<Metadata::Entry> entries;
+  for (const stored::MetadataEntry& proto : protos) {
+    entries.push_back({proto.key(), proto.text()});
+  }
+  return Metadata(std::move(entries));
+}
+
 class ContentsReader {
  public:
   ContentsReader(absl::string_view data, bool in_place)
@@ -132,6 +142,7 @@ class ContentsReader {
     graph.set_name(proto.name());
     graph.set_lists_constants_as_inputs(proto.lists_constants_as_inputs());
     graph.set_foreign_fields(proto.foreign());
+    graph.metadata() = ReadMetadata(proto.metadata());
     values_.reserve(values_.size() + proto.values_size());
     for (const stored::Value& value : proto.values()) {
       decoder_.Within("value", value.id(), [&] { AddValue(value, graph); });
@@ -172,6 +183,28 @@ class ContentsReader {
       decoder_.ReadConstant(proto.constant(), in_place_, value);
     }
     value.set_foreign_fields(proto.foreign());
+    value.metadata() = ReadMetadata(proto.metadata());
+    if (proto.has_contents()) {
+      value.DeclareContents(ReadInputContents(proto.contents()));
+    }
+  }
+
+  std::unique_ptr<InputContents> ReadInputContents(
+      const stored::InputContents& proto) {
+    auto contents = std::make_unique<InputContents>();
+    if (proto.has_constant()) {
+      contents->constant = decoder_.Read(proto.constant());
+    }
+    for (const stored::Dim& element : proto.elements()) {
+      contents->elements.push_back(decoder_.Read(element));
+    }
+    contents->least = decoder_.Read(proto.range().least());
+    contents->greatest = decoder_.Read(proto.range().greatest());
+    for (const stored::InputContents::Range& column : proto.columns()) {
+      contents->column_extremes.emplace_back(decoder_.Read(column.least()),
+                                             decoder_.Read(column.greatest()));
+    }
+    return contents;
   }
 
   // Null after a fault.
@@ -230,6 +263,7 @@ class ContentsReader {
     SetDynamicCounts(proto, node);
     SetAttributes(proto, node);
     node.set_foreign_fields(proto.foreign());
+    node.metadata() = ReadMetadata(proto.metadata());
     for (const stored::Node::Subgraph& subgraph : proto.subgraphs()) {
       if (!decoder_.ok()) return;
       ReadGraph(subgraph.graph(), node.AddSubgraph(subgraph.name()));
@@ -307,7 +341,11 @@ absl::StatusOr<std::unique_ptr<Graph>> ReadModel(absl::string_view bytes,
   if (!contents.has_graph()) {
     return absl::DataLossError("it holds no graph, only specs");
   }
-  return ContentsReader(data, kInPlace).Read(contents, options);
+  OPFORGE_ASSIGN_OR_RETURN(
+      std::unique_ptr<Graph> graph,
+      ContentsReader(data, kInPlace).Read(contents, options));
+  if (VersionOf(bytes) == 1) onnx_format::LiftMetadata(*graph);
+  return graph;
 }
 
 [[maybe_unused]] const bool kReadsBinary =

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/base/hash_table.h"
+#include "graph/ir/input_contents.h"
 #include "graph/registry.h"
 #include "parser/native/encoder.h"
 #include "parser/native/specs.h"
@@ -28,6 +29,15 @@ bool IsBuiltin(const Op& op) {
   const absl::StatusOr<const Op*> builtin =
       Registry::Builtin().Find(op.domain, op.name, op.version);
   return builtin.ok() && (*builtin)->spec == op.spec;
+}
+
+void WriteMetadata(const Metadata& metadata,
+                   Repeated<stored::MetadataEntry>& protos) {
+  for (const auto& [key, text] : metadata.entries()) {
+    stored::MetadataEntry& proto = *protos.Add();
+    proto.set_key(key);
+    proto.set_text(text);
+  }
 }
 
 class ModelWriter {
@@ -77,6 +87,7 @@ class ModelWriter {
     proto.set_name(graph.name());
     proto.set_lists_constants_as_inputs(graph.lists_constants_as_inputs());
     proto.set_foreign(graph.foreign_fields());
+    WriteMetadata(graph.metadata(), *proto.mutable_metadata());
     for (const auto& value : graph.values()) {
       encoder_.Within("value", value->name(),
                       [&] { WriteValue(*value, *proto.add_values()); });
@@ -105,6 +116,10 @@ class ModelWriter {
     if (value.type() != OwnType(value)) {
       encoder_.Write(value.type(), *proto.mutable_inferred());
     }
+    WriteMetadata(value.metadata(), *proto.mutable_metadata());
+    if (value.contents() != nullptr) {
+      WriteContents(*value.contents(), *proto.mutable_contents());
+    }
     // Setting an empty string would allocate one.
     if (!value.foreign_fields().empty()) {
       proto.set_foreign(value.foreign_fields());
@@ -114,6 +129,23 @@ class ModelWriter {
     if (!encoder_.Check(tensor.status())) return;
     if (!tensor->has_value()) encoder_.Fail("its loader gave no tensor");
     encoder_.Write(*tensor, *proto.mutable_constant());
+  }
+
+  void WriteContents(const InputContents& from, stored::InputContents& proto) {
+    const auto write_range = [&](Dim least, Dim greatest, auto* range) {
+      encoder_.Write(least, *range->mutable_least());
+      encoder_.Write(greatest, *range->mutable_greatest());
+    };
+    if (from.constant.has_value()) {
+      encoder_.Write(from.constant, *proto.mutable_constant());
+    }
+    for (const Dim dim : from.elements) {
+      encoder_.Write(dim, *proto.add_elements());
+    }
+    write_range(from.least, from.greatest, proto.mutable_range());
+    for (const auto& [least, greatest] : from.column_extremes) {
+      write_range(least, greatest, proto.add_columns());
+    }
   }
 
   void WriteIds(absl::Span<Value* const> values, Repeated<std::string>& ids) {
@@ -165,6 +197,7 @@ class ModelWriter {
       proto.set_source_file(node.location().shown_file());
       proto.set_source_line(node.location().line);
     }
+    WriteMetadata(node.metadata(), *proto.mutable_metadata());
     if (!node.foreign_fields().empty()) {
       proto.set_foreign(std::string(node.foreign_fields()));
     }

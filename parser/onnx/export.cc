@@ -14,6 +14,7 @@
 #include "graph/registry.h"
 #include "graph/status.h"
 #include "parser/onnx/function_attrs.h"
+#include "parser/onnx/metadata.h"
 #include "parser/onnx/names.h"
 #include "parser/onnx/proto_writer.h"
 #include "parser/onnx/types.h"
@@ -54,7 +55,7 @@ void WriteOpsets(const Opsets& opsets, Repeated<OpsetProto>& protos) {
 void WriteCounts(const char* key, absl::Span<const int> counts,
                  NodeProto& proto) {
   if (counts.size() < 2) return;
-  Repeated<EntryProto>& entries = *proto.mutable_metadata_props();
+  Entries& entries = *proto.mutable_metadata_props();
   const auto found =
       std::find_if(entries.begin(), entries.end(),
                    [&](const auto& e) { return e.key() == key; });
@@ -162,6 +163,7 @@ class Exporter {
     const GraphProto& kept = ForeignOf(graph.foreign_fields()).graph();
     proto = kept;
     proto.set_name(graph.name().empty() ? "main" : graph.name());
+    AppendMetadata(graph.metadata(), *proto.mutable_metadata_props());
     NameValues(graph);
     OPFORGE_RETURN_IF_ERROR(WritePorts(graph, kept.output(), proto));
     for (const auto& value : graph.values()) {
@@ -205,6 +207,7 @@ class Exporter {
     const bool is_unchanged =
         proto.has_name() && foreign.declared_type() == type.ToString();
     proto.set_name(NameOf(&value));
+    UpdateMetadata(value, *proto.mutable_metadata_props());
     if (is_unchanged || !type.has_dtype()) return absl::OkStatus();
     return MergeType(type, *proto.mutable_type());
   }
@@ -212,8 +215,9 @@ class Exporter {
   absl::Status WriteValue(const Value& value, GraphProto& proto) {
     const Foreign& foreign = ForeignOf(value.foreign_fields());
     const ValueType& type = TypeToWrite(value);
+    const bool has_type = type.has_dtype() && type.form != Form::kOther;
     const bool needs_info = value.producer() != nullptr && !value.is_output() &&
-                            type.has_dtype() && type.form != Form::kOther;
+                            (has_type || !value.metadata().empty());
     if (needs_info || (foreign.has_value_info() && value.is_defined())) {
       OPFORGE_RETURN_IF_ERROR(WriteInfo(
           value, foreign, *proto.add_value_info() = foreign.value_info()));
@@ -225,10 +229,15 @@ class Exporter {
         SparseEquals(foreign.sparse_tensor(), tensor)) {
       auto& sparse = *proto.add_sparse_initializer() = foreign.sparse_tensor();
       sparse.mutable_values()->set_name(NameOf(&value));
+      UpdateMetadata(value, *sparse.mutable_values()->mutable_metadata_props());
       return absl::OkStatus();
     }
     TensorProto& initializer = *proto.add_initializer() = foreign.tensor();
     initializer.set_name(NameOf(&value));
+    Entries& entries = *initializer.mutable_metadata_props();
+    // A sparse tensor that has become dense leaves its stored entries behind.
+    foreign.has_sparse_tensor() ? AppendMetadata(value.metadata(), entries)
+                                : UpdateMetadata(value, entries);
     return writer_.WriteTensor(tensor, initializer);
   }
 
@@ -300,6 +309,7 @@ class Exporter {
     proto.set_op_type(std::string(
         absl::StripSuffix(op.name, OverloadSuffix(proto.overload()))));
     if (op.domain != kOnnxDomain) proto.set_domain(op.domain);
+    AppendMetadata(node.metadata(), *proto.mutable_metadata_props());
     WriteCounts(kDynamicInputsKey, node.dynamic_input_counts(), proto);
     WriteCounts(kDynamicOutputsKey, node.dynamic_output_counts(), proto);
     const Repeated<AttributeProto>& foreign = kept.attribute();
@@ -387,10 +397,27 @@ class Exporter {
     for (const Value* output : body.outputs()) proto.add_output(NameOf(output));
     OPFORGE_RETURN_IF_ERROR(WriteConstantNodes(body, *proto.mutable_node()));
     OPFORGE_RETURN_IF_ERROR(WriteNodes(body, *proto.mutable_node()));
+    WriteFunctionMetadata(body, proto);
     ForgetNames(body);
     OPFORGE_RETURN_IF_ERROR(CheckOpVersions());
     WriteOpsets(opsets_, *proto.mutable_opset_import());
     return absl::OkStatus();
+  }
+
+  void WriteFunctionMetadata(const Graph& body, FunctionProto& proto) const {
+    AppendMetadata(body.metadata(), *proto.mutable_metadata_props());
+    HashMap<std::string, ValueInfoProto*> infos;
+    for (ValueInfoProto& info : *proto.mutable_value_info()) {
+      infos[info.name()] = &info;
+    }
+    for (const auto& value : body.values()) {
+      ValueInfoProto* info = infos[NameOf(value.get())];
+      if (info == nullptr && value->metadata().empty()) continue;
+      if (info == nullptr) info = proto.add_value_info();
+      info->set_name(NameOf(value.get()));
+      info->clear_metadata_props();
+      AppendMetadata(value->metadata(), *info->mutable_metadata_props());
+    }
   }
 
   // A function has no initializers.

@@ -66,9 +66,10 @@ absl::Status GraphReader::ReadGraph(absl::string_view message) {
     }
   }
   OPFORGE_RETURN_IF_ERROR(ReadBody());
-  if (!context_.in_place()) {
+  if (context_.keeps_foreign()) {
     SetForeign(graph_, Foreign::kGraphFieldNumber, foreign + unused_infos_);
-  } else if (!in_function_) {
+  }
+  if (context_.in_place() && !in_function_) {
     context_.layout->graphs.push_front(std::move(layout_));
   }
   return absl::OkStatus();
@@ -103,7 +104,7 @@ absl::Status GraphReader::ScanGraph(absl::string_view message,
         status = ReadInfo(field.bytes(), layout_.value_infos);
         break;
       default:
-        if (!context_.in_place()) absl::StrAppend(&foreign, field.whole());
+        if (context_.keeps_foreign()) absl::StrAppend(&foreign, field.whole());
     }
     if (!status.ok()) return status;
     context_.Pass(field.whole());
@@ -135,7 +136,7 @@ absl::Status GraphReader::ReadFunction(absl::string_view message,
         status = AddFunctionAttribute(field.bytes(), function, foreign);
         break;
       default:  // value_info too: types differ from call to call.
-        if (!context_.in_place()) absl::StrAppend(&foreign, field.whole());
+        if (context_.keeps_foreign()) absl::StrAppend(&foreign, field.whole());
     }
     if (!status.ok()) return status;
   }
@@ -208,9 +209,9 @@ absl::Status GraphReader::AddInitializer(absl::StatusOr<StoredTensor> tensor) {
   OPFORGE_RETURN_IF_ERROR(tensor.status());
   OPFORGE_ASSIGN_OR_RETURN(Value * value,
                            Define(tensor->name, "an initializer"));
-  if (context_.in_place()) {
-    NoteExternal(*tensor);
-  } else if (tensor->is_sparse()) {
+  NoteExternal(*tensor);
+  if (!context_.keeps_foreign()) return SetConstant(*tensor, *value);
+  if (tensor->is_sparse()) {
     SetForeign(*value, Foreign::kSparseTensorFieldNumber, tensor->message);
   } else {
     SetForeign(*value, Foreign::kTensorFieldNumber,
@@ -306,7 +307,7 @@ absl::Status GraphReader::Declare(StoredInfo& info, int foreign_field) {
       (type->has_dtype() && value.declared_type() == nullptr);
   const bool declares = says_more && !value.is_input();
   if (declares) value.DeclareType(*std::move(type));
-  if (context_.in_place()) return absl::OkStatus();
+  if (!context_.keeps_foreign()) return absl::OkStatus();
   SetForeign(value, foreign_field, info.message);
   if (declares) {
     SetForeign(value, Foreign::kDeclaredTypeFieldNumber,

@@ -40,6 +40,7 @@ struct ImportContext {
   };
 
   bool in_place() const { return layout != nullptr; }
+  bool keeps_foreign() const { return !in_place() || options.view_metadata; }
   void Warn(std::string message) const;
   // See FileBytes::Pass.
   void Pass(absl::string_view bytes) const {

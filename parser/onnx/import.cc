@@ -7,6 +7,7 @@
 #include "graph/status.h"
 #include "parser/onnx/function_attrs.h"
 #include "parser/onnx/graph_reader.h"
+#include "parser/onnx/metadata.h"
 #include "parser/onnx/names.h"
 #include "parser/onnx/training_info.h"
 #include "parser/protobuf/wire.h"
@@ -181,6 +182,7 @@ absl::StatusOr<std::unique_ptr<Graph>> ImportModel(const ModelSource& source,
     OPFORGE_RETURN_IF_ERROR(ImportFunction(function, *graph, context));
   }
   AddTwinAttributes(*graph);
+  if (context.keeps_foreign()) LiftMetadata(*graph);
   for (const absl::Status& absence : source.external_files->absences()) {
     context.Warn(
         absl::StrCat("external data is missing, so only its types are "

@@ -127,7 +127,7 @@ void GraphReader::ScanNode(absl::string_view message, StoredNode& stored) {
       default:
         break;
     }
-    if (!context_.in_place()) {
+    if (context_.keeps_foreign()) {
       absl::StrAppend(&stored.foreign_fields, field.whole());
     }
   }

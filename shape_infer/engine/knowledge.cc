@@ -243,7 +243,8 @@ Knowledge KnowledgeOfInput(ValueType type, const InputContents* contents) {
   if (contents == nullptr || !knowledge.type.is_tensor()) return knowledge;
   const DataType dtype = knowledge.type.dtype;
   if (contents->constant.has_value()) {
-    if (contents->constant.type() == knowledge.type) {
+    if (contents->constant.type() == knowledge.type &&
+        TrackedCount(knowledge.type)) {
       knowledge.elements = contents->constant;
     }
   } else if (!contents->elements.empty()) {

@@ -118,7 +118,7 @@ def test_a_newer_file_is_refused_by_name(tmp_path, content):
     path.write_bytes(content)
     message = opforge("check", path, status=2)
     assert f"'{path}'" in message
-    assert "format version 7, but this opforge reads up to version 1" in message
+    assert "format version 7, but this opforge reads up to version 2" in message
 
 
 def test_convert_needs_a_format(tmp_path):
@@ -128,7 +128,7 @@ def test_convert_needs_a_format(tmp_path):
     assert "--to" in opforge("convert", path, "-o", out, status=2)
     assert "no format 'x'" in opforge("convert", path, "-o", out, "--to=x", status=2)
     opforge("convert", path, "-o", out, "--to", "text")
-    assert out.read_text().startswith("opforge_version: 1\n")
+    assert out.read_text().startswith("opforge_version: 2\n")
 
 
 def test_ops_writes_specs(tmp_path):
@@ -196,5 +196,5 @@ def test_a_bad_payload_names_its_value(tmp_path):
 def test_the_manuals_text_example_loads(tmp_path):
     page = (Path(__file__).parents[3] / "docs" / "stored-format.md").read_text()
     path = tmp_path / "m.txt"
-    path.write_text(re.search(r"opforge_version: 1\n[^`]*", page)[0])
+    path.write_text(re.search(r"opforge_version: 2\n[^`]*", page)[0])
     assert shapes(path)["y"] == ["batch", 3]
