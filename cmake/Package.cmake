@@ -65,15 +65,21 @@ if(NOT SKBUILD)
   set_property(TARGET opforge_cli APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
 endif()
 
+# A wheel holds the headers too, for plugins.
+if(SKBUILD)
+  set(include_dir opforge/include)
+  set(header_component COMPONENT python)
+endif()
 include(cmake/PublicHeaders.cmake)
 foreach(header IN LISTS OPFORGE_PUBLIC_HEADERS)
   # Users include ge/include/graph/graph.h as graph/graph.h.
   string(REGEX REPLACE "^[a-z]+/include/" "" include_path ${header})
   cmake_path(GET include_path PARENT_PATH folder)
-  install(FILES ${header} DESTINATION ${include_dir}/${folder})
+  install(FILES ${header} DESTINATION ${include_dir}/${folder} ${header_component})
 endforeach()
 
-install(DIRECTORY ${PROJECT_BINARY_DIR}/ge/bare_names DESTINATION ${include_dir}/ge)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/ge/bare_names DESTINATION ${include_dir}/ge
+  ${header_component})
 target_include_directories(opforge_graphengine INTERFACE
   $<INSTALL_INTERFACE:${include_dir}/ge/bare_names>)
 

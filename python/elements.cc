@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <string>
 
-#include "absl/strings/strip.h"
 #include "graph/status.h"
 
 namespace opforge::python {
@@ -111,9 +110,17 @@ void UnpackBits(const Tensor& tensor, uint8_t* loose) {
 
 std::optional<DataType> ElementTypeOf(PyArray_Descr* descr) {
   if (const auto builtin = BuiltinType(descr->type_num)) return builtin;
-  absl::string_view name = descr->typeobj->tp_name;
-  if (!absl::ConsumePrefix(&name, "ml_dtypes.")) return std::nullopt;
-  return DataTypeFromName(name);
+  // Guarded by the GIL, and kept for life. Asking for a type's name is slow.
+  static std::array<PyTypeObject*, kDataTypeLimit> seen;
+  const auto found = std::find(seen.begin(), seen.end(), descr->typeobj);
+  if (found != seen.end()) return static_cast<DataType>(found - seen.begin());
+  const nb::handle type(descr->typeobj);
+  if (!type.attr("__module__").equal(nb::str("ml_dtypes"))) return std::nullopt;
+  const nb::str name(type.attr("__name__"));
+  const std::optional<DataType> dtype = DataTypeFromName(name.c_str());
+  if (dtype)
+    seen[*dtype] = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
+  return dtype;
 }
 
 PyArray_Descr* NewDescr(DataType dtype) {

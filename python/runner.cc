@@ -1,5 +1,6 @@
 #include "python/runner.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -31,7 +32,7 @@ class SignalChecker {
     const bool is_first = next_check_.count() == 0;
     next_check_ = now + kTimeBetweenSignalChecks;
     // Handlers run only on the main thread.
-    if (is_first || gettid() != getpid()) return false;
+    if (is_first || syscall(SYS_gettid) != getpid()) return false;
     const nb::gil_scoped_acquire gil;
     has_raised_ = PyErr_CheckSignals() != 0;
     return has_raised_;

@@ -15,13 +15,14 @@
 #include "graph/base/plugin_stamp.h"
 #include "graph/status.h"
 
-OPFORGE_STAMP(2);
+OPFORGE_STAMP(2, OPFORGE_ABI_VERSION);
 
 namespace opforge {
 namespace {
 
 struct Stamp {
   static constexpr uint32_t kOfOpforge = 2;
+  static constexpr uint32_t kOfAbseil = 3;
 
   uint32_t type;
   std::string version;
@@ -89,6 +90,13 @@ absl::Status CheckStamps(const std::vector<Stamp>& stamps) {
   }
   // Each source file has its own, so a stale object file is caught too.
   for (const Stamp& stamp : stamps) {
+    if (stamp.type == Stamp::kOfAbseil) {
+      if (stamp.version == OPFORGE_ABSEIL_NAME) continue;
+      return absl::DataLossError(absl::StrCat(
+          "it was built with the Abseil named '", absl::CEscape(stamp.version),
+          "', but this opforge has '" OPFORGE_ABSEIL_NAME
+          "'; rebuild it with this opforge's headers"));
+    }
     if (stamp.version != OPFORGE_ABI_VERSION) {
       return absl::DataLossError(absl::StrCat(
           "it was built for opforge ", absl::CEscape(stamp.version),

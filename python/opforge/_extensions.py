@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,6 +40,20 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
         raise UsageError(f"`path` must be a path, not {type(path).__name__}")
     _core.load_plugin(os.fsencode(path))
     forget_functions()
+
+
+def plugin_flags() -> list[str]:
+    """The compiler's arguments for a plugin of this package. They go after its sources."""
+    package = Path(__file__).parent
+    include = package / "include"
+    return [
+        "-std=c++20",
+        "-shared",
+        "-fPIC",
+        f"-I{include}",
+        f"-I{include / 'ge' / 'bare_names'}",
+        *map(str, package.glob("libopforge.so*")),
+    ]
 
 
 def declare_op(

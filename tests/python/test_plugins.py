@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 import sys
 import textwrap
@@ -90,6 +91,16 @@ def test_a_plugin_for_another_version_registers_nothing(tmp_path, plugin):
         opforge.load_plugin(path)
     assert opforge.list_ops("com.sample") == []
     assert "sevens" not in opforge.ops.find("Floor", version=13).info.kernels
+
+
+def test_a_plugin_for_another_abseil_registers_nothing(tmp_path, plugin):
+    note = b"\3\0\0\0opforge\0"
+    other, count = re.subn(re.escape(note) + b"...", note + b"xyz", plugin.read_bytes())
+    assert count > 0
+    (tmp_path / "other.so").write_bytes(other)
+    with pytest.raises(opforge.FileError, match="built with the Abseil named 'xyz"):
+        opforge.load_plugin(tmp_path / "other.so")
+    assert opforge.list_ops("com.sample") == []
 
 
 def test_files_that_are_no_plugins_are_refused_unopened(tmp_path, plugin):

@@ -107,6 +107,14 @@ def check_cmake(words):
         expect_target(name)
 
 
+def check_compiler(words):
+    """Its flags come from `$(python -c CODE)`, which is run."""
+    (code,) = values_of("-c", words)
+    assert "-shared" in subprocess.check_output(
+        [sys.executable, "-c", code.removesuffix(")")], text=True
+    )
+
+
 def check_built_program(words):
     """A GoogleTest, Google Benchmark or libFuzzer program in build/PRESET/."""
     path = Path(words[0])
@@ -124,6 +132,7 @@ SLOW = {
     r"pytest": check_pytest,
     r"cmake": check_cmake,
     r"ctest": check_ctest,
+    r"g\+\+": check_compiler,
     r"build/\w+/(tests|bench|fuzz)/\S+": check_built_program,
 }
 
