@@ -1,4 +1,5 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy
+  ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
@@ -6,8 +7,8 @@ find_package(nanobind CONFIG REQUIRED)
 # The build tree holds a package that can be imported as it is.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/opforge)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
-nanobind_add_module(opforge_python NOMINSIZE NB_DOMAIN opforge
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+nanobind_add_module(opforge_python STABLE_ABI NOMINSIZE NB_DOMAIN opforge
   NB_SUPPRESS_WARNINGS ${sources})
 opforge_set_options(opforge_python)
 target_link_libraries(opforge_python PRIVATE opforge::opforge Python::NumPy)

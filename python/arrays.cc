@@ -316,6 +316,27 @@ absl::StatusOr<Tensor> ArrayScope::ViewArray(nb::object array, Access access) {
                   : Tensor::View(dtype, dims, PyArray_DATA(raw));
 }
 
+DataType UsualLiteralType(const Op::Port& port, DataType widest) {
+  for (const DataType dtype : {widest, DT_INT64, DT_INT32, DT_FLOAT}) {
+    if (port.types.Contains(dtype)) return dtype;
+  }
+  const auto only = port.types.OnlyMember();
+  return only ? only->second : DT_UNDEFINED;
+}
+
+nb::object ToReadOnlyArray(const Tensor& tensor) {
+  if (!tensor.has_value() || !tensor.is_array()) return nb::none();
+  const nb::object array =
+      SharesLayout(tensor.dtype())
+          ? WrapMemory(tensor.dtype(),
+                       Extents(tensor.dims().begin(), tensor.dims().end()),
+                       nullptr, tensor.data(), /*writable=*/false,
+                       Keep(tensor.owner()))
+          : ConvertToArray(tensor);
+  PyArray_CLEARFLAGS(AsArray(array), NPY_ARRAY_WRITEABLE);
+  return array;
+}
+
 nb::object ArrayScope::ToObject(const Tensor& result) const {
   if (result.is_array()) return ToArray(result);
   if (result.form() == Form::kSequence) {

@@ -5,6 +5,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
+#include "graph/specs/op.h"
 #include "graph/tensors/dense_tensor.h"
 #include "python/bindings.h"
 
@@ -20,8 +21,15 @@ bool IsLiteral(nb::handle object);
 // of the wider kind. For example, floats are a wider kind than integers.
 DataType WiderLiteralType(DataType dtype, nb::handle literal);
 
+// The type for a literal at a port that no array decides: `widest` if the port
+// takes it, or else the most usual type that it takes.
+DataType UsualLiteralType(const Op::Port& port, DataType widest);
+
 // The element type that a name, a NumPy dtype or a scalar type stands for.
 absl::StatusOr<DataType> ParseElementType(nb::handle object);
+
+// Gives an array that nothing can write to, so it may share the elements.
+nb::object ToReadOnlyArray(const Tensor& tensor);
 
 // Turns arrays into tensors and back for one call, without copies where it can.
 // The tensors that it gives are good while it lives.

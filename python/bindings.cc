@@ -102,8 +102,8 @@ absl::string_view ViewText(nb::handle text, nb::object& spill) {
   if (!PyBytes_Check(text.ptr())) {
     RaiseUsage(absl::StrCat("expected str or bytes, not ", TypeNameOf(text)));
   }
-  return {PyBytes_AS_STRING(text.ptr()),
-          static_cast<size_t>(PyBytes_GET_SIZE(text.ptr()))};
+  return {PyBytes_AsString(text.ptr()),
+          static_cast<size_t>(PyBytes_Size(text.ptr()))};
 }
 
 nb::dict AsDict(nb::handle mapping, const char* argument) {
@@ -115,6 +115,12 @@ nb::dict AsDict(nb::handle mapping, const char* argument) {
   nb::dict dict;
   dict.update(mapping);
   return dict;
+}
+
+std::string TypeNameOf(nb::handle object) {
+  const nb::object name = object.type().attr("__name__");
+  nb::object spill;
+  return std::string(ViewText(name, spill));
 }
 
 nb::object RecordType(const char* name) {
@@ -139,6 +145,7 @@ NB_MODULE(_core, module) {
   python::ForkDelay::Install();
   module.attr("__version__") = OPFORGE_VERSION;
   python::BindGraph(module);
+  python::BindModels(module);
   python::BindSession(module);
   python::BindOps(module);
   python::BindExtensions(module);

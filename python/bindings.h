@@ -4,33 +4,20 @@
 #include <nanobind/nanobind.h>
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "graph/base/diagnostic.h"
 #include "graph/ir.h"
-#include "parser/model_file.h"
 
 namespace opforge::python {
 
 namespace nb = nanobind;
 
-// What opforge.Graph holds.
-struct LoadedGraph {
-  std::shared_ptr<Graph> graph;
-  std::vector<Diagnostic> warnings;
-  // These come from the file, or else from the latest inference.
-  std::vector<StoredCondition> conditions;
-  // Inference edits the graph, and runs without the GIL. Release the GIL before
-  // waiting for this.
-  std::mutex inference;
-};
-
 void BindGraph(nb::module_& module);
+void BindModels(nb::module_& module);
 void BindSession(nb::module_& module);
 void BindOps(nb::module_& module);
 void BindExtensions(nb::module_& module);
@@ -94,9 +81,7 @@ absl::string_view ViewText(nb::handle text, nb::object& spill);
 // `mapping` itself, or a dict of its items. `argument` names it in the error.
 nb::dict AsDict(nb::handle mapping, const char* argument);
 
-inline const char* TypeNameOf(nb::handle object) {
-  return Py_TYPE(object.ptr())->tp_name;
-}
+std::string TypeNameOf(nb::handle object);
 
 // Finds a class of opforge/_records.py by its name.
 nb::object RecordType(const char* name);

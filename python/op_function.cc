@@ -213,11 +213,7 @@ class CallReader {
       if (run_.inputs[i].has_value()) return run_.inputs[i].dtype();
       widest = WiderLiteralType(widest, other.object);
     }
-    for (const DataType dtype : {widest, DT_INT64, DT_INT32, DT_FLOAT}) {
-      if (port.types.Contains(dtype)) return dtype;
-    }
-    const auto only = port.types.OnlyMember();
-    return only ? only->second : DT_UNDEFINED;
+    return UsualLiteralType(port, widest);
   }
 
   const Op& op_;

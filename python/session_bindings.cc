@@ -1,13 +1,12 @@
 #include <chrono>
 #include <memory>
-#include <mutex>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "graph/status.h"
 #include "python/bindings.h"
-#include "python/fork_delay.h"
+#include "python/ir/access.h"
 #include "python/runner.h"
 #include "runtime/session.h"
 
@@ -59,10 +58,6 @@ absl::StatusOr<Tensor> ReadInput(nb::handle object, Form form, DataType dtype,
 
 std::unique_ptr<Session> MakeSession(nb::handle graph, nb::handle threads,
                                      nb::handle cache_bytes, bool fuse) {
-  if (!nb::isinstance<LoadedGraph>(graph)) {
-    RaiseUsage(absl::StrCat("a Session takes a graph from opforge.load, not ",
-                            TypeNameOf(graph)));
-  }
   SessionOptions options = {.fuse = fuse};
   if (!nb::try_cast(threads, options.threads)) {
     RaiseUsage("`threads` must be a count, or 0 for one for each core");
@@ -70,12 +65,9 @@ std::unique_ptr<Session> MakeSession(nb::handle graph, nb::handle threads,
   if (!nb::try_cast(cache_bytes, options.cache_bytes)) {
     RaiseUsage("`cache_bytes` must be an integer that is not negative");
   }
-  auto& loaded = nb::cast<LoadedGraph&>(graph);
-  const ForkDelay fork_delay;
-  return Unwrap(WithoutGil([&] {
-    const std::lock_guard lock(loaded.inference);
-    return Session::Create(loaded.graph, options);
-  }));
+  const Access access(TopLevel(graph).model, Access::To::kOwn);
+  return Unwrap(WithoutGil(
+      [&] { return Session::Create(access.model().graph, options); }));
 }
 
 // opforge.Session.
@@ -100,11 +92,8 @@ class NamedSession {
     nb::dict outputs;
     // Of outputs with one name, the first is the one that `out` fills.
     for (size_t i = 0; i < results.size(); ++i) {
-      const nb::object array = arguments.arrays.ToObject(results[i]);
-      if (PyDict_SetDefault(outputs.ptr(), output_names_[i].ptr(),
-                            array.ptr()) == nullptr) {
-        throw nb::python_error();
-      }
+      if (i > 0 && outputs.contains(output_names_[i])) continue;
+      outputs[output_names_[i]] = arguments.arrays.ToObject(results[i]);
     }
     return outputs;
   }

@@ -1,7 +1,7 @@
 """An operator registry with symbolic shape inference and CPU kernels."""
 
 from opforge import ops
-from opforge._core import Graph, Session, __version__
+from opforge._core import Graph, Node, Pattern, Rewriter, Session, Value, __version__
 from opforge._errors import (
     Error,
     FileError,
@@ -11,14 +11,14 @@ from opforge._errors import (
     UnsupportedError,
     UsageError,
 )
-from opforge._extensions import declare_op, load_plugin, opcheck
+from opforge._extensions import declare_op, load_plugin, opcheck, plugin_flags
+from opforge._ir import Match, Part, Pass, PassReport
 from opforge._models import infer_shapes, load, save, serialize, simplify
 from opforge._records import (
     AttrInfo,
     Condition,
     Diagnostic,
     Inference,
-    NodeInfo,
     NodeTime,
     OpCheck,
     OpInfo,
@@ -37,15 +37,22 @@ __all__ = [
     "Inference",
     "InvalidError",
     "LimitError",
-    "NodeInfo",
+    "Match",
+    "Node",
     "NodeTime",
     "OpCheck",
     "OpInfo",
+    "Part",
+    "Pass",
+    "PassReport",
+    "Pattern",
     "PortInfo",
+    "Rewriter",
     "Session",
     "UncheckedWarning",
     "UnsupportedError",
     "UsageError",
+    "Value",
     "ValueInfo",
     "__version__",
     "declare_op",
@@ -55,6 +62,7 @@ __all__ = [
     "load_plugin",
     "opcheck",
     "ops",
+    "plugin_flags",
     "save",
     "serialize",
     "simplify",

@@ -17,17 +17,6 @@ class ValueInfo:
 
 
 @dataclass(frozen=True)
-class NodeInfo:
-    """One use of an op. An input or output that is left out is None."""
-
-    name: str
-    domain: str
-    op: str
-    inputs: tuple[str | None, ...]
-    outputs: tuple[str | None, ...]
-
-
-@dataclass(frozen=True)
 class Diagnostic:
     """One finding about a graph. `node` and `op` are empty unless it is about a node."""
 

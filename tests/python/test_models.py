@@ -29,11 +29,9 @@ def test_load_takes_every_form(tmp_path):
     data, path = MODEL.SerializeToString(), tmp_path / "modèle one.onnx"
     path.write_bytes(data)
     for source in (path, str(path), data, bytearray(data), memoryview(data), MODEL):
-        assert opforge.load(source).nodes == [
-            opforge.NodeInfo(
-                "lookup", "ai.onnx", "Gather", ("data", "indices"), ("out",)
-            )
-        ]
+        (node,) = opforge.load(source).nodes
+        assert (node.name, node.domain, node.op) == ("lookup", "ai.onnx", "Gather")
+        assert [each.name for each in node.inputs] == ["data", "indices"]
 
 
 def test_load_errors(tmp_path):
@@ -47,8 +45,10 @@ def test_load_errors(tmp_path):
 
 def test_a_graph_shows_its_declared_and_inferred_types():
     graph = opforge.load(MODEL)
-    assert graph.inputs[0] == opforge.ValueInfo("data", "float32", ("rows", 4), False)
-    assert graph.outputs == [opforge.ValueInfo("out", "float32", None, False)]
+    assert graph.inputs[0].declared == opforge.ValueInfo(
+        "data", "float32", ("rows", 4), False
+    )
+    assert graph.outputs[0].declared == opforge.ValueInfo("out", "float32", None, False)
     assert graph.infer({"count": 7}).values["out"].shape == (7, 4)
     assert graph.infer().values["out"].shape == ("count", 4)
 
