@@ -7,6 +7,13 @@
 # tests/python/test_public_surface.py checks both rules.
 
 set(OPFORGE_PUBLIC_HEADERS
+  ge/aicpu/bcast.h
+  ge/aicpu/cpu_kernel.h
+  ge/aicpu/cpu_tensor.h
+  ge/aicpu/eigen_tensor.h
+  ge/aicpu/kernel_log.h
+  ge/aicpu/kernel_util.h
+  ge/aicpu/secure_memory.h
   ge/array_ops.h
   ge/error_log.h
   ge/ge_api.h
@@ -24,6 +31,7 @@ set(OPFORGE_PUBLIC_HEADERS
   ge/include/graph/operator_reg.h
   ge/include/graph/tensor.h
   ge/include/graph/types.h
+  ge/include/register/op_def_registry.h
   ge/include/register/op_impl_registry.h
   ge/op_library/infershape_util.h
   ge/op_library/log.h

@@ -48,3 +48,19 @@ foreach(folder "" op_host/ op_common/op_host/)
       ${folder}infershape_${kind}_util.h)
   endforeach()
 endforeach()
+
+opforge_generic_names(register/op_def_registry.h
+  register/op_def.h register/tilingdata_base.h)
+opforge_generic_names(ge/aicpu/cpu_kernel.h cpu_kernel.h cpu_context.h
+  cpu_kernel_utils.h)
+opforge_generic_names(ge/aicpu/cpu_tensor.h cpu_tensor.h cpu_tensor_shape.h
+  cpu_attr_value.h cpu_types.h)
+opforge_generic_names(ge/aicpu/kernel_log.h cust_cpu_utils.h)
+opforge_generic_names(ge/aicpu/secure_memory.h securec.h)
+foreach(folder "" utils/)
+  opforge_generic_names(ge/aicpu/bcast.h ${folder}bcast.h)
+  opforge_generic_names(ge/aicpu/kernel_log.h ${folder}log.h ${folder}status.h)
+  # Kernels count on kernel_util.h to bring Eigen.
+  opforge_generic_names(ge/aicpu/eigen_tensor.h ${folder}eigen_tensor.h
+    ${folder}kernel_util.h)
+endforeach()

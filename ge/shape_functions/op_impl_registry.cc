@@ -129,7 +129,7 @@ OpImplRegister& OpImplRegister::InferOutDataTypeSameWithFirstInput() {
 
 OpImplRegister& OpImplRegister::OutputShapeDependOnCompute(
     std::initializer_list<int32_t> ports) {
-  computed_ports_ = ports;
+  computed_ports_.insert(computed_ports_.end(), ports);
   return *this;
 }
 

@@ -133,7 +133,7 @@ def test_the_library_exports_only_what_its_headers_declare(prefix, headers):  # 
     for symbol in symbols:
         assert "protobuf" not in symbol
         # An optional return type or "vtable for", and then the name itself.
-        name = re.search(r"(?:^| )(?:opforge|ge|gert)::([\w:]+)", symbol)
+        name = re.search(r"(?:^| )(?:opforge|ge|gert|ops|aicpu)::([\w:]+)", symbol)
         assert name and set(name[1].split("::")[:2]) - {""} <= words | {"operator"}, (
             symbol
         )
