@@ -7,6 +7,7 @@ taken from the registry and from the C++ tests.
 import contextlib
 import hashlib
 import os
+import random
 import re
 import subprocess
 from pathlib import Path
@@ -136,6 +137,11 @@ def pytest_sessionfinish():
     for path in ROOT.glob("ops_proto/*/*.h"):
         for types in re.findall(rb"PUT\(\w+, (.*)\)", path.read_bytes()):
             keep("type_set", types)
+    patterns = (ROOT / "tests/passes/pattern_test.cc").read_bytes()
+    for pattern in re.findall(rb'"([A-Z]\w*\(.*?)"', patterns):
+        keep("pattern", pattern)
+    for seed in range(20):
+        keep("fusion", random.Random(seed).randbytes(400))
     for path in ROOT.glob("tests/shape_infer/*.cc"):
         for shape in re.findall(r"\[([^\[\]\"]*[*/%(][^\[\]\"]*)\]", path.read_text()):
             sizes = re.sub(

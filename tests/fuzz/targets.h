@@ -20,6 +20,11 @@ absl::Status CheckDimExpression(absl::string_view text);
 // A shape equation, and then a line for each input, as NodeCase writes them.
 absl::Status CheckEquation(absl::string_view text);
 absl::Status CheckTypeSet(absl::string_view text);
+// A pattern, which is tried on every node of a fixed graph.
+absl::Status CheckPattern(absl::string_view text);
+// Each byte is a choice in making a graph, which is run with and without
+// fusion.
+absl::Status CheckFusion(absl::string_view choices);
 
 }  // namespace opforge::fuzz
 

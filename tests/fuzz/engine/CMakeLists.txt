@@ -8,7 +8,8 @@ target_link_libraries(model_mutator PUBLIC opforge_headers protobuf::libprotobuf
 # Its own branches would count as coverage.
 target_compile_options(model_mutator PRIVATE -fno-sanitize=all)
 
-add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ../file_targets.cc ../text_targets.cc)
+add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL
+  ../file_targets.cc ../graph_targets.cc ../text_targets.cc ../../support/tensors.cc)
 target_link_libraries(fuzz_targets PUBLIC opforge::testing)
 
 # Only `fuzzers` builds these, which takes the `fuzz` preset.
@@ -30,3 +31,5 @@ add_fuzzer(npy CheckNpy)
 add_fuzzer(dim CheckDimExpression)
 add_fuzzer(equation CheckEquation)
 add_fuzzer(type_set CheckTypeSet)
+add_fuzzer(pattern CheckPattern)
+add_fuzzer(fusion CheckFusion)
