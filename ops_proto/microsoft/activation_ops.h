@@ -14,6 +14,7 @@ REG_OP(Gelu)
     .OUTPUT(Y, "T")
     .DATATYPE(T, kFloatTypes)
     .SHAPE("X[*s] -> Y[*s]")
+    .FLOPS("size(Y)")
     .OP_END_FACTORY_REG(Gelu);
 
 REG_OP(QuickGelu)
@@ -24,6 +25,7 @@ REG_OP(QuickGelu)
     .DATATYPE(T, kFloatTypes)
     .ATTR(alpha, Float, 1.702F)
     .SHAPE("X[*s] -> Y[*s]")
+    .FLOPS("size(Y)")
     .OP_END_FACTORY_REG(QuickGelu);
 
 REG_OP(FastGelu)
@@ -34,6 +36,7 @@ REG_OP(FastGelu)
     .OUTPUT(Y, "T")
     .DATATYPE(T, kFloatTypes)
     .SHAPE("X[*rows, c], bias[c] -> Y[*rows, c]")
+    .FLOPS("(2 if given(bias) else 1)*size(Y)")
     .OP_END_FACTORY_REG(FastGelu);
 
 REG_OP(BiasGelu)
@@ -44,6 +47,7 @@ REG_OP(BiasGelu)
     .OUTPUT(C, "T")
     .DATATYPE(T, kFloatTypes)
     .SHAPE("A[*rows, c], B[c] -> C[*rows, c]")
+    .FLOPS("2*size(C)")
     .OP_END_FACTORY_REG(BiasGelu);
 
 REG_OP(BiasSplitGelu)
@@ -56,6 +60,7 @@ REG_OP(BiasSplitGelu)
     .OUTPUT(Y, "T")
     .DATATYPE(T, kFloatAndHalf)
     .SHAPE("X[n, t, 2*c], bias[2*c] -> Y[n, t, c]")
+    .FLOPS("4*size(Y)")
     .OP_END_FACTORY_REG(BiasSplitGelu);
 
 REG_OP(BiasAdd)
@@ -67,6 +72,7 @@ REG_OP(BiasAdd)
     .OUTPUT(Y, "T")
     .DATATYPE(T, kFloatAndHalf)
     .SHAPE("X[n, t, c], bias[c], skip[n, t, c] -> Y[n, t, c]")
+    .FLOPS("2*size(Y)")
     .OP_END_FACTORY_REG(BiasAdd);
 
 REG_OP(ScaledSiLU)
@@ -81,6 +87,7 @@ REG_OP(ScaledSiLU)
     .DATATYPE(M, kModelFloatTypes)
     .ATTR(alpha, Float, 1)
     .SHAPE("X[*s], scale[] -> Y[*s]")
+    .FLOPS("size(Y)")
     .OP_END_FACTORY_REG(ScaledSiLU);
 
 REG_OP(GatedAdd)
@@ -99,6 +106,7 @@ REG_OP(GatedAdd)
         "-> output[*rows, c] "
         "where k == 1 if not given(gate_weight): "
         "'there must be one gate for each row'")
+    .FLOPS("2*size(output) + (2*size(gate) if given(gate_weight) else 0)")
     .OP_END_FACTORY_REG(GatedAdd);
 
 }  // namespace opforge::microsoft

@@ -73,6 +73,7 @@ REG_OP(Attention)
         "kept = cached if given(past) and past_present_share_buffer "
         "else total, " OPFORGE_SELF_ATTENTION_CLAUSES)
     // clang-format on
+    .FLOPS("2*b*t*(width*merged + total*(hidden + v_hidden))")
     .OP_END_FACTORY_REG(Attention);
 
 REG_OP(QAttention)
@@ -110,6 +111,7 @@ REG_OP(QAttention)
         "total = cached + t if given(past) else t, kept = total, "
         OPFORGE_SELF_ATTENTION_CLAUSES)
     // clang-format on
+    .FLOPS("2*b*t*(width*merged + total*(hidden + v_hidden))")
     .OP_END_FACTORY_REG(QAttention);
 
 REG_OP(DecoderMaskedSelfAttention)
@@ -145,6 +147,7 @@ REG_OP(DecoderMaskedSelfAttention)
         "where num_heads >= 1, t = 1, hidden = merged//3, v_hidden = hidden, "
         OPFORGE_PROJECTION_CLAUSES)
     // clang-format on
+    .FLOPS("2*b*(width*merged + 2*kept*hidden)")
     .OP_END_FACTORY_REG(DecoderMaskedSelfAttention);
 
 // clang-format off
@@ -155,7 +158,7 @@ REG_OP(DecoderMaskedSelfAttention)
   "value[b, keys, num_heads*v_size] | [b, num_heads, keys, v_size], "         \
   "bias[num_heads*(2*size + v_size)], past_key[b, num_heads, cached, size], " \
   "past_value[b, num_heads, cached, v_size], past_sequence_length=[filled], " \
-  "cache_indirection[_, _, _]"
+  "cache_indirection[sources, beams, cached]"
 
 #define OPFORGE_HEAD_OUTPUTS                                                \
   "output[b, t, num_heads*v_size], present_key[b, num_heads, kept, size], " \
@@ -168,7 +171,12 @@ REG_OP(DecoderMaskedSelfAttention)
   "keys = t if not given(key), v_size = size if not given(value), "      \
   "total = keys if not given(past_key) else filled + keys if is_shared " \
   "else cached + keys, "                                                 \
-  "kept = cached if given(past_key) and is_shared else total"
+  "kept = cached if given(past_key) and is_shared else total, "          \
+  "total <= cached if is_shared and constant(filled): "                  \
+  "'the cache must have room for the new keys', "                        \
+  "v_size == size if rank(value) == 4: "                                 \
+  "'keys and values that are split by head must be equally wide', "      \
+  "sources*beams == b: 'cache_indirection must have a row for each beam'"
 // clang-format on
 
 REG_OP(MultiHeadAttention)
@@ -215,6 +223,7 @@ REG_OP(MultiHeadAttention)
         "'a mask of rank 1 must have the lengths of each sequence', "
         "mask_keys == total: 'the mask must have an entry for each key'")
     // clang-format on
+    .FLOPS("2*b*num_heads*t*total*(size + v_size)")
     .OP_END_FACTORY_REG(MultiHeadAttention);
 
 REG_OP(DecoderMaskedMultiHeadAttention)
@@ -251,19 +260,24 @@ REG_OP(DecoderMaskedMultiHeadAttention)
         "-> " OPFORGE_HEAD_OUTPUTS " "
         "where parts = num_heads if given(key) else 3*num_heads, "
         "is_shared = past_present_share_buffer, " OPFORGE_HEAD_CLAUSES ", "
-        "t == 1: 'there must be one new token'")
+        "t == 1: 'there must be one new token', "
+        "given(key) == given(value): 'key and value must be given together', "
+        "given(past_sequence_length) and is_shared if given(past_key): "
+        "'a cache needs past_present_share_buffer and past_sequence_length'")
     // clang-format on
+    .FLOPS("2*b*num_heads*t*total*(size + v_size)")
     .OP_END_FACTORY_REG(DecoderMaskedMultiHeadAttention);
 
 // clang-format off
 #define OPFORGE_GROUPED_PATTERNS                                       \
   "query[b, t, heads*size], key[b, keys, kv_num_heads*size], "         \
   "value[b, keys, kv_num_heads*size], total_sequence_length=[total], " \
-  "cos_cache[positions, pairs], sin_cache[_, pairs]"
+  "cos_cache[positions, pairs], sin_cache[positions, pairs]"
 
 #define OPFORGE_GROUPED_CLAUSES                                          \
   OPFORGE_GROUPED_HEADS ", "                                             \
   "given(key) == given(value): 'key and value must be given together', " \
+  "keys = t if not given(key), "                                         \
   "size % 8 == 0: 'the size of a head must be a multiple of 8', "        \
   "given(cos_cache) and given(sin_cache) if do_rotary: "                 \
   "'do_rotary needs cos_cache and sin_cache', "                          \
@@ -325,9 +339,10 @@ REG_OP(GroupQueryAttention)
     .SHAPE(
         OPFORGE_GROUPED_PATTERNS ", "
         "past_key[b, kv_num_heads, cached, stored], "
-        "past_value[b, kv_num_heads, cached, stored], position_ids[_, _], "
-        "attention_bias[bias_rows, bias_heads, _, _], head_sink[num_heads], "
-        "q_norm_weight[size], k_norm_weight[size], query_seqlens[b] "
+        "past_value[b, kv_num_heads, cached, stored], "
+        "position_ids[b, numbered, *_], " OPFORGE_SCORE_BIAS ", "
+        "head_sink[num_heads], q_norm_weight[size], k_norm_weight[size], "
+        "query_seqlens[b] "
         "-> output[b, t, num_heads*size], "
         "present_key[b, kv_num_heads, kept, stored], "
         "present_value[b, kv_num_heads, kept, stored], "
@@ -340,11 +355,30 @@ REG_OP(GroupQueryAttention)
         "size(seqlens_k) == b: "
         "'seqlens_k must have a length for each sequence', "
         "total <= positions: 'cos_cache must have a row for each position', "
-        "bias_rows == 1 or bias_rows == b, "
-        "bias_heads == 1 or bias_heads == num_heads, "
-        "kept = total if not given(past_key) "
-        "else cached if sliding_window_cache else max(cached, total)")
+        "pairs % 8 == 0: 'the angles must come in groups of 8', "
+        "t <= numbered: 'there must be a position for each token', "
+        "keys == t or keys == 0 if given(past_key): "
+        "'with a cache, each query must bring a key, or none may', "
+        "given(k_scale) if k_quant_type != 'NONE': "
+        "'k_quant_type needs k_scale', "
+        "given(v_scale) if v_quant_type != 'NONE': "
+        "'v_quant_type needs v_scale', "
+        "qk_output != 0 if given(output_qk): 'output_qk needs qk_output', "
+        "slides = sliding_window_cache == 1, "
+        "1 <= local_window_size <= cached if slides: "
+        "'a sliding cache must hold the window', "
+        "keys <= total if not slides: "
+        "'total_sequence_length must count the new keys', "
+        "total == cached + keys or total <= cached if not (slides "
+        "or given(query_seqlens)): "
+        "'total_sequence_length must count the cached and the new keys, "
+        "or fit the cache', "
+        "b == 1 or t == 1 or t == total if not given(query_seqlens): "
+        "'several new tokens after a cache need a batch of 1', "
+        "kept = total if not given(past_key) else cached if slides "
+        "else max(cached, total)")
     // clang-format on
+    .FLOPS("4*b*num_heads*t*total*size")
     .OP_END_FACTORY_REG(GroupQueryAttention);
 
 REG_OP(SparseAttention)
@@ -389,6 +423,7 @@ REG_OP(SparseAttention)
         "total <= (bounds - 1)*sparse_block_size: "
         "'the layouts must cover all the keys'")
     // clang-format on
+    .FLOPS("4*b*num_heads*t*total*size")
     .OP_END_FACTORY_REG(SparseAttention);
 
 REG_OP(LongformerAttention)
@@ -414,6 +449,7 @@ REG_OP(LongformerAttention)
         "-> output[b, t, c] "
         "where num_heads >= 1, window >= 1, c % num_heads == 0, "
         "t % (2*window) == 0: 'a sequence must hold whole windows'")
+    .FLOPS("2*b*t*c*(3*c + 4*window)")
     .OP_END_FACTORY_REG(LongformerAttention);
 
 #undef OPFORGE_MASK_PATTERNS

@@ -47,8 +47,8 @@
 #define OPFORGE_PROJECTION_CLAUSES                                          \
   "merged == 2*hidden + v_hidden: "                                         \
   "'the weights must have columns for just the queries, keys and values', " \
-  "hidden % num_heads == 0, "                                               \
-  "v_hidden % num_heads == 0: 'num_heads must divide the width of the values'"
+  "hidden % num_heads == 0 and v_hidden % num_heads == 0: "                 \
+  "'num_heads must divide the widths of the queries and the values'"
 
 #define OPFORGE_STATED_WIDTHS \
   "qkv_hidden_sizes=[hidden, hidden, v_hidden] default merged//3"
@@ -60,6 +60,12 @@
   "num_heads % kv_num_heads == 0: "                        \
   "'the heads must share the key heads in equal groups', " \
   "heads = num_heads if given(key) else num_heads + 2*kv_num_heads"
+
+// A speculative decoder may ask for the state's first updates, to replay them.
+#define OPFORGE_CAPTURE_CLAUSES                           \
+  "0 <= state_update_capacity <= 8, "                     \
+  "given(capture_count) == (state_update_capacity > 0): " \
+  "'capture_count must be given just if state_update_capacity is set'"
 // clang-format on
 
 #endif  // OPFORGE_OPS_PROTO_MICROSOFT_CLAUSES_H_

@@ -22,6 +22,7 @@ REG_OP(FusedConv)
     .OPFORGE_ACTIVATION_ATTRS()
     .OPFORGE_CONVOLUTION_ATTRS()
     .SHAPE(OPFORGE_FUSED_CONVOLUTION(Z))
+    .FLOPS("2*size(Y)*c*prod(kernel)")
     .OP_END_FACTORY_REG(FusedConv);
 
 // clang-format off
@@ -51,6 +52,7 @@ REG_OP(NhwcConv)
         "-> Y[n, *places, m] "
         "where " OPFORGE_CONVOLUTION_CLAUSES)
     // clang-format on
+    .FLOPS("2*size(Y)*c*prod(kernel)")
     .OP_END_FACTORY_REG(NhwcConv);
 
 REG_OP(NhwcFusedConv)
@@ -73,6 +75,7 @@ REG_OP(NhwcFusedConv)
         "-> Y[n, *places, m] "
         "where " OPFORGE_CONVOLUTION_CLAUSES ", " OPFORGE_ACTIVATION_CLAUSES)
     // clang-format on
+    .FLOPS("2*size(Y)*c*prod(kernel)")
     .OP_END_FACTORY_REG(NhwcFusedConv);
 
 REG_OP(QLinearConv)
@@ -92,7 +95,7 @@ REG_OP(QLinearConv)
     .DATATYPE(T2, kByteTypes)
     .DATATYPE(T3, kByteTypes)
     .OPFORGE_CONVOLUTION_ATTRS()
-    .ATTR(channels_last, Int, 0)
+    .ATTR(channels_last, Int, 0).ALLOWED(0, 1)
     // clang-format off
     .SHAPE(
         "x" OPFORGE_IMAGE_DIMS("c*group", "*size(r)") ": "
@@ -102,6 +105,7 @@ REG_OP(QLinearConv)
         "-> y" OPFORGE_IMAGE_DIMS("m", "*places") " "
         "where " OPFORGE_CONVOLUTION_CLAUSES)
     // clang-format on
+    .FLOPS("2*size(y)*c*prod(kernel)")
     .OP_END_FACTORY_REG(QLinearConv);
 
 // With SAME padding the size is known only as far as it is for ConvTranspose.
@@ -127,11 +131,13 @@ REG_OP(ConvTransposeWithDynamicPads)
         "strides=[*stride(r)] default 1, dilations=[*dilation(r)] default 1, "
         "output_padding=[*extra(r)] default 0, Pads=[*before(r), *after(r)] "
         "-> Y[n, c*group, *out] "
-        "where " OPFORGE_FILTER_CLAUSES ", " OPFORGE_PADDING_KINDS ", "
+        "where given(Pads): 'Pads must be given', " OPFORGE_FILTER_CLAUSES ", "
+        OPFORGE_PADDING_KINDS ", "
         "covered = (size - 1)*stride + (extent + extra), "
         "out = covered - (before + after) if not same "
         "else size*stride if size*stride <= covered else _")
     // clang-format on
+    .FLOPS("2*size(X)*c*prod(kernel)")
     .OP_END_FACTORY_REG(ConvTransposeWithDynamicPads);
 
 #define OPFORGE_CAUSAL_ATTRS()          \
@@ -156,6 +162,7 @@ REG_OP(CausalConvWithState)
     .DATATYPE(T, kModelFloatTypes)
     .OPFORGE_CAUSAL_ATTRS()
     .ATTR(channels_last, Int, 0)
+    .ALLOWED(0, 1)
     .ATTR(input_channel_offset, Int, 0)
     .ATTR(input_channels, Int, 0)
     .ATTR(ndim, Int, 1)
@@ -179,6 +186,7 @@ REG_OP(CausalConvWithState)
         "state = [state_window if state_window, n, history, *kept] if is_last "
         "else [state_window if state_window, n, c, *outer "
         "if not channels_last, history]")
+    .FLOPS("2*size(output)*(size(weight)//c)")
     .OP_END_FACTORY_REG(CausalConvWithState);
 
 REG_OP(VarlenCausalConvWithState)
@@ -201,6 +209,7 @@ REG_OP(VarlenCausalConvWithState)
     .OPFORGE_CAUSAL_ATTRS()
     .ATTR(delta_offset, Int, 0)
     .ATTR(group_size, Int, 1)
+    // clang-format off
     .SHAPE(
         "input[tokens, c], weight[c, 1, k], bias[c], "
         "initial_state[b, c, (k - 1)*dilation], "
@@ -208,7 +217,9 @@ REG_OP(VarlenCausalConvWithState)
         "kernel_delta[tokens, _, c//group_size], previous_mask[tokens, 1] "
         "-> output[tokens, c], final_state[b, c, (k - 1)*dilation], "
         "state_update[b, state_update_capacity, c] "
-        "where dilation >= 1, 0 <= state_update_capacity <= 8")
+        "where dilation >= 1, " OPFORGE_CAPTURE_CLAUSES)
+    // clang-format on
+    .FLOPS("2*size(output)*k")
     .OP_END_FACTORY_REG(VarlenCausalConvWithState);
 
 #undef OPFORGE_FILTER_PATTERNS

@@ -3,6 +3,7 @@
 
 #include "graph/operator_reg.h"
 #include "ops_proto/domains.h"
+#include "ops_proto/microsoft/clauses.h"
 #include "ops_proto/microsoft/type_sets.h"
 
 namespace opforge::microsoft {
@@ -49,10 +50,12 @@ REG_OP(EmbedLayerNormalization)
         "given(segment_embedding) if given(segment_ids): "
         "'segment_ids needs segment_embedding'")
     // clang-format on
+    .FLOPS("9*b*t*c")
     .OP_END_FACTORY_REG(EmbedLayerNormalization);
 
 REG_OP(QEmbedLayerNormalization)
-    .DOC("EmbedLayerNormalization whose tables, `gamma` and `beta` are quantized, each with one scale and zero point.")
+    .DOC("EmbedLayerNormalization whose tables, `gamma` and `beta` are "
+        "quantized, each with one scale and zero point.")
     .TRAITS(pure)
     .INPUT(input_ids, TensorType({DT_INT32}))
     .OPTIONAL_INPUT(segment_ids, TensorType({DT_INT32}))
@@ -85,9 +88,12 @@ REG_OP(QEmbedLayerNormalization)
         "gamma_zero_point=[_], beta_scale=[_], beta_zero_point=[_] "
         "-> layernorm_out[b, t, c], mask_index_out[b] "
         "where t <= positions: " OPFORGE_POSITION_LIMIT ", "
-        "given(segment_embedding) if given(segment_ids): "
-        "'segment_ids needs segment_embedding'")
+        "given(segment_ids) == given(segment_embedding) == "
+        "given(segment_embedding_scale) == "
+        "given(segment_embedding_zero_point): "
+        "'the four inputs about segments must be given together'")
     // clang-format on
+    .FLOPS("15*b*t*c")
     .OP_END_FACTORY_REG(QEmbedLayerNormalization);
 
 // How many codes an element of `data` holds depends on its type, so a C++ rule
@@ -110,6 +116,7 @@ REG_OP(GatherBlockQuantized)
     .ATTR(block_size, Int, 128)
     .ATTR(gather_axis, Int, 0)
     .ATTR(quantize_axis, Int, 1)
+    .FLOPS("2*size(output)")
     .OP_END_FACTORY_REG(GatherBlockQuantized);
 
 REG_OP(GatherPacked)
@@ -127,6 +134,7 @@ REG_OP(GatherPacked)
     .ALLOWED(1, 10, 16)
     .REQUIRED_ATTR(packed_type, Int)
     .SHAPE("data[_, _], indices[*lookups] -> output[*lookups, K] where K >= 1")
+    .FLOPS("2*size(output)")
     .OP_END_FACTORY_REG(GatherPacked);
 
 REG_OP(WordConvEmbedding)
@@ -143,18 +151,20 @@ REG_OP(WordConvEmbedding)
     .OPTIONAL_ATTR(conv_window_size, Int)
     .OPTIONAL_ATTR(embedding_size, Int)
     .SHAPE(
-        "Sequence[words, letters], W[m, 1, window, c], B[m], C[_, c] "
+        "Sequence[words, letters, *_], W[m, _, window, c, *_], B[m], "
+        "C[_, c, *_] "
         "-> Y[words, m] "
         "where m == embedding_size if embedding_size > 0, "
         "window == conv_window_size if conv_window_size > 0, "
         "c == char_embedding_size if char_embedding_size > 0, "
         "window <= letters: 'the window must fit a word'")
+    .FLOPS("2*words*(letters - window + 1)*size(W)")
     .OP_END_FACTORY_REG(WordConvEmbedding);
 
 // clang-format off
 #define OPFORGE_HASH_PATTERNS                                       \
   "multipliers[factors], vocab_sizes[heads], head_offsets[heads], " \
-  "past_ids[b, max_ngram_size - 1], eos_token_id=[_]"
+  "past_ids[b, max_ngram_size - 1], eos_token_id[]"
 
 #define OPFORGE_HASH_CLAUSES                        \
   "max_ngram_size >= 2, n_head_per_ngram >= 1, "    \
@@ -189,6 +199,7 @@ REG_OP(NGramHashMapping)
         "-> hash_ids[b, t, heads], present_ids[b, max_ngram_size - 1] "
         "where " OPFORGE_HASH_CLAUSES)
     // clang-format on
+    .FLOPS("0")
     .OP_END_FACTORY_REG(NGramHashMapping);
 
 REG_OP(VarlenNGramHashMapping)
@@ -224,8 +235,12 @@ REG_OP(VarlenNGramHashMapping)
         "-> hash_ids[tokens, heads], present_ids[b, max_ngram_size - 1], "
         "present_segment_ids[b, max_ngram_size - 1], "
         "state_update[b, state_update_capacity, max_ngram_size - 1] "
-        "where " OPFORGE_HASH_CLAUSES ", b = bounds - 1")
+        "where " OPFORGE_HASH_CLAUSES ", " OPFORGE_CAPTURE_CLAUSES ", "
+        "b = bounds - 1, "
+        "given(segment_ids) if given(present_segment_ids): "
+        "'present_segment_ids needs segment_ids'")
     // clang-format on
+    .FLOPS("0")
     .OP_END_FACTORY_REG(VarlenNGramHashMapping);
 
 REG_OP(EngramGate)
@@ -250,6 +265,7 @@ REG_OP(EngramGate)
         "-> output[b, t, streams, c], gated_value_normed[b, t, streams, c] "
         "where given(conv_norm_scale) if given(gated_value_normed): "
         "'gated_value_normed needs conv_norm_scale'")
+    .FLOPS("11*size(key)")
     .OP_END_FACTORY_REG(EngramGate);
 
 #undef OPFORGE_EMBEDDING_PATTERNS

@@ -56,13 +56,21 @@ REG_OP(MoE)
         "-> output[*s] "
         "where inner = size(fc2_experts_weights)//(experts*c), "
         "first = size(fc1_experts_weights)//(experts*c), "
-        OPFORGE_EXPERT_CLAUSES)
+        "size(fc1_experts_weights) == experts*c*first, "
+        "size(fc2_experts_weights) == experts*c*inner, " OPFORGE_EXPERT_CLAUSES)
     // clang-format on
+    .FLOPS("2*tokens*k*c*(first + inner*(1 + given(fc3_experts_weights)))")
     .OP_END_FACTORY_REG(MoE);
 
+// clang-format off
+#define OPFORGE_EXPERT_SCALES(port, rows, columns)                        \
+  #port "[experts, *_] if not is_integer else [experts, " rows "] "       \
+  "| [experts, " rows ", ceildiv(" columns ", block_size) if block_size " \
+  "else _]"
+// clang-format on
+
 REG_OP(QMoE)
-    .DOC(
-        "MoE whose weights are quantized, with a scale for each row or for "
+    .DOC("MoE whose weights are quantized, with a scale for each row or for "
         "each block of one.")
     .TRAITS(pure)
     .INPUT(input, "T")
@@ -93,7 +101,7 @@ REG_OP(QMoE)
     .ATTR(accuracy_level, Int, 0)
     .OPFORGE_EXPERT_ATTRS()
     .OPTIONAL_ATTR(block_size, Int)
-    .ATTR(expert_weight_bits, Int, 4)
+    .ATTR(expert_weight_bits, Int, 4).ALLOWED(2, 3, 4, 8)
     .OPTIONAL_ATTR(fc1_expert_weight_bits, Int)
     .OPTIONAL_ATTR(fc2_expert_weight_bits, Int)
     .OPTIONAL_ATTR(fc3_expert_weight_bits, Int)
@@ -102,20 +110,27 @@ REG_OP(QMoE)
     // clang-format off
     .SHAPE(
         OPFORGE_EXPERT_PATTERNS ", router_weights[tokens, experts], "
-        "fc1_scales[experts, first] | [experts, _, _], "
-        "fc2_scales[experts, c] | [experts, _, _], "
-        "fc3_scales[experts, inner] | [experts, _, _], "
+        OPFORGE_EXPERT_SCALES(fc1_scales, "first", "c") ", "
+        OPFORGE_EXPERT_SCALES(fc2_scales, "c", "inner") ", "
+        OPFORGE_EXPERT_SCALES(fc3_scales, "inner", "c") ", "
         "fc1_global_scale[experts], fc2_global_scale[experts] "
         "-> output[*s] "
-        "where first_bits = fc1_expert_weight_bits "
-        "if given(fc1_expert_weight_bits) else expert_weight_bits, "
+        "where is_integer = quant_type == 'int', "
+        "given(fc1_scales) and given(fc2_scales) if is_integer: "
+        "'integer weights need scales', "
+        "first_bits = fc1_expert_weight_bits if given(fc1_expert_weight_bits) "
+        "else expert_weight_bits, "
         "second_bits = fc2_expert_weight_bits "
         "if given(fc2_expert_weight_bits) else expert_weight_bits, "
         "inner = 8*size(fc2_experts_weights)//(second_bits*experts*c) "
-        "if quant_type == 'int', "
+        "if is_integer, "
         "first = 8*size(fc1_experts_weights)//(first_bits*experts*c) "
-        "if quant_type == 'int', " OPFORGE_EXPERT_CLAUSES)
+        "if is_integer, "
+        "8*size(fc1_experts_weights) == first_bits*experts*c*first, "
+        "8*size(fc2_experts_weights) == second_bits*experts*c*inner, "
+        OPFORGE_EXPERT_CLAUSES)
     // clang-format on
+    .FLOPS("2*tokens*k*c*(first + inner*(1 + given(fc3_experts_weights)))")
     .OP_END_FACTORY_REG(QMoE);
 
 REG_OP(MoEGroupRouter)
@@ -136,21 +151,23 @@ REG_OP(MoEGroupRouter)
     .REQUIRED_ATTR(top_k, Int)
     .ATTR(topk_group, Int, 1)
     .SHAPE(
-        "logits[*rows, width], expert_bias[experts], "
-        "projection_weight[experts, width] "
+        "logits[*rows, width], projection_weight[experts, width] "
         "-> router_probs[prod(rows), experts], "
         "selection_scores[prod(rows), experts], "
         "router_weights[prod(rows), experts] "
-        "where width == experts if not given(projection_weight): "
+        "where rank(logits) >= 2, experts = size(expert_bias), "
+        "width == experts if not given(projection_weight): "
         "'there must be a logit for each expert', "
         "1 <= topk_group <= n_group, "
         "experts % n_group == 0: 'n_group must divide the experts', "
         "1 <= top_k <= experts")
+    .FLOPS("2*prod(rows)*(experts + size(projection_weight))")
     .OP_END_FACTORY_REG(MoEGroupRouter);
 
 #undef OPFORGE_EXPERT_ATTRS
 #undef OPFORGE_EXPERT_PATTERNS
 #undef OPFORGE_EXPERT_CLAUSES
+#undef OPFORGE_EXPERT_SCALES
 
 }  // namespace opforge::microsoft
 

@@ -184,6 +184,7 @@ REG_OP(NGramRepeatBlock)
         "input_ids[b, _], scores[b, words] "
         "-> scores_out[b, words] "
         "where ngram_size >= 1")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(NGramRepeatBlock);
 
 REG_OP(BifurcationDetector)
@@ -202,10 +203,11 @@ REG_OP(BifurcationDetector)
     .ATTR(min_ngram_size, Int, 1)
     .SHAPE(
         "src_tokens[_], cur_tokens[current], prev_suffix_match_idx[*s], "
-        "pred_tokens[predicted] "
+        "prev_suffix_match_idx=[_], pred_tokens[predicted] "
         "-> tokens[?(current + predicted) if given(pred_tokens) "
         "else current], suffix_match_idx[*s] "
         "where 1 <= min_ngram_size <= max_ngram_size")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(BifurcationDetector);
 
 #undef OPFORGE_SEARCH_CLAUSES

@@ -10,7 +10,9 @@ namespace opforge::microsoft {
 
 // With `transBatchA`, the rows of `A` come before its batch; likewise for `B`.
 REG_OP(FusedMatMul)
-    .DOC("`alpha * A @ B`, where the last two dims of each may be swapped first. `transBatchA` and `transBatchB` first move dim 0 behind the batch.")
+    .DOC("`alpha * A @ B`, where the last two dims of each may be swapped "
+        "first. `transBatchA` and `transBatchB` first move dim 0 behind the "
+        "batch.")
     .TRAITS(pure)
     .INPUT(A, "T")
     .INPUT(B, "T")
@@ -35,6 +37,7 @@ REG_OP(FusedMatMul)
         "where rank(A) == rank(B) >= 3 if transBatchA or transBatchB: "
         "'to transpose a batch, both ranks must be the same and 3 or more'")
     // clang-format on
+    .FLOPS("2*size(Y)*k")
     .OP_END_FACTORY_REG(FusedMatMul);
 
 REG_OP(TransposeMatMul)
@@ -55,6 +58,7 @@ REG_OP(TransposeMatMul)
         "else [~batch, k, n]: 'the inner dims must agree' "
         "-> Y" OPFORGE_PRODUCT_DIMS(A, B))
     // clang-format on
+    .FLOPS("2*size(Y)*k")
     .OP_END_FACTORY_REG(TransposeMatMul);
 
 REG_OP(FusedGemm)
@@ -74,6 +78,7 @@ REG_OP(FusedGemm)
     .ATTR(transA, Int, 0)
     .ATTR(transB, Int, 0)
     .SHAPE(OPFORGE_GEMM_PATTERNS ", C[~[m, n]] -> Y[m, n]")
+    .FLOPS("2*size(Y)*k")
     .OP_END_FACTORY_REG(FusedGemm);
 
 REG_OP(GemmFastGelu)
@@ -87,6 +92,7 @@ REG_OP(GemmFastGelu)
     .SHAPE(
         "X[*rows, k], W[k, n]: 'the inner dims must agree', bias[n] "
         "-> Y[*rows, n]")
+    .FLOPS("2*size(Y)*k")
     .OP_END_FACTORY_REG(GemmFastGelu);
 
 REG_OP(SparseToDenseMatMul)
@@ -117,6 +123,7 @@ REG_OP(MatMulInteger16)
     .DATATYPE(T2, TypeSet{DT_INT16, DT_UINT16})
     .DATATYPE(T3, TypeSet{DT_INT32, DT_UINT32})
     .SHAPE(OPFORGE_PRODUCT_PATTERNS(A, B) " -> Y" OPFORGE_PRODUCT_DIMS(A, B))
+    .FLOPS("2*size(Y)*k")
     .OP_END_FACTORY_REG(MatMulInteger16);
 
 REG_OP(CDist)
@@ -129,6 +136,7 @@ REG_OP(CDist)
     .ATTR(metric, String, "sqeuclidean")
     .ALLOWED("sqeuclidean", "euclidean")
     .SHAPE("A[m, k], B[n, k] -> C[m, n]")
+    .FLOPS("3*m*n*k")
     .OP_END_FACTORY_REG(CDist);
 
 REG_OP(Inverse)
@@ -138,6 +146,7 @@ REG_OP(Inverse)
     .OUTPUT(Y, "T")
     .DATATYPE(T, kIeeeFloatTypes)
     .SHAPE("X[*batch, n, n] -> Y[*batch, n, n]")
+    .FLOPS("2*size(X)*n")
     .OP_END_FACTORY_REG(Inverse);
 
 REG_OP(Trilu)
@@ -149,6 +158,7 @@ REG_OP(Trilu)
     .DATATYPE(T, kIntegerTypes | kFloatTypes | TypeSet{DT_BOOL})
     .ATTR(upper, Int, 1)
     .SHAPE("X[*batch, m, n], k=[_] -> Y[*batch, m, n]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Trilu);
 
 REG_OP(DynamicTimeWarping)
@@ -159,6 +169,7 @@ REG_OP(DynamicTimeWarping)
     .INPUT(input, TensorType({DT_FLOAT}))
     .OUTPUT(output, TensorType({DT_INT32}))
     .SHAPE("input[m, n] | [1, m, n] -> output[2, ?(m + n)]")
+    .FLOPS("3*m*n")
     .OP_END_FACTORY_REG(DynamicTimeWarping);
 
 }  // namespace opforge::microsoft

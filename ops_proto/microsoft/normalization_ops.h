@@ -8,13 +8,16 @@
 namespace opforge::microsoft {
 
 // clang-format off
-#define OPFORGE_SKIP_PATTERNS                                              \
-  "input[*s], input[t, c] | [_, t, c], skip[t, c] | [_, t, c], skip[~s], " \
-  "gamma[c], bias[c]"
+#define OPFORGE_SKIP_PATTERNS                                                  \
+  "input[*s], input[t, c] | [b, t, c], skip[t, c] | [skips, t, c], gamma[c], " \
+  "bias[c]"
 
-#define OPFORGE_SKIP_OUTPUTS                                        \
+#define OPFORGE_SKIP_RESULTS                                        \
   "output[*s], mean[*put(s, -1, 1)], inv_std_var[*put(s, -1, 1)], " \
-  "input_skip_bias_sum[*s]"
+  "input_skip_bias_sum[*s] "                                        \
+  "where rank(skip) <= rank(input), "                               \
+  "b % skips == 0 if not provably(skips == b): "                    \
+  "'skip must repeat to fill the batch'"
 // clang-format on
 
 REG_OP(SkipLayerNormalization)
@@ -33,7 +36,8 @@ REG_OP(SkipLayerNormalization)
     .OPTIONAL_OUTPUT(input_skip_bias_sum, "T")
     .DATATYPE(T, kModelFloatTypes)
     .ATTR(epsilon, Float, 1e-12F)
-    .SHAPE(OPFORGE_SKIP_PATTERNS ", beta[c] -> " OPFORGE_SKIP_OUTPUTS)
+    .SHAPE(OPFORGE_SKIP_PATTERNS ", beta[c] -> " OPFORGE_SKIP_RESULTS)
+    .FLOPS("8*size(input)")
     .OP_END_FACTORY_REG(SkipLayerNormalization);
 
 REG_OP(SkipSimplifiedLayerNormalization)
@@ -51,7 +55,8 @@ REG_OP(SkipSimplifiedLayerNormalization)
     .OPTIONAL_OUTPUT(input_skip_bias_sum, "T")
     .DATATYPE(T, kModelFloatTypes)
     .ATTR(epsilon, Float, 1e-12F)
-    .SHAPE(OPFORGE_SKIP_PATTERNS " -> " OPFORGE_SKIP_OUTPUTS)
+    .SHAPE(OPFORGE_SKIP_PATTERNS " -> " OPFORGE_SKIP_RESULTS)
+    .FLOPS("5*size(input)")
     .OP_END_FACTORY_REG(SkipSimplifiedLayerNormalization);
 
 // clang-format off
@@ -77,6 +82,7 @@ REG_OP(GroupNorm)
     .ATTR(epsilon, Float, 1e-5F)
     .REQUIRED_ATTR(groups, Int)
     .SHAPE(OPFORGE_GROUP_PATTERNS " -> Y[*s] where " OPFORGE_GROUP_CLAUSES)
+    .FLOPS("(7 + activation)*size(X)")
     .OP_END_FACTORY_REG(GroupNorm);
 
 REG_OP(SkipGroupNorm)
@@ -105,6 +111,7 @@ REG_OP(SkipGroupNorm)
         "-> Y[*s], S[*s] "
         "where " OPFORGE_GROUP_CLAUSES)
     // clang-format on
+    .FLOPS("(8 + activation)*size(X)")
     .OP_END_FACTORY_REG(SkipGroupNorm);
 
 REG_OP(GatedRMSNorm)
@@ -121,17 +128,18 @@ REG_OP(GatedRMSNorm)
     .ALLOWED("silu", "swish", "sigmoid")
     .ATTR(epsilon, Float, 1e-5F)
     .SHAPE(
-        "X[*rows, c], scale[run], gate[*rows, c] "
+        "X[*rows, c], gate[*rows, c] "
         "-> Y[*rows, c] "
-        "where run >= 1, "
+        "where run = size(scale), run >= 1, "
         "c % run == 0: 'a row must hold whole runs as long as scale'")
+    .FLOPS("6*size(X)")
     .OP_END_FACTORY_REG(GatedRMSNorm);
 
 // clang-format off
 // Parallel residual streams have a dim of their own, unless `num_branches` says
 // how many lie side by side in a row.
 #define OPFORGE_STREAM_DIMS \
-  "[*rows, num_branches*c] if num_branches else [*rows, branches, c]"
+  "[*rows(r), num_branches*c] if num_branches else [*rows(r), branches, c]"
 
 #define OPFORGE_STREAM_CLAUSES \
   "num_branches >= 0, branches = num_branches if num_branches"
@@ -155,6 +163,7 @@ REG_OP(BranchwiseRMSNorm)
         "scales == c or scales == branches*c: "
         "'scale must serve one stream or all'")
     // clang-format on
+    .FLOPS("4*size(X)")
     .OP_END_FACTORY_REG(BranchwiseRMSNorm);
 
 REG_OP(HyperConnectionPreMix)
@@ -170,13 +179,14 @@ REG_OP(HyperConnectionPreMix)
     // clang-format off
     .SHAPE(
         "streams" OPFORGE_STREAM_DIMS ", "
-        "pre_mix[*rows, weights] | [*rows, branches, each] "
+        "pre_mix[*rows(r), weights] | [*rows, branches, each] "
         "-> output[*rows, c] "
         "where " OPFORGE_STREAM_CLAUSES ", "
         "weights == branches or weights == branches*c, "
         "each == 1 or each == c: "
         "'pre_mix must weigh each stream or each feature'")
     // clang-format on
+    .FLOPS("2*size(streams)")
     .OP_END_FACTORY_REG(HyperConnectionPreMix);
 
 REG_OP(HyperConnectionPostMix)
@@ -195,7 +205,7 @@ REG_OP(HyperConnectionPostMix)
     // clang-format off
     .SHAPE(
         "streams[*s], streams" OPFORGE_STREAM_DIMS ", block_output[*rows, c], "
-        "post_mix[*rows, weights] | [*rows, branches, each], "
+        "post_mix[*rows(r), weights] | [*rows, branches, each], "
         "stream_mix[*rows, branches, branches] "
         "-> output[*s] "
         "where " OPFORGE_STREAM_CLAUSES ", "
@@ -203,10 +213,11 @@ REG_OP(HyperConnectionPostMix)
         "each == 1 or each == c: "
         "'post_mix must weigh each stream or each feature'")
     // clang-format on
+    .FLOPS("2*size(streams)*(branches + 1 if given(stream_mix) else 1)")
     .OP_END_FACTORY_REG(HyperConnectionPostMix);
 
 #undef OPFORGE_SKIP_PATTERNS
-#undef OPFORGE_SKIP_OUTPUTS
+#undef OPFORGE_SKIP_RESULTS
 #undef OPFORGE_GROUP_PATTERNS
 #undef OPFORGE_GROUP_CLAUSES
 #undef OPFORGE_STREAM_DIMS

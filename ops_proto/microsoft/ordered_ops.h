@@ -20,6 +20,7 @@ REG_OP(QOrderedGelu)
     .OPTIONAL_ATTR(order_X, Int)
     .OPTIONAL_ATTR(order_Y, Int)
     .SHAPE("X[*s], scale_X=[_], scale_Y=[_] -> Y[*s]")
+    .FLOPS("size(X)")
     .OP_END_FACTORY_REG(QOrderedGelu);
 
 REG_OP(QOrderedLayerNormalization)
@@ -42,6 +43,7 @@ REG_OP(QOrderedLayerNormalization)
         "X[*s], X[*_(axis), _, *_], scale_X=[_], scale[~s], B[~s], "
         "scale_Y=[_] "
         "-> Y[*s]")
+    .FLOPS("7*size(X)")
     .OP_END_FACTORY_REG(QOrderedLayerNormalization);
 
 REG_OP(QOrderedMatMul)
@@ -66,6 +68,7 @@ REG_OP(QOrderedMatMul)
         "scale_A=[_], scale_B[~[n]], scale_Y=[_], bias[n], "
         "C[~[*batch, m, n]], scale_C=[_] "
         "-> Y[*batch, m, n]")
+    .FLOPS("2*size(Y)*k")
     .OP_END_FACTORY_REG(QOrderedMatMul);
 
 REG_OP(QOrderedAttention)
@@ -108,6 +111,7 @@ REG_OP(QOrderedAttention)
         "-> output[b, t, v_hidden] "
         "where num_heads >= 1, hidden % num_heads == 0, "
         "v_hidden % num_heads == 0")
+    .FLOPS("2*b*t*(width + t)*(hidden + v_hidden) + 2*b*t*width*hidden")
     .OP_END_FACTORY_REG(QOrderedAttention);
 
 }  // namespace opforge::microsoft

@@ -27,6 +27,7 @@ REG_OP(RemovePadding)
         "input[b, t, c], sequence_token_count[b] "
         "-> output[?(b*t), c], token_offset[b, t], cumulated_seq_len[b + 1], "
         "max_seq_len[1]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(RemovePadding);
 
 REG_OP(RestorePadding)
@@ -37,6 +38,7 @@ REG_OP(RestorePadding)
     .OUTPUT(output, "T")
     .DATATYPE(T, kFloatAndHalf)
     .SHAPE("input[_, c], token_offset[b, t] -> output[b, t, c]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(RestorePadding);
 
 // clang-format off
@@ -65,6 +67,7 @@ REG_OP(PackedAttention)
         "-> output[tokens, v_hidden] "
         "where num_heads >= 1, total = t, " OPFORGE_PROJECTION_CLAUSES)
     // clang-format on
+    .FLOPS("2*tokens*width*merged + 2*b*t*t*(hidden + v_hidden)")
     .OP_END_FACTORY_REG(PackedAttention);
 
 REG_OP(PackedMultiHeadAttention)
@@ -90,6 +93,7 @@ REG_OP(PackedMultiHeadAttention)
         "-> output[tokens, num_heads*v_size] "
         "where num_heads >= 1, total = t, v_size = size if not given(value)")
     // clang-format on
+    .FLOPS("2*b*num_heads*t*total*(size + v_size)")
     .OP_END_FACTORY_REG(PackedMultiHeadAttention);
 
 REG_OP(PagedAttention)

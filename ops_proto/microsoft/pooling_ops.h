@@ -16,7 +16,8 @@ namespace opforge::microsoft {
 // clang-format on
 
 REG_OP(QLinearAveragePool)
-    .DOC("Dequantizes `X`, applies AveragePool, and quantizes the result. The channels may be last.")
+    .DOC("Dequantizes `X`, applies AveragePool, and quantizes the result. The "
+        "channels may be last.")
     .TRAITS(pure)
     .INPUT(X, "T")
     .INPUT(x_scale, TensorType({DT_FLOAT}))
@@ -38,10 +39,12 @@ REG_OP(QLinearAveragePool)
         "-> Y" OPFORGE_IMAGE_DIMS("c", "*places") " "
         "where dilation = 1, " OPFORGE_POOL_CLAUSES("ceil_mode"))
     // clang-format on
+    .FLOPS("size(Y)*prod(kernel_shape)")
     .OP_END_FACTORY_REG(QLinearAveragePool);
 
 REG_OP(QLinearGlobalAveragePool)
-    .DOC("Dequantizes `X`, takes the mean of each channel, and quantizes it. The channels may be last.")
+    .DOC("Dequantizes `X`, takes the mean of each channel, and quantizes it. "
+        "The channels may be last.")
     .TRAITS(pure)
     .INPUT(X, "T")
     .INPUT(x_scale, TensorType({DT_FLOAT}))
@@ -57,6 +60,7 @@ REG_OP(QLinearGlobalAveragePool)
         "-> Y" OPFORGE_IMAGE_DIMS("c", "*repeat(1, len(size))") " "
         "where rank(X) >= 3")
     // clang-format on
+    .FLOPS("size(X)")
     .OP_END_FACTORY_REG(QLinearGlobalAveragePool);
 
 REG_OP(NhwcMaxPool)
@@ -75,6 +79,7 @@ REG_OP(NhwcMaxPool)
         "-> y[n, *places, c] "
         "where " OPFORGE_POOL_CLAUSES("ceil_mode"))
     // clang-format on
+    .FLOPS("size(y)*prod(kernel_shape)")
     .OP_END_FACTORY_REG(NhwcMaxPool);
 
 REG_OP(MaxpoolWithMask)
@@ -94,6 +99,7 @@ REG_OP(MaxpoolWithMask)
         "-> Y[n, c, *places] "
         "where dilation = 1, " OPFORGE_POOL_CLAUSES("0"))
     // clang-format on
+    .FLOPS("size(Y)*prod(kernel_shape)")
     .OP_END_FACTORY_REG(MaxpoolWithMask);
 
 REG_OP(CropAndResize)
@@ -112,6 +118,7 @@ REG_OP(CropAndResize)
     .SHAPE(
         "X[_, c, _, _], rois[n, 4], batch_indices[n], crop_size=[h, w] "
         "-> Y[n, c, h, w]")
+    .FLOPS("0 if mode == 'nearest' else 8*size(Y)")
     .OP_END_FACTORY_REG(CropAndResize);
 
 REG_OP(GridSample)
@@ -129,6 +136,8 @@ REG_OP(GridSample)
     .ATTR(padding_mode, String, "zeros")
     .ALLOWED("zeros", "border", "reflection")
     .SHAPE("X[n, c, _, _], Grid[n, h, w, 2] -> Y[n, c, h, w]")
+    .FLOPS(
+        "0 if mode == 'nearest' else (8 if mode == 'bilinear' else 32)*size(Y)")
     .OP_END_FACTORY_REG(GridSample);
 
 #undef OPFORGE_POOL_SCALES

@@ -52,6 +52,9 @@ REG_OP(RotaryEmbedding)
         "-> output[*s] "
         "where " OPFORGE_ROTARY_CLAUSES)
     // clang-format on
+    .FLOPS(
+        "3*(rotary_embedding_dim if rotary_embedding_dim "
+        "else size)*(size(input)//size)")
     .OP_END_FACTORY_REG(RotaryEmbedding);
 
 REG_OP(MRotaryEmbedding)
@@ -79,9 +82,13 @@ REG_OP(MRotaryEmbedding)
         "mrope_section=[_, _, _] "
         "-> output[*s] "
         "where " OPFORGE_ROTARY_CLAUSES ", mrope_section >= 0, "
-        "sum(mrope_section) == (rotary_embedding_dim if rotary_embedding_dim "
-        "else size)//2: 'mrope_section must share out all the rotated pairs'")
+        "2*sum(mrope_section) == (rotary_embedding_dim "
+        "if rotary_embedding_dim else size): "
+        "'mrope_section must share out all the rotated pairs'")
     // clang-format on
+    .FLOPS(
+        "3*(rotary_embedding_dim if rotary_embedding_dim "
+        "else size)*(size(input)//size)")
     .OP_END_FACTORY_REG(MRotaryEmbedding);
 
 REG_OP(RelativePositionBias)
@@ -99,6 +106,7 @@ REG_OP(RelativePositionBias)
     .SHAPE(
         "bias_table[_, heads], query_length=[queries], key_length=[keys] "
         "-> output[1, heads, queries, keys]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(RelativePositionBias);
 
 REG_OP(GatedRelativePositionBias)
@@ -124,6 +132,7 @@ REG_OP(GatedRelativePositionBias)
         "eco_a[1, num_heads, 1, 1] "
         "-> output[b, num_heads, t, t] "
         "where num_heads >= 1, gates % 2 == 0")
+    .FLOPS("2*b*t*num_heads*size*gates + size(output)")
     .OP_END_FACTORY_REG(GatedRelativePositionBias);
 
 #undef OPFORGE_ROTARY_PATTERNS

@@ -30,6 +30,7 @@ REG_OP(QuantizeLinear)
     .OR_TYPE(DT_UINT8)
     .OPTIONAL_ATTR(axis, Int)
     .SHAPE(OPFORGE_QUANTIZER_EQUATION(y_scale, y_zero_point))
+    .FLOPS("2*size(y)")
     .OP_END_FACTORY_REG(QuantizeLinear);
 
 REG_OP(DequantizeLinear)
@@ -44,6 +45,7 @@ REG_OP(DequantizeLinear)
     .DATATYPE(T2, kFloatAndHalf)
     .OPTIONAL_ATTR(axis, Int)
     .SHAPE(OPFORGE_QUANTIZER_EQUATION(x_scale, x_zero_point))
+    .FLOPS("2*size(y)")
     .OP_END_FACTORY_REG(DequantizeLinear);
 
 #define OPFORGE_QUANTIZED_PAIR()              \
@@ -70,6 +72,7 @@ REG_OP(QLinearAdd)
     .TRAITS(pure)
     .OPFORGE_QUANTIZED_PAIR()
     .SHAPE(OPFORGE_QUANTIZED_PAIR_EQUATION)
+    .FLOPS("size(C)")
     .OP_END_FACTORY_REG(QLinearAdd);
 
 REG_OP(QLinearMul)
@@ -77,6 +80,7 @@ REG_OP(QLinearMul)
     .TRAITS(pure)
     .OPFORGE_QUANTIZED_PAIR()
     .SHAPE(OPFORGE_QUANTIZED_PAIR_EQUATION)
+    .FLOPS("size(C)")
     .OP_END_FACTORY_REG(QLinearMul);
 
 #define OPFORGE_QUANTIZED_MAP()               \
@@ -100,6 +104,7 @@ REG_OP(QLinearLeakyRelu)
     .OPFORGE_QUANTIZED_MAP()
     .ATTR(alpha, Float, 0.01F)
     .SHAPE(OPFORGE_QUANTIZED_MAP_EQUATION)
+    .FLOPS("size(X)")
     .OP_END_FACTORY_REG(QLinearLeakyRelu);
 
 REG_OP(QLinearSigmoid)
@@ -107,6 +112,7 @@ REG_OP(QLinearSigmoid)
     .TRAITS(pure)
     .OPFORGE_QUANTIZED_MAP()
     .SHAPE(OPFORGE_QUANTIZED_MAP_EQUATION)
+    .FLOPS("size(X)")
     .OP_END_FACTORY_REG(QLinearSigmoid);
 
 REG_OP(QLinearSoftmax)
@@ -123,10 +129,8 @@ REG_OP(QLinearSoftmax)
     .DATATYPE(T, kByteTypes)
     .ATTR(axis, Int, -1)
     .REQUIRED_ATTR(opset, Int)
-    .SHAPE(
-        "X[*s], X[*_(axis), _, *_], X_scale=[_], x_zero_point=[_], "
-        "y_scale=[_], y_zero_point=[_] "
-        "-> Y[*s]")
+    .SHAPE("X[*s], X[*_(axis), _, *_] -> Y[*s]")
+    .FLOPS("5*size(X)")
     .OP_END_FACTORY_REG(QLinearSoftmax);
 
 REG_OP(QLinearWhere)
@@ -143,10 +147,8 @@ REG_OP(QLinearWhere)
     .INPUT(z_zero_point, "T")
     .OUTPUT(Z, "T")
     .DATATYPE(T, kByteTypes)
-    .SHAPE(
-        "condition[~s], X[~s], Y[~s], x_scale=[_], x_zero_point=[_], "
-        "y_scale=[_], y_zero_point=[_], z_scale=[_], z_zero_point=[_] "
-        "-> Z[*s]")
+    .SHAPE("condition[~s], X[~s], Y[~s] -> Z[*s]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(QLinearWhere);
 
 REG_OP(QLinearConcat)
@@ -163,7 +165,7 @@ REG_OP(QLinearConcat)
     .DATATYPE(T8, kByteTypes)
     .DATATYPE(TV, kByteTypes | TypeSet{DT_FLOAT})
     .REQUIRED_ATTR(axis, Int)
-    .SHAPE("Y_scale=[_], Y_zero_point=[_] -> Y[*_]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(QLinearConcat);
 
 #undef OPFORGE_QUANTIZER_EQUATION

@@ -9,14 +9,26 @@
 namespace opforge::microsoft {
 
 // clang-format off
-// The scales and zero points of `B` serve the whole of it, or each column.
-#define OPFORGE_COLUMN_PATTERNS                       \
-  "B[*right], " OPFORGE_FOR_EACH_COLUMN(b_scale) ", " \
-  OPFORGE_FOR_EACH_COLUMN(b_zero_point)
+// A scale may have any shape that broadcasts to the result, not just one for
+// each column.
+#define OPFORGE_SCALE_OF_PRODUCT(port)                         \
+  #port "[~product] if size(" #port ") != 1 and (rank(A) > 1 " \
+  "or rank(" #port ") == 1) else [*_]"
+
+#define OPFORGE_SCALED_PRODUCT                       \
+  OPFORGE_PRODUCT_PATTERNS(A, B) ", B[*right], "     \
+  OPFORGE_FOR_EACH_COLUMN(b_zero_point) ", "         \
+  OPFORGE_SCALE_OF_PRODUCT(b_scale) " "              \
+  "-> Y[*product] "                                  \
+  "where product = " OPFORGE_PRODUCT_DIMS(A, B) ", " \
+  "size(bias) == n if given(bias): "                 \
+  "'the bias must have an entry for each column'"
 // clang-format on
 
 REG_OP(DynamicQuantizeMatMul)
-    .DOC("Quantizes `A` to cover its range, multiplies it by the quantized `B`, and adds `bias` to the dequantized product.")
+    .DOC(
+        "Quantizes `A` to cover its range, multiplies it by the quantized `B`, "
+        "and adds `bias` to the dequantized product.")
     .TRAITS(pure)
     .INPUT(A, TensorType({DT_FLOAT}))
     .INPUT(B, "T2")
@@ -25,17 +37,10 @@ REG_OP(DynamicQuantizeMatMul)
     .OPTIONAL_INPUT(bias, TensorType({DT_FLOAT}))
     .OUTPUT(Y, TensorType({DT_FLOAT}))
     .DATATYPE(T2, kByteTypes)
-    // clang-format off
-    .SHAPE(
-        OPFORGE_PRODUCT_PATTERNS(A, B) ", " OPFORGE_COLUMN_PATTERNS " "
-        "-> Y" OPFORGE_PRODUCT_DIMS(A, B) " "
-        "where size(bias) == n if given(bias): "
-        "'the bias must have an entry for each column'")
-    // clang-format on
+    .SHAPE(OPFORGE_SCALED_PRODUCT)
+    .FLOPS("2*size(Y)*k")
     .OP_END_FACTORY_REG(DynamicQuantizeMatMul);
 
-// ONNX Runtime's optimizer may put the scales in either order. It multiplies
-// the result by a scale that has neither form.
 REG_OP(MatMulIntegerToFloat)
     .DOC("MatMulInteger, times both scales, plus `bias`.")
     .TRAITS(pure)
@@ -52,14 +57,10 @@ REG_OP(MatMulIntegerToFloat)
     .DATATYPE(T3, kFloatAndHalf)
     // clang-format off
     .SHAPE(
-        OPFORGE_PRODUCT_PATTERNS(A, B) ", B[*right], "
-        OPFORGE_FOR_EACH_COLUMN(b_zero_point) ", a_scale[~product], "
-        "b_scale[~product] "
-        "-> Y[*product] "
-        "where product = " OPFORGE_PRODUCT_DIMS(A, B) ", "
-        "size(bias) == n if given(bias): "
-        "'the bias must have an entry for each column'")
+        "A[*left], " OPFORGE_FOR_EACH_ROW(a_zero_point) ", "
+        OPFORGE_SCALE_OF_PRODUCT(a_scale) ", " OPFORGE_SCALED_PRODUCT)
     // clang-format on
+    .FLOPS("2*size(Y)*k")
     .OP_END_FACTORY_REG(MatMulIntegerToFloat);
 
 REG_OP(QGemm)
@@ -94,6 +95,7 @@ REG_OP(QGemm)
         "where size(b_scale) == size(b_zero_point): "
         "'there must be a zero point for each scale'")
     // clang-format on
+    .FLOPS("2*size(Y)*k")
     .OP_END_FACTORY_REG(QGemm);
 
 // An empty `B` stands for weights that are all 0.
@@ -130,6 +132,7 @@ REG_OP(MatMulNBits)
         "where K >= 1, N >= 1, block_size in (16, 32, 64, 128, 256), "
         "blocks = ceildiv(K, block_size), "
         "has_layout = size(B) > 0 and not weight_prepacked")
+    .FLOPS("2*prod(rows)*K*N")
     .OP_END_FACTORY_REG(MatMulNBits);
 
 REG_OP(MatMulBnb4)
@@ -153,10 +156,11 @@ REG_OP(MatMulBnb4)
     .SHAPE(
         "A[*rows, K if transB, N if not transB] "
         "-> Y[*rows, N if transB else K] "
-        "where K >= 1, N >= 1, block_size >= 16, "
+        "where K >= 1, N >= 1, block_size in (16, 32, 64, 128, 256), "
         "size(B) >= ceildiv(N*K, 2): 'B must have 4 bits for each weight', "
         "size(absmax) >= ceildiv(N*K, block_size): "
         "'absmax must have a scale for each block'")
+    .FLOPS("2*prod(rows)*K*N")
     .OP_END_FACTORY_REG(MatMulBnb4);
 
 REG_OP(MatMulFpQ4)
@@ -170,13 +174,15 @@ REG_OP(MatMulFpQ4)
     .OUTPUT(Y, TensorType({DT_FLOAT}))
     .ATTR(blk_quant_type, Int, 1)
     .SHAPE(
-        "A[*rows, k], B_shape=[k, n]: 'the inner dims must agree' "
+        "A[*rows, k], B[_], B_shape=[k, n]: 'the inner dims must agree' "
         "-> Y[*rows, n] "
         "where size(B) == n*ceildiv(k, 32)*(21 if blk_quant_type else 20): "
         "'B must hold the blocks of each column'")
+    .FLOPS("2*size(Y)*k")
     .OP_END_FACTORY_REG(MatMulFpQ4);
 
-#undef OPFORGE_COLUMN_PATTERNS
+#undef OPFORGE_SCALE_OF_PRODUCT
+#undef OPFORGE_SCALED_PRODUCT
 
 }  // namespace opforge::microsoft
 

@@ -3,12 +3,10 @@
 
 #include "graph/operator_reg.h"
 #include "ops_proto/domains.h"
+#include "ops_proto/microsoft/clauses.h"
 #include "ops_proto/microsoft/type_sets.h"
 
 namespace opforge::microsoft {
-
-#define OPFORGE_LSTM_PORTS() \
-  OPTIONAL_OUTPUT(Y, "T").OPTIONAL_OUTPUT(Y_h, "T").OPTIONAL_OUTPUT(Y_c, "T")
 
 #define OPFORGE_LSTM_ATTRS()                          \
   OPTIONAL_ATTR(activation_alpha, ListFloat)          \
@@ -38,7 +36,8 @@ namespace opforge::microsoft {
 // clang-format on
 
 REG_OP(DynamicQuantizeLSTM)
-    .DOC("LSTM whose weights are quantized, and stored transposed. Each direction, or each of its columns, has a scale and a zero point.")
+    .DOC("LSTM whose weights are quantized, and stored transposed. Each "
+        "direction, or each of its columns, has a scale and a zero point.")
     .TRAITS(pure)
     .INPUT(X, TensorType({DT_FLOAT}))
     .INPUT(W, "T2")
@@ -65,6 +64,7 @@ REG_OP(DynamicQuantizeLSTM)
         OPFORGE_FOR_EACH_GATE(R_scale) ", "
         OPFORGE_FOR_EACH_GATE(R_zero_point) ", " OPFORGE_LSTM_EQUATION)
     // clang-format on
+    .FLOPS("2*steps*b*(size(W) + size(R))")
     .OP_END_FACTORY_REG(DynamicQuantizeLSTM);
 
 REG_OP(AttnLSTM)
@@ -86,7 +86,9 @@ REG_OP(AttnLSTM)
     .OPTIONAL_INPUT(M, "T")
     .OPTIONAL_INPUT(memory_seq_lens, TensorType({DT_INT32}))
     .OPTIONAL_INPUT(AW, "T")
-    .OPFORGE_LSTM_PORTS()
+    .OPTIONAL_OUTPUT(Y, "T")
+    .OPTIONAL_OUTPUT(Y_h, "T")
+    .OPTIONAL_OUTPUT(Y_c, "T")
     .DATATYPE(T, TypeSet{DT_DOUBLE, DT_FLOAT})
     .OPFORGE_LSTM_ATTRS()
     // clang-format off
@@ -96,8 +98,13 @@ REG_OP(AttnLSTM)
         "MW[directions, depth, inner], V[directions, inner], "
         "AW[directions, depth + hidden, context], " OPFORGE_LSTM_EQUATION ", "
         "inputs == features + (context if given(AW) else depth): "
-        "'W must have a column for each feature and for the attention'")
+        "'W must have a column for each feature and for the attention', "
+        "given(QW) and given(MW) and given(V) and given(M): "
+        "'the attention needs QW, MW, V and M'")
     // clang-format on
+    .FLOPS(
+        "2*steps*b*(size(W) + size(R) + size(QW) + size(AW)) + "
+        "2*(size(M)//depth)*(size(MW) + steps*directions*(inner + depth))")
     .OP_END_FACTORY_REG(AttnLSTM);
 
 // clang-format off
@@ -153,6 +160,7 @@ REG_OP(LinearAttention)
         "betas == kv_num_heads or betas == 1: "
         "'beta must have an entry for each head or one for all'")
     // clang-format on
+    .FLOPS("2*b*t*size*v_size*(heads + kv_num_heads*(2 if given(beta) else 1))")
     .OP_END_FACTORY_REG(LinearAttention);
 
 REG_OP(LinearAttentionGate)
@@ -168,9 +176,11 @@ REG_OP(LinearAttentionGate)
     .OPTIONAL_OUTPUT(beta, "T")
     .DATATYPE(T, kModelFloatTypes)
     .SHAPE(
-        "a[*rows, heads], dt_bias[heads], decay_scale[heads], b[*rows, heads] "
+        "a[*rows, heads], b[*rows, heads] "
         "-> decay[*rows, heads], beta[*rows, heads] "
-        "where given(b) if given(beta): 'the output beta needs the input b'")
+        "where size(dt_bias) == heads, size(decay_scale) == heads, "
+        "given(b) if given(beta): 'the output beta needs the input b'")
+    .FLOPS("3*size(a) + size(b)")
     .OP_END_FACTORY_REG(LinearAttentionGate);
 
 REG_OP(GatedDeltaNet)
@@ -208,23 +218,28 @@ REG_OP(GatedDeltaNet)
     .ALLOWED("linear", "gated", "delta", "gated_delta")
     // clang-format off
     .SHAPE(
-        "query[*tokens, heads, size] if given(key) else [*tokens, width], "
+        "query[*tokens(r), heads, size] if given(key) "
+        "else [*tokens(r), width], "
         "key[*tokens, heads, size], value[*tokens, v_heads, v_size], "
         "cu_seqlens[bounds], "
-        "decay[*tokens, v_heads] | [*tokens, v_heads, size], "
+        "decay[*tokens(r), v_heads] | [*tokens, v_heads, size], "
         "beta[*tokens, v_heads], initial_state[b, v_heads, v_size, size], "
         "a_log[v_heads], capture_count[b], state_update_active[1] "
         "-> output[*tokens, v_heads, v_size], "
         "final_state[b, v_heads, v_size, size], "
         "state_update[b, "
         "state_update_capacity*(decays + heads*size + v_heads*v_size)] "
-        "where 0 <= state_update_capacity <= 8, "
+        "where " OPFORGE_CAPTURE_CLAUSES ", "
         "given(key) == given(value): 'key and value must be given together', "
         "given(key) or given(initial_state): "
         "'without key, initial_state must tell the sizes of the heads', "
         OPFORGE_UPDATE_RULE_CLAUSES ", 1 <= len(tokens) <= 2, "
         "b = tokens[0] if len(tokens) == 2, "
         "b = bounds - 1 if given(cu_seqlens), "
+        "given(cu_seqlens) or given(initial_state) if len(tokens) == 1: "
+        "'cu_seqlens or initial_state must tell the size of the batch', "
+        "tokens[0] % b == 0 if len(tokens) == 1 and not given(cu_seqlens): "
+        "'without cu_seqlens, the sequences must be equally long', "
         "heads = (width - v_heads*v_size)//(2*size) if not given(key), "
         "width == 2*heads*size + v_heads*v_size: "
         "'query must hold whole heads', "
@@ -233,9 +248,9 @@ REG_OP(GatedDeltaNet)
         "decays = v_heads*size if given(decay) "
         "and rank(decay) == len(tokens) + 2 else v_heads")
     // clang-format on
+    .FLOPS("2*size(output)*size*(3 if given(beta) else 2)")
     .OP_END_FACTORY_REG(GatedDeltaNet);
 
-#undef OPFORGE_LSTM_PORTS
 #undef OPFORGE_LSTM_ATTRS
 #undef OPFORGE_LSTM_EQUATION
 #undef OPFORGE_FOR_EACH_GATE

@@ -14,6 +14,7 @@ REG_OP(SampleOp)
     .OUTPUT(Y, "T")
     .DATATYPE(T, kIeeeFloatTypes | kWideIntegerTypes)
     .SHAPE("X[*s] -> Y[*s]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(SampleOp);
 
 REG_OP(ExpandDims)
@@ -24,6 +25,7 @@ REG_OP(ExpandDims)
     .OUTPUT(Y, "T")
     .DATATYPE(T, kClassicTypes)
     .SHAPE("X[*s], axis=[at] -> Y[*insert(s, at, 1)]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(ExpandDims);
 
 REG_OP(GatherND)
@@ -37,6 +39,7 @@ REG_OP(GatherND)
     .SHAPE(
         "data[*picked(k), *slice], indices[*lookups, k] "
         "-> output[*lookups, *slice]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(GatherND);
 
 REG_OP(Pad)
@@ -55,6 +58,7 @@ REG_OP(Pad)
         "data[*s], pads[2*len(s)] | [1, 2*len(s)], value=[_] "
         "-> output[*(s + drop(pads, front) + drop(pads, front + len(s)))] "
         "where front = range(len(s))")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Pad);
 
 REG_OP(Range)
@@ -65,6 +69,7 @@ REG_OP(Range)
     .OPTIONAL_INPUT(delta, "T")
     .OUTPUT(Y, "T")
     .DATATYPE(T, kIndexTypes | TypeSet{DT_DOUBLE, DT_FLOAT, DT_INT16})
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Range);
 
 REG_OP(UnfoldTensor)
@@ -82,6 +87,7 @@ REG_OP(UnfoldTensor)
         "input[*a(dim), n, *b] "
         "-> output[*a, (n - size)//step + 1, *b, size] "
         "where size >= 1, step >= 1, size <= n: 'the window must fit the dim'")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(UnfoldTensor);
 
 REG_OP(Unique)
@@ -95,6 +101,7 @@ REG_OP(Unique)
     .OUTPUT(counts, TensorType({DT_INT64}))
     .DATATYPE(T, kClassicTypes)
     .SHAPE("x[n] -> y[kept], idx[n], counts[kept] where kept = ?(n)")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Unique);
 
 REG_OP(MurmurHash3)
@@ -109,6 +116,7 @@ REG_OP(MurmurHash3)
     .ATTR(positive, Int, 1)
     .ATTR(seed, Int, 0)
     .SHAPE("X[*s] -> Y[*s]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(MurmurHash3);
 
 REG_OP(Tokenizer)
@@ -130,6 +138,7 @@ REG_OP(Tokenizer)
         "where 1 <= rank(X) <= 2, mincharnum >= 1, "
         "given(separators) or given(tokenexp): "
         "'either separators or tokenexp must be set'")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Tokenizer);
 
 }  // namespace opforge::microsoft

@@ -13,10 +13,9 @@ namespace opforge::microsoft_nchwc {
 // vectors. A shape still reads [batch, channels, height, width], but its
 // channels are padded to whole blocks.
 
-// The widest block has 16 channels. Which one is meant depends on the CPU.
+// A block has 8 or 16 channels, depending on the CPU.
 REG_OP(ReorderInput)
-    .DOC(
-        "Stores an image's channels in blocks, and pads the last block with "
+    .DOC("Stores an image's channels in blocks, and pads the last block with "
         "zeros.")
     .TRAITS(pure)
     .INPUT(X, TensorType({DT_FLOAT}))
@@ -24,11 +23,17 @@ REG_OP(ReorderInput)
     .ATTR(channels_last, Int, 0)
     // clang-format off
     .SHAPE(
-        "X" OPFORGE_IMAGE_DIMS("c", "*size") " "
-        "-> Y[n, c if c % 16 == 0 else ?(ceildiv(c, 16)*16), *size] "
-        "where rank(X) >= 3, c % 4 == 0")
+        "X" OPFORGE_IMAGE_DIMS("c", "*size(2)") " "
+        "-> Y[n, most if provably(most - c < 8) else ?(most), *size] "
+        "where c % 4 == 0, most = ceildiv(c, 16)*16")
     // clang-format on
+    .FLOPS("0")
     .OP_END_FACTORY_REG(ReorderInput);
+
+// clang-format off
+#define OPFORGE_WHOLE_BLOCKS(channels) \
+  #channels " % 8 == 0: 'the channels must fill whole blocks'"
+// clang-format on
 
 REG_OP(ReorderOutput)
     .DOC("Undoes ReorderInput, and keeps the first `channels` channels.")
@@ -39,11 +44,13 @@ REG_OP(ReorderOutput)
     .ATTR(channels_last, Int, 0)
     // clang-format off
     .SHAPE(
-        "X[n, c, *size] "
+        "X[n, c, *size(2)] "
         "-> Y" OPFORGE_IMAGE_DIMS("channels", "*size") " "
-        "where rank(X) >= 3, "
-        "1 <= channels <= c: 'the input must have the channels that are kept'")
+        "where " OPFORGE_WHOLE_BLOCKS(c) ", channels >= 1, "
+        "channels <= c < channels + 16: "
+        "'the input must have just the blocks that hold the channels'")
     // clang-format on
+    .FLOPS("0")
     .OP_END_FACTORY_REG(ReorderOutput);
 
 REG_OP(Conv)
@@ -56,14 +63,20 @@ REG_OP(Conv)
     .OUTPUT(Y, TensorType({DT_FLOAT}))
     .OPFORGE_ACTIVATION_ATTRS()
     .OPFORGE_CONVOLUTION_ATTRS()
-    .SHAPE("X[_, _, _, _], " OPFORGE_FUSED_CONVOLUTION(Sum))
+    // clang-format off
+    .SHAPE(
+        "X[_, _, _, _], " OPFORGE_FUSED_CONVOLUTION(Sum) ", "
+        OPFORGE_WHOLE_BLOCKS(m))
+    // clang-format on
+    .FLOPS("2*size(Y)*c*prod(kernel)")
     .OP_END_FACTORY_REG(Conv);
 
 // clang-format off
-#define OPFORGE_BLOCKED_POOL                      \
-  "X[n, c, *size(r)], " OPFORGE_POOL_PATTERNS " " \
-  "-> Y[n, c, *places] "                          \
-  "where rank(X) == 4, " OPFORGE_POOL_CLAUSES("ceil_mode")
+#define OPFORGE_BLOCKED_POOL                          \
+  "X[n, c, *size(r)], " OPFORGE_POOL_PATTERNS " "     \
+  "-> Y[n, c, *places] "                              \
+  "where rank(X) == 4, " OPFORGE_WHOLE_BLOCKS(c) ", " \
+  OPFORGE_POOL_CLAUSES("ceil_mode")
 // clang-format on
 
 REG_OP(MaxPool)
@@ -77,6 +90,7 @@ REG_OP(MaxPool)
     .REQUIRED_ATTR(kernel_shape, ListInt)
     .ATTR(storage_order, Int, 0)
     .SHAPE(OPFORGE_BLOCKED_POOL)
+    .FLOPS("size(Y)*prod(kernel_shape)")
     .OP_END_FACTORY_REG(MaxPool);
 
 REG_OP(AveragePool)
@@ -90,6 +104,7 @@ REG_OP(AveragePool)
     .OPTIONAL_ATTR(dilations, ListInt)
     .REQUIRED_ATTR(kernel_shape, ListInt)
     .SHAPE(OPFORGE_BLOCKED_POOL)
+    .FLOPS("size(Y)*prod(kernel_shape)")
     .OP_END_FACTORY_REG(AveragePool);
 
 REG_OP(GlobalMaxPool)
@@ -97,7 +112,8 @@ REG_OP(GlobalMaxPool)
     .TRAITS(pure)
     .INPUT(X, TensorType({DT_FLOAT}))
     .OUTPUT(Y, TensorType({DT_FLOAT}))
-    .SHAPE("X[n, c, _, _] -> Y[n, c, 1, 1]")
+    .SHAPE("X[n, c, _, _] -> Y[n, c, 1, 1] where " OPFORGE_WHOLE_BLOCKS(c))
+    .FLOPS("size(X)")
     .OP_END_FACTORY_REG(GlobalMaxPool);
 
 REG_OP(GlobalAveragePool)
@@ -105,7 +121,8 @@ REG_OP(GlobalAveragePool)
     .TRAITS(pure)
     .INPUT(X, TensorType({DT_FLOAT}))
     .OUTPUT(Y, TensorType({DT_FLOAT}))
-    .SHAPE("X[n, c, _, _] -> Y[n, c, 1, 1]")
+    .SHAPE("X[n, c, _, _] -> Y[n, c, 1, 1] where " OPFORGE_WHOLE_BLOCKS(c))
+    .FLOPS("size(X)")
     .OP_END_FACTORY_REG(GlobalAveragePool);
 
 REG_OP(Upsample)
@@ -118,12 +135,16 @@ REG_OP(Upsample)
     .ATTR(mode, String, "nearest")
     .ALLOWED("nearest", "linear")
     .OPTIONAL_ATTR(scales, ListInt)
+    // clang-format off
     .SHAPE(
         "X[n, c, h, w], scales=[1, 1, down, across] "
         "-> Y[n, c, h*down, w*across] "
-        "where given(scales), scales >= 1")
+        "where given(scales), scales >= 1, " OPFORGE_WHOLE_BLOCKS(c))
+    // clang-format on
+    .FLOPS("0 if mode == 'nearest' else 8*size(Y)")
     .OP_END_FACTORY_REG(Upsample);
 
+#undef OPFORGE_WHOLE_BLOCKS
 #undef OPFORGE_BLOCKED_POOL
 
 }  // namespace opforge::microsoft_nchwc

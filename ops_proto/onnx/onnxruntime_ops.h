@@ -28,15 +28,18 @@ REG_OP(SimplifiedLayerNormalization)
     .SHAPE(
         "X[*s], X[*outer(axis), _, *_], scale[~s] -> Y[*s], "
         "inv_std_var[*outer, *repeat(1, len(s) - len(outer))]")
+    .FLOPS("4*size(X)")
     .OP_END_FACTORY_REG(SimplifiedLayerNormalization);
 
-#define OPFORGE_DEVICE_COPY()                          \
-  INPUT(X, "T").OUTPUT(Y, "T").DATATYPE(               \
-      T, kCopiedTypes | kComplexTypes | kFloat8Types | \
-             kCopiedTypes.As(Form::kSequence))
-
 inline constexpr TypeSet kCopiedTypes =
-    kIntegerTypes | kIeeeFloatTypes | TypeSet{DT_BF16, DT_BOOL};
+    kIntegerTypes | kIeeeFloatTypes | kComplexTypes | TypeSet{DT_BF16, DT_BOOL};
+
+#define OPFORGE_DEVICE_COPY()                                                \
+  INPUT(X, "T")                                                              \
+      .OUTPUT(Y, "T")                                                        \
+      .DATATYPE(                                                             \
+          T, kCopiedTypes | kFloat8Types | kCopiedTypes.As(Form::kSequence)) \
+      .FLOPS("0")
 
 REG_OP(MemcpyFromHost)
     .SINCE(1)

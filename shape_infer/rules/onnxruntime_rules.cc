@@ -12,31 +12,13 @@
 namespace opforge::microsoft {
 namespace {
 
-// ONNX's numbers for the types that these ops name in an attribute.
-DataType FloatTypeOfNumber(int64_t number) {
-  switch (number) {
-    case 10:
-      return DT_FLOAT16;
-    case 11:
-      return DT_DOUBLE;
-    case 16:
-      return DT_BF16;
-    default:
-      return DT_FLOAT;
-  }
-}
-
 absl::Status SetStashType(InferContext& context) {
+  constexpr int64_t kOnnxDouble = 11;
   if (context.has_output("inv_std_var")) {
     context.output("inv_std_var").dtype =
-        FloatTypeOfNumber(context.attr("stash_type").AsInt());
+        context.attr("stash_type").AsInt() == kOnnxDouble ? DT_DOUBLE
+                                                          : DT_FLOAT;
   }
-  return absl::OkStatus();
-}
-
-absl::Status SetDecodedType(InferContext& context) {
-  context.output("output").dtype =
-      FloatTypeOfNumber(context.attr("output_dtype").AsInt());
   return absl::OkStatus();
 }
 
@@ -156,10 +138,6 @@ absl::Status InferQuantizedConcat(InferContext& context) {
   Dim length = 0;
   int axis = 0;
   for (int i = kFirst; i < context.num_inputs(); i += 3) {
-    for (const int each : {i + 1, i + 2}) {
-      context.Require(Equal(context.shape(each).NumElements(), 1),
-                      "a scale or zero point must have one element");
-    }
     Shape part = context.shape(i);
     if (!part.has_rank()) {
       length = Dim::Unknown();
@@ -199,7 +177,6 @@ absl::Status InferSearchSteps(InferContext& context) {
   return absl::OkStatus();
 }
 
-REG_SHAPE_RULE(GatherPacked, SetDecodedType);
 REG_SHAPE_RULE(MurmurHash3, SetHashType);
 REG_SHAPE_RULE(MatMulInteger16, SetSumType);
 REG_SHAPE_RULE(MultiHeadAttention, SetScoreType);

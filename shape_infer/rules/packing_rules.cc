@@ -74,25 +74,27 @@ absl::Status InferPacking(InferContext& context) {
 
 struct BlockFormat {
   const char* name;
+  // What GGUF and ONNX Runtime call it.
+  int number;
   int elements;
   int bytes;
 };
 
 constexpr BlockFormat kBlockFormats[] = {
-    {"gguf:q1_0", 128, 18},    {"gguf:q2_0", 64, 18},
-    {"gguf:q4_0", 32, 18},     {"gguf:q4_1", 32, 20},
-    {"gguf:q5_0", 32, 22},     {"gguf:q5_1", 32, 24},
-    {"gguf:q8_0", 32, 34},     {"gguf:q8_1", 32, 36},
-    {"gguf:q2_k", 256, 84},    {"gguf:q3_k", 256, 110},
-    {"gguf:q4_k", 256, 144},   {"gguf:q5_k", 256, 176},
-    {"gguf:q6_k", 256, 210},   {"gguf:q8_k", 256, 292},
-    {"gguf:iq1_s", 256, 50},   {"gguf:iq1_m", 256, 56},
-    {"gguf:iq2_xxs", 256, 66}, {"gguf:iq2_xs", 256, 74},
-    {"gguf:iq2_s", 256, 82},   {"gguf:iq3_xxs", 256, 98},
-    {"gguf:iq3_s", 256, 110},  {"gguf:iq4_nl", 32, 18},
-    {"gguf:iq4_xs", 256, 136}, {"gguf:tq1_0", 256, 54},
-    {"gguf:tq2_0", 256, 66},   {"gguf:mxfp4", 32, 17},
-    {"gguf:nvfp4", 64, 36}};
+    {"gguf:q1_0", 41, 128, 18},    {"gguf:q2_0", 42, 64, 18},
+    {"gguf:q4_0", 2, 32, 18},      {"gguf:q4_1", 3, 32, 20},
+    {"gguf:q5_0", 6, 32, 22},      {"gguf:q5_1", 7, 32, 24},
+    {"gguf:q8_0", 8, 32, 34},      {"gguf:q8_1", 9, 32, 36},
+    {"gguf:q2_k", 10, 256, 84},    {"gguf:q3_k", 11, 256, 110},
+    {"gguf:q4_k", 12, 256, 144},   {"gguf:q5_k", 13, 256, 176},
+    {"gguf:q6_k", 14, 256, 210},   {"gguf:q8_k", 15, 256, 292},
+    {"gguf:iq1_s", 19, 256, 50},   {"gguf:iq1_m", 29, 256, 56},
+    {"gguf:iq2_xxs", 16, 256, 66}, {"gguf:iq2_xs", 17, 256, 74},
+    {"gguf:iq2_s", 22, 256, 82},   {"gguf:iq3_xxs", 18, 256, 98},
+    {"gguf:iq3_s", 21, 256, 110},  {"gguf:iq4_nl", 20, 32, 18},
+    {"gguf:iq4_xs", 23, 256, 136}, {"gguf:tq1_0", 34, 256, 54},
+    {"gguf:tq2_0", 35, 256, 66},   {"gguf:mxfp4", 39, 32, 17},
+    {"gguf:nvfp4", 40, 64, 36}};
 
 absl::Status CheckDequantizePacked(InferContext& context) {
   const std::string& name = context.attr("format").AsString();
@@ -118,9 +120,33 @@ absl::Status CheckDequantizePacked(InferContext& context) {
   return absl::OkStatus();
 }
 
+absl::Status CheckGatherPacked(InferContext& context) {
+  // These are ONNX's numbers for the types.
+  const int64_t decoded = context.attr("output_dtype").AsInt();
+  DataType& dtype = context.output("output").dtype;
+  dtype = DT_BF16;
+  if (decoded == 1) dtype = DT_FLOAT;
+  if (decoded == 10) dtype = DT_FLOAT16;
+  const int64_t number = context.attr("packed_type").AsInt();
+  const Dim features = context.attr("K").AsInt();
+  for (const BlockFormat& format : kBlockFormats) {
+    if (format.number != number) continue;
+    context.RequireDivisible(features, format.elements,
+                             "a row must hold whole blocks");
+    context.Unify(DimAt(context.shape("data"), 1),
+                  FloorDiv(features, format.elements) * format.bytes,
+                  "a row of data must have just the bytes of its blocks");
+  }
+  return absl::OkStatus();
+}
+
 REG_SHAPE_RULE(Pack, InferPacking);
 REG_SHAPE_RULE(Unpack, InferPacking);
 REG_SHAPE_RULE(DequantizePacked, CheckDequantizePacked);
 
 }  // namespace
 }  // namespace opforge::onnx
+
+namespace opforge::microsoft {
+REG_SHAPE_RULE(GatherPacked, onnx::CheckGatherPacked);
+}  // namespace opforge::microsoft

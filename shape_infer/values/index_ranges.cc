@@ -10,6 +10,7 @@
 #include "graph/infer_context.h"
 #include "ops_proto/domains.h"
 #include "shape_infer/engine/knowledge.h"
+#include "shape_infer/rules/operands.h"
 #include "shape_infer/values/extremes.h"
 
 namespace opforge::onnx {
@@ -28,12 +29,12 @@ bool IsWorthChecking(Dim index) {
   return is_worth;
 }
 
-// The extremes of input 1, the indices, say nothing where it is empty.
+// The extremes of the indices say nothing where that input is empty.
 void RequireWithin(InferContext& context, std::pair<Dim, Dim> extremes,
-                   Dim size) {
+                   Dim size, int indices = 1) {
   const auto [least, greatest] = extremes;
   if (least.is_unknown() && greatest.is_unknown()) return;
-  const Dim chance = ChanceOfElements(context, context.shape(1));
+  const Dim chance = ChanceOfElements(context, context.shape(indices));
   if (IsWorthChecking(greatest)) {
     context.Require(WherePositive(chance, Less(greatest, size)), kIndexRule);
   }
@@ -74,6 +75,25 @@ absl::Status CheckTupleIndices(InferContext& context) {
   return absl::OkStatus();
 }
 
+// Checks the ids that pick rows of a table, if the node has both.
+void CheckRows(InferContext& context, PortName ids, PortName table) {
+  if (!context.has_input(ids) || !context.has_input(table)) return;
+  const int index = context.node().InputIndex(ids);
+  RequireWithin(context, ExtremesOf(context.reasoner()->Input(index)),
+                DimAt(context.shape(table), 0), index);
+}
+
+absl::Status CheckEmbeddedIds(InferContext& context) {
+  CheckRows(context, "position_ids", "position_embedding");
+  CheckRows(context, "segment_ids", "segment_embedding");
+  return absl::OkStatus();
+}
+
+absl::Status CheckRotatedPositions(InferContext& context) {
+  CheckRows(context, "position_ids", "cos_cache");
+  return absl::OkStatus();
+}
+
 REG_VALUE_RULE(Gather, CheckAxisIndices);
 REG_VALUE_RULE(GatherElements, CheckAxisIndices);
 REG_VALUE_RULE(Scatter, CheckAxisIndices);
@@ -83,3 +103,10 @@ REG_VALUE_RULE(ScatterND, CheckTupleIndices);
 
 }  // namespace
 }  // namespace opforge::onnx
+
+namespace opforge::microsoft {
+REG_VALUE_RULE(GatherND, onnx::CheckTupleIndices);
+REG_VALUE_RULE(EmbedLayerNormalization, onnx::CheckEmbeddedIds);
+REG_VALUE_RULE(RotaryEmbedding, onnx::CheckRotatedPositions);
+REG_VALUE_RULE(MRotaryEmbedding, onnx::CheckRotatedPositions);
+}  // namespace opforge::microsoft
