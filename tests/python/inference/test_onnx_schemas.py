@@ -12,7 +12,7 @@ import onnx
 import opforge
 import pytest
 from onnx import defs, helper
-from onnxruntime.capi._pybind_state import get_all_operator_schema
+from onnxruntime.capi._pybind_state import get_all_operator_schema, get_all_opkernel_def
 from opforge import _core
 
 FLOAT_MAX = float(np.finfo(np.float32).max)
@@ -28,9 +28,23 @@ KINDS = {
     "FLOATS": "ListFloat",
     "STRINGS": "ListString",
 }
-FROM_ONNXRUNTIME = """Affine Crop DynamicSlice GivenTensorFill GRUUnit ImageScaler
-LayerNormalization MeanVarianceNormalization ParametricSoftplus Scale ScaledTanh
-ThresholdedRelu""".split()
+FROM_ONNXRUNTIME = [
+    "Affine",
+    "Crop",
+    "DynamicSlice",
+    "GivenTensorFill",
+    "GRUUnit",
+    "ImageScaler",
+    "LayerNormalization",
+    "MeanVarianceNormalization",
+    "MemcpyFromHost",
+    "MemcpyToHost",
+    "ParametricSoftplus",
+    "Scale",
+    "ScaledTanh",
+    "SimplifiedLayerNormalization",
+    "ThresholdedRelu",
+]
 # Where a schema is at odds with its own text, or leaves open what a node cannot do
 # without. By op and the version of its schema: an attribute's default, ...
 DEFAULTS = {
@@ -59,7 +73,9 @@ def as_onnx_schema(schema):
             name=formal.name,
             type_str=formal.typeStr,
             option=formal.option,
-            is_homogeneous=True,
+            # The one op with a variadic port mixes tensors, scales and zero points.
+            is_homogeneous=formal.option.name != "Variadic",
+            min_arity=3,
         )
 
     def attribute(theirs):
@@ -109,7 +125,7 @@ def our_spelling(onnx_type):
     if not inner:
         return element_name(onnx.TensorProto.DataType.Value(wrapper.strip().upper()))
     inner = inner[:-1]
-    if wrapper == "tensor":
+    if wrapper in ("tensor", "sparse_tensor"):
         return our_spelling(inner)
     if wrapper == "map":
         return "map<{}, {}>".format(*map(our_spelling, inner.split(",")))
@@ -222,3 +238,18 @@ def test_declaration_matches_schema(domain, name):
             assert (ours.replaced_by is not None) == schema.deprecated
             check_ports(ours, schema)
             check_attributes(ours, schema)
+
+
+@pytest.mark.parametrize("domain", ["com.microsoft", "com.microsoft.nchwc"])
+def test_onnxruntime_declarations_match_schemas_and_cover_its_kernels(domain):
+    ours = {op.name: op for op in opforge.list_ops(domain)}
+    assert {k.op_name for k in get_all_opkernel_def() if k.domain == domain} <= set(
+        ours
+    )
+    theirs = {s.name: s for s in get_all_operator_schema() if s.domain == domain}
+    for name, op in ours.items():
+        print(name)
+        schema = as_onnx_schema(theirs[name])
+        assert op.doc
+        check_ports(op, schema)
+        check_attributes(op, schema)

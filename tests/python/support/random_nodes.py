@@ -1,12 +1,17 @@
 """Random valid nodes of the ops whose shapes take more than a copy.
 
 Each maker takes a `random.Random`. An input is a list of sizes (a float tensor that is fed),
-an array (a constant) or None (left out).
+a `Fed` array, a plain array (a constant) or None (left out).
 """
 
 from dataclasses import dataclass, field
 
 import numpy as np
+
+
+@dataclass
+class Fed:
+    array: np.ndarray
 
 
 @dataclass
