@@ -61,7 +61,9 @@ absl::StatusOr<Part> PartBetween(absl::Span<Value* const> inputs,
                                  absl::Span<Value* const> outputs);
 
 // Makes a top-level graph of each part, which can outlive the whole. Names and
-// metadata stay, and the elements of constants are shared.
+// metadata stay, and the elements of constants are shared. It has the part's
+// inputs and outputs, in order. If another part waits for a node that has no
+// output, such as an Assert, one more output makes that node run.
 //
 // The whole is inferred once for each call, with `options`. A part's inputs are
 // declared with what that proves: their dims, what shape tensors hold, and the

@@ -9,10 +9,10 @@
 #include "graph/base/mistake.h"
 #include "graph/base/out_of_memory.h"
 #include "graph/ir/topological_order.h"
-#include "graph/registry.h"
 #include "graph/status.h"
 #include "graph/verify.h"
 #include "passes/disputes/dispute.h"
+#include "passes/op_names.h"
 #include "passes/rewrite_printer.h"
 #include "shape_infer/shape_inference.h"
 
@@ -133,21 +133,13 @@ bool HasNodeOf(absl::string_view op, const Graph& graph) {
 }
 
 // A pass for a misspelt op would never match, and nobody would be told. It may
-// be meant for an undeclared op, though, if the graph has one or the registry
-// knows nothing of its domain.
+// be meant for an undeclared op, though, if the graph has one.
 absl::Status CheckOpExists(const std::string& op, const Pass& pass,
                            const Graph& graph) {
-  const auto [domain, name] = SplitOpName(op);
-  const absl::Status status = graph.registry().Find(domain, name).status();
-  if (!absl::IsUnimplemented(status) || HasNodeOf(op, graph)) {
-    return absl::OkStatus();
-  }
-  for (const Registry::OpName& declared : graph.registry().ListOps()) {
-    if (declared.domain != domain) continue;
-    return Invalid("pass '", pass.name, "' is for '", op, "', but ",
-                   status.message());
-  }
-  return absl::OkStatus();
+  const absl::Status status = CheckOpName(op, graph.registry());
+  if (status.ok() || HasNodeOf(op, graph)) return absl::OkStatus();
+  return Invalid("pass '", pass.name, "' is for '", op, "', but ",
+                 status.message());
 }
 
 absl::StatusOr<PassReport> RunRounds(Graph& graph,

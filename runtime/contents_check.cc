@@ -7,7 +7,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "graph/base/hash_table.h"
-#include "graph/dims/dim_expr.h"
+#include "graph/dims/dim_table.h"
 #include "graph/evaluation/element_math.h"
 #include "graph/ir/input_contents.h"
 #include "graph/status.h"
@@ -73,16 +73,17 @@ class ContentsCheck {
     }
     if (std::ssize(contents->elements) == tensor.num_elements()) {
       for (int64_t i = 0; i < tensor.num_elements(); ++i) {
-        is_float ? AddFloat(contents->elements[i], tensor.DoubleAt(i))
-                 : AddWhole("an element", contents->elements[i],
-                            tensor.IntAt(i));
+        is_float
+            ? AddFloat(contents->elements[i], tensor.DoubleAt(i))
+            : AddWhole("an element", contents->elements[i], tensor.IntAt(i));
       }
     }
     if (!is_float && tensor.num_elements() > 0) AddExtremes(*contents, tensor);
     return absl::OkStatus();
   }
 
-  absl::Status Finish() const {
+  // A constraint may be on sizes that only the contents tell.
+  absl::Status Finish(absl::Span<const Condition> constraints) const {
     for (const Pair& pair : pairs_) {
       const auto [top, bottom] = Ratio(pair.declared);
       const Dim numerator = Evaluate(top);
@@ -97,7 +98,15 @@ class ContentsCheck {
           pair.what, " of input '", pair.input->name(), "' is ",
           pair.is_float ? absl::StrCat(pair.real) : absl::StrCat(pair.whole),
           ", but the graph takes ", pair.declared.ToString(),
-          pair.declared.is_constant() ? "" : absl::StrCat(", which is ", wanted));
+          pair.declared.is_constant() ? ""
+                                      : absl::StrCat(", which is ", wanted));
+    }
+    for (const Condition& constraint : constraints) {
+      const Condition found = {constraint.relation, Evaluate(constraint.left),
+                               Evaluate(constraint.right)};
+      if (Prove(found) != Truth::kNo) continue;
+      return Invalid("the graph has the constraint ", constraint.ToString(),
+                     ", but its inputs make that ", found.ToString());
     }
     return absl::OkStatus();
   }
@@ -185,7 +194,7 @@ absl::Status CheckContents(const Graph& graph,
   for (size_t i = 0; i < tensors.size(); ++i) {
     OPFORGE_RETURN_IF_ERROR(check.Add(*graph.inputs()[i], tensors[i]));
   }
-  return check.Finish();
+  return check.Finish(graph.dim_table().constraints());
 }
 
 }  // namespace opforge

@@ -1,5 +1,6 @@
 #include <memory>
 #include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -84,7 +85,8 @@ class Extractor {
                                      : std::vector<Condition>(),
                report_.requirements),
         nodes_(whole.node_id_limit()),
-        values_(whole.value_id_limit()) {
+        values_(whole.value_id_limit()),
+        num_waits_(whole.node_id_limit()) {
     Index(*clone_);
   }
 
@@ -100,7 +102,8 @@ class Extractor {
     for (Value* input : inputs) {
       const Knowledge known = inference_.KnowledgeOf(*input);
       ForEachDim(known, [&](Dim dim) { dims.push_back(dim); });
-      // A type that the model only stores is no fact, but for its elements'.
+      // Of a type that the model only stores, just the element type is
+      // believed.
       input->set_type(
           known.type.has_dtype()
               ? known.type
@@ -116,6 +119,7 @@ class Extractor {
                  facts_.About(std::move(dims), nodes));
     // In another part, a node may give what this one is fed.
     for (Value* input : inputs) input->DeclareContents(nullptr);
+    KeepAwaitedNodes(nodes, *copy);
     return copy;
   }
 
@@ -124,10 +128,37 @@ class Extractor {
     return value.producer() != nullptr && IsLiteral(*value.producer());
   }
 
+  // A Session runs only what its outputs need. So an Assert that a node of
+  // another part waits for gets an output of its own.
+  void KeepAwaitedNodes(absl::Span<Node* const> nodes, Graph& copy) const {
+    HashMap<const Node*, int> num_own_waits;
+    for (const Node* node : nodes) {
+      for (const Node* first : node->control_inputs()) ++num_own_waits[first];
+    }
+    HashSet<std::string> names;
+    for (const Node* node : nodes) {
+      if (node->output() == nullptr &&
+          num_waits_[node->id()] > num_own_waits[node]) {
+        names.insert(node->name());
+      }
+    }
+    if (names.empty()) return;
+    Value* nothing = copy.AddConstant(
+        "", Tensor::Allocate(DT_FLOAT, {0}).value_or(Tensor()));
+    Node* done = copy.AddNode(kOnnxDomain, "Identity", {nothing});
+    for (const auto& node : copy.nodes()) {
+      if (names.contains(node->name())) done->AddControlInput(node.get());
+    }
+    copy.AddOutput(done->output());
+  }
+
   void Index(const Graph& graph) {
     for (const auto& value : graph.values()) values_[value->id()] = value.get();
     for (const auto& node : graph.nodes()) {
       nodes_[node->id()] = node.get();
+      for (const Node* first : node->control_inputs()) {
+        ++num_waits_[first->id()];
+      }
       for (const Node::Subgraph& subgraph : node->subgraphs()) {
         Index(*subgraph.graph);
       }
@@ -154,6 +185,8 @@ class Extractor {
   // The clone's, by their ids.
   std::vector<Node*> nodes_;
   std::vector<Value*> values_;
+  // By Node::id(): how many control edges leave the node.
+  std::vector<int> num_waits_;
 };
 
 absl::StatusOr<std::vector<std::unique_ptr<Graph>>> ExtractAll(

@@ -267,6 +267,28 @@ TEST_F(PartsTest, ConditionsAndConstraintsCross) {
               HasSubstr("n % 4 == 0"));
 }
 
+TEST_F(PartsTest, ASessionChecksAConstraintOnWhatAShapeTensorHolds) {
+  ASSERT_TRUE(AddConstraints(graph_, "a <= 4").ok());
+  Value* shape = Op("Shape", {x_});
+  const auto part = Extract({shape}, {Op("ConstantOfShape", {shape})}).value();
+  EXPECT_TRUE(RunOn(*part, {{shape->name(), Int64s({2}, {4, 9})}}).ok());
+  EXPECT_THAT(ErrorOf(RunOn(*part, {{shape->name(), Int64s({2}, {5, 1})}})),
+              HasSubstr("the constraint a <= 4"));
+}
+
+TEST_F(PartsTest, AnAssertStillRunsInAPartOfItsOwn) {
+  Node* check = graph_.AddNode("tensorflow", "Assert",
+                               {Input("ok", "bool[]"), x_}, {}, 0);
+  graph_.AddOutput(Op("Abs", {x_}));
+  graph_.outputs()[0]->producer()->AddControlInput(check);
+  const auto graphs = Extract(ByOp("Abs")).value();
+  for (const uint8_t ok : {0, 1}) {
+    const Tensors inputs = {{"x", Floats({1, 1}, {1})},
+                            {"ok", MakeTensor<uint8_t>(DT_BOOL, {}, {ok})}};
+    EXPECT_EQ(RunOn(*graphs[0], inputs).ok(), ok == 1);
+  }
+}
+
 TEST_F(PartsTest, ASizeThatDependsOnTheDataIsNotTakenForANewOne) {
   Value* found = Op("NonZero", {x_});
   Value* both = Op("Concat", {found, Op("NonZero", {Op("Neg", {x_})})},
