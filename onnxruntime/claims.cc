@@ -34,11 +34,12 @@ bool CanCross(const Value* value) {
 
 class Chooser {
  public:
-  Chooser(const Graph& graph, absl::FunctionRef<bool(const Node&)> can_run)
+  Chooser(const Graph& graph, const RunnableNodes& runnable)
       : graph_(graph), by_id_(graph.node_id_limit()) {
     vertices_.reserve(graph.nodes().size());
     for (const auto& node : graph.nodes()) {
-      Vertex& vertex = vertices_.emplace_back(Vertex{*node, can_run(*node)});
+      Vertex& vertex =
+          vertices_.emplace_back(Vertex{*node, runnable.Contains(*node)});
       by_id_[node->id()] = &vertex;
       vertex.is_hosts = !vertex.can_run || IsDense(*node);
       std::vector<Value*> values = CapturedValues(*node);
@@ -113,7 +114,7 @@ class Chooser {
     // may fuse the two, as it does a Conv and a Relu.
     bool is_in_shadow = false;
 
-    // Whether all its rows end in reductions and scatters, and so need not be
+    // Whether all its rows end up combined into fewer, and so need not be
     // stored.
     bool is_consumed = false;
     // A lookup whose rows it works on, or null.
@@ -135,7 +136,7 @@ class Chooser {
 
   static bool IsSink(const Vertex& vertex) {
     return !vertex.is_hosts &&
-           (IsReduction(vertex.node) || IsScatter(vertex.node));
+           (IsReduction(vertex.node) || IsCombiningScatter(vertex.node));
   }
 
   static bool GivesGraphOutput(const Vertex& vertex) {
@@ -285,10 +286,9 @@ bool MayHaveClaims(const Graph& graph, Claim claim) {
          });
 }
 
-absl::StatusOr<std::vector<Part>> ChooseParts(
-    const Graph& graph, Claim claim,
-    absl::FunctionRef<bool(const Node&)> can_run) {
-  Chooser chooser(graph, can_run);
+absl::StatusOr<std::vector<Part>> ChooseParts(const Graph& graph, Claim claim,
+                                              const RunnableNodes& runnable) {
+  Chooser chooser(graph, runnable);
   if (claim == Claim::kAll) {
     chooser.ClaimAll();
   } else {

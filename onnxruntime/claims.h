@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "graph/ir.h"
+#include "onnxruntime/runnable.h"
 #include "passes/parts.h"
 
 namespace opforge::ort {
@@ -24,9 +24,8 @@ bool MayHaveClaims(const Graph& graph, Claim claim);
 // The parts to run in opforge, of a graph whose types are inferred and whose
 // nodes are in order. Only tensors cross their boundaries.
 // docs/onnx-runtime.md gives the rules.
-absl::StatusOr<std::vector<Part>> ChooseParts(
-    const Graph& graph, Claim claim,
-    absl::FunctionRef<bool(const Node&)> can_run);
+absl::StatusOr<std::vector<Part>> ChooseParts(const Graph& graph, Claim claim,
+                                              const RunnableNodes& runnable);
 
 }  // namespace opforge::ort
 

@@ -33,10 +33,7 @@ bool IsReadBy(const Value* value, absl::string_view op) {
 }
 
 bool CombinesOrRepeats(const Node& node) {
-  if (IsScatter(node)) {
-    const AttrValue& reduction = node.attr_or_empty("reduction");
-    if (reduction.has_value() && reduction.AsString() != "none") return true;
-  }
+  if (IsCombiningScatter(node)) return true;
   if (!IsAnyOf(node, {"GatherElements", "ScatterElements"})) return false;
   const Value& indices = *node.input("indices");
   const int64_t axis = node.attr("axis").AsInt();
@@ -46,7 +43,8 @@ bool CombinesOrRepeats(const Node& node) {
 
 bool IndexesOrReducesSlices(const Node& node) {
   return IsLookup(node) || IsScatter(node) ||
-         (IsReduction(node) && MatchProducer(node.input(0), "Slice") != nullptr);
+         (IsReduction(node) &&
+          MatchProducer(node.input(0), "Slice") != nullptr);
 }
 
 bool IsDenseProduct(const Node& node) {
@@ -67,6 +65,12 @@ bool IsLookup(const Node& node) {
 
 bool IsScatter(const Node& node) {
   return IsAnyOf(node, {"ScatterElements", "ScatterND", "Scatter"});
+}
+
+bool IsCombiningScatter(const Node& node) {
+  const AttrValue& reduction = node.attr_or_empty("reduction");
+  return IsScatter(node) && reduction.has_value() &&
+         reduction.AsString() != "none";
 }
 
 bool IsReduction(const Node& node) {
@@ -97,7 +101,8 @@ bool IsFusedByHost(const Node& node) {
     return MatchProducer(node.input(0), "Pow") != nullptr &&
            IsReadBy(node.output(), "Add");
   }
-  return IsAnyOf(node, {"LayerNormalization", "RMSNormalization", "Gelu", "Erf"});
+  return IsAnyOf(node,
+                 {"LayerNormalization", "RMSNormalization", "Gelu", "Erf"});
 }
 
 }  // namespace opforge::ort

@@ -2,7 +2,7 @@
 #define OPFORGE_ONNXRUNTIME_OP_KINDS_H_
 
 // The kinds of node that decide what the provider claims. Each question is for
-// a node that CanRun(), in a graph whose types are inferred.
+// a node that opforge can run, in a graph whose types are inferred.
 
 #include "graph/ir.h"
 
@@ -11,6 +11,8 @@ namespace opforge::ort {
 // A gather of many entries, rather than a pick of a size or of a few columns.
 bool IsLookup(const Node& node);
 bool IsScatter(const Node& node);
+// One that has a reduction.
+bool IsCombiningScatter(const Node& node);
 bool IsReduction(const Node& node);
 // A Shape or a Size, which reads no element.
 bool IsMeasure(const Node& node);

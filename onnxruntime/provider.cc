@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "graph/ir/topological_order.h"
 #include "onnxruntime/claims.h"
 #include "onnxruntime/host_threads.h"
 #include "onnxruntime/part_runner.h"
@@ -18,8 +17,6 @@ namespace opforge::ort {
 namespace {
 
 constexpr char kClaimOption[] = "ep.opforgeexecutionprovider.claim";
-// From this release on, a fused node gets the values that its subgraphs read.
-constexpr int kFirstReleaseWithCaptures = 27;
 
 absl::StatusOr<Claim> ReadClaimOption(const Host& host,
                                       const OrtSessionOptions* options) {
@@ -78,21 +75,26 @@ class Provider : public OrtEp {
   Provider(const Host& host, const OrtLogger* logger, Claim claim)
       : OrtEp{}, host_(host), logger_(logger), claim_(claim) {
     ort_version_supported = kApiVersion;
-    GetName = [](const OrtEp*) noexcept -> const char* { return kProviderName; };
+    GetName = [](const OrtEp*) noexcept -> const char* {
+      return kProviderName;
+    };
     GetCapability = [](OrtEp* self, const OrtGraph* graph,
                        OrtEpGraphSupportInfo* claims) noexcept {
       auto& provider = *static_cast<Provider*>(self);
-      return provider.host_.Answer([&] { return provider.Offer(graph, claims); });
+      return provider.host_.Answer(
+          [&] { return provider.Offer(graph, claims); });
     };
     Compile = [](OrtEp* self, const OrtGraph**, const OrtNode** fused_nodes,
                  size_t count, OrtNodeComputeInfo** kernels,
                  OrtNode**) noexcept {
       auto& provider = *static_cast<Provider*>(self);
-      return provider.host_.Answer(
-          [&] { return provider.MakeKernels({fused_nodes, count}, kernels); });
+      return provider.host_.Answer([&] {
+        return provider.MakeKernels({fused_nodes, count}, kernels);
+      });
     };
     // The provider owns them, and is released next.
-    ReleaseNodeComputeInfos = [](OrtEp*, OrtNodeComputeInfo**, size_t) noexcept {};
+    ReleaseNodeComputeInfos = [](OrtEp*, OrtNodeComputeInfo**,
+                                 size_t) noexcept {};
   }
 
  private:
@@ -109,20 +111,22 @@ class Provider : public OrtEp {
     return absl::OkStatus();
   }
 
-  absl::Status ClaimParts(const OrtGraph* source, OrtEpGraphSupportInfo* claims) {
+  absl::Status ClaimParts(const OrtGraph* source,
+                          OrtEpGraphSupportInfo* claims) {
     OPFORGE_ASSIGN_OR_RETURN(const HostGraph whole, ReadGraph(host_, source));
     Graph& graph = *whole.graph;
     if (!MayHaveClaims(graph, claim_)) return absl::OkStatus();
-    const InferenceOptions exactly = {.exact = true};
-    OPFORGE_RETURN_IF_ERROR(InferShapes(graph, exactly).status());
-    OPFORGE_ASSIGN_OR_RETURN(
-        const std::vector<Part> parts,
-        ChooseParts(graph, claim_, [&](const Node& node) {
-          return CanRun(node) && (host_.release >= kFirstReleaseWithCaptures ||
-                                  CapturedValues(node).empty());
-        }));
+    // The choice rests only on what holds in every run. A part is then told
+    // what the model claims as well, since it checks that of its inputs.
+    const InferenceReport report =
+        InferShapes(graph, {.exact = true,
+                            .trust_stored_shapes = false,
+                            .trust_axis_names = false});
+    OPFORGE_RETURN_IF_ERROR(report.status());
+    OPFORGE_ASSIGN_OR_RETURN(const std::vector<Part> parts,
+                             ChooseParts(graph, claim_, {host_, report}));
     OPFORGE_ASSIGN_OR_RETURN(std::vector<std::unique_ptr<Graph>> graphs,
-                             Extract(parts, exactly));
+                             Extract(parts));
     SessionOptions options = {.threads = 1, .kernel_filter = IsBuiltin};
     // Otherwise each part would keep buffers that the next could have used.
     if (parts.size() > 1) options.allocator = std::make_shared<BufferCache>();
@@ -182,8 +186,8 @@ class Provider : public OrtEp {
   void Log(const std::string& text) const {
     host_
         .Check(host_.api.Logger_LogMessage(logger_, ORT_LOGGING_LEVEL_INFO,
-                                           ("opforge " + text).c_str(), __FILE__,
-                                           __LINE__, __func__))
+                                           ("opforge " + text).c_str(),
+                                           __FILE__, __LINE__, __func__))
         .IgnoreError();
   }
 
@@ -191,7 +195,8 @@ class Provider : public OrtEp {
   const OrtLogger* logger_;
   Claim claim_;
   ThreadCounter counter_;
-  // The parts of the graph that was offered last, by the names of their outputs.
+  // The parts of the graph that was offered last, by the names of their
+  // outputs.
   HashMap<std::string, std::shared_ptr<PartRunner>> claimed_;
   std::vector<std::unique_ptr<FusedKernel>> kernels_;
 };
@@ -205,6 +210,8 @@ absl::StatusOr<OrtEp*> NewProvider(const Host& host,
   return new Provider(host, logger, claim);
 }
 
-void DeleteProvider(OrtEp* provider) { delete static_cast<Provider*>(provider); }
+void DeleteProvider(OrtEp* provider) {
+  delete static_cast<Provider*>(provider);
+}
 
 }  // namespace opforge::ort

@@ -1,8 +1,11 @@
 #ifndef OPFORGE_ONNXRUNTIME_RUNNABLE_H_
 #define OPFORGE_ONNXRUNTIME_RUNNABLE_H_
 
+#include "graph/base/hash_table.h"
 #include "graph/ir.h"
 #include "graph/kernel.h"
+#include "onnxruntime/host.h"
+#include "shape_infer/shape_inference.h"
 
 namespace opforge::ort {
 
@@ -10,9 +13,23 @@ namespace opforge::ort {
 // say nothing about.
 inline bool IsBuiltin(const Kernel& kernel) { return kernel.is_builtin; }
 
-// Whether opforge can take the place of ONNX Runtime for this node, at every
-// size. The graph's types must have been inferred.
-bool CanRun(const Node& node);
+// Tells for which nodes opforge can take the place of ONNX Runtime, at every
+// size.
+class RunnableNodes {
+ public:
+  // `report` is of the exact inference of the nodes' graph.
+  RunnableNodes(const Host& host, const InferenceReport& report);
+
+  bool Contains(const Node& node) const;
+
+ private:
+  bool MayDiffer(const Node& node) const;
+  bool MayDifferWithin(const Node& node) const;
+
+  bool hands_over_captures_;
+  // Those that need something of the sizes which inference could not prove.
+  HashSet<const Node*> conditional_;
+};
 
 }  // namespace opforge::ort
 

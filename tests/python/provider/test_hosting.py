@@ -78,7 +78,9 @@ print(said[0].decode())
 
 
 def test_the_library_refuses_an_old_release():
-    printed = call(sys.executable, "-c", OLD_HOST, opforge.onnxruntime.get_library_path())
+    printed = call(
+        sys.executable, "-c", OLD_HOST, opforge.onnxruntime.get_library_path()
+    )
     assert "needs ONNX Runtime 1.24 or later, but this is 1.23.2" in printed
 
 
@@ -154,14 +156,15 @@ def test_a_bound_output_of_the_wrong_shape_is_an_error():
 
 
 MEASURE_MEMORY = """
-import resource
+import re
 from with_provider import *
 made = parse('''g (float[n, 256] x, int64[k] i) => (float[k, 256] y) { y = Gather(x, i) }''')
 session, x = session_of(made), np.ones((65536, 256), np.float32)
 feeds = {"x": x, "i": np.arange(len(x))}
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+before = peak()
 session.run(None, feeds)
-grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+grown = peak() - before
 print(len(parts_of(session)), grown * 1024 / x.nbytes)
 """
 
@@ -185,7 +188,16 @@ def test_the_manuals_cpp(prefix, tmp_path):  # noqa: F811
     includes, _, body = block.text.partition("\n\n")
     body = body.replace("/opt/opforge/lib", str(provider.parent))
     (tmp_path / "host.cc").write_text(f"{includes}\nint main() {{\n{body}}}\n")
-    call("c++", "-std=c++20", f"-I{headers}", "host.cc", runtime, "-o", "host", cwd=tmp_path)
+    call(
+        "c++",
+        "-std=c++20",
+        f"-I{headers}",
+        "host.cc",
+        runtime,
+        "-o",
+        "host",
+        cwd=tmp_path,
+    )
     result = subprocess.run(
         ["./host"],
         cwd=tmp_path,

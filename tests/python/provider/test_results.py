@@ -49,10 +49,11 @@ def test_onnx_node_tests():
         if "expanded" in folder.name or not is_of_numpy_tensors(made.graph):
             continue
         try:
-            session_of(made, None)
+            session = session_of(made, "all")
         except CANNOT_LOAD:
+            with pytest.raises(CANNOT_LOAD):
+                session_of(made, None)
             continue
-        session = session_of(made, "all")
         claimed = {
             op for part in opforge.onnxruntime.claimed(session) for _, op in part
         }
@@ -125,6 +126,20 @@ def test_a_shape_that_crosses_a_boundary_may_belie_the_names():
         for rows in (6, 3, 11)
     ]
     assert check(made, *runs) == [{"ones", "y"}]
+
+
+def test_a_name_that_one_axis_needs_to_be_1_does_not_make_an_index_repeat():
+    made = parse(
+        """g (float[e, 4] u, int64[e, n] i, float[n] s) => (float[] y, int64[] z, float[] t) {
+          t = Squeeze(s, zero)  shape = Shape(u)  index = Expand(i, shape)
+          z = BitwiseNot(index)
+          y = ScatterElements <reduction = "add"> (table, index, u) }""",
+        table=floats(70_000, 4),
+        zero=[0],
+    )
+    assert check(made, {"u": floats(6, 4), "i": indices(9, 6, 4), "s": floats(1)}) == [
+        {"y"}
+    ]
 
 
 @pytest.mark.parametrize("stale", [[7, 32], ["a", "b", "c"]])
@@ -207,6 +222,11 @@ def test_the_mean_of_an_empty_bag_is_zero():
         ("y = Slice(x, last, far, zero, last)", floats(5)),
         ("a = NonZero(x)  y = Cast <to = 1> (a)", np.ones((), np.float32)),
         ("a = Cast <to = 2> (x)  y = Cast <to = 1> (a)", np.float32([-1, 300])),
+        ("y, at = TopK <sorted = 0> (x, four)", np.float32([1, 5, 2, 9, 7, 3])),
+        (
+            "a = Cast <to = 6> (x)  b = ReduceMean(a)  y = Cast <to = 1> (b)",
+            np.float32([2**30] * 4),
+        ),
         ("y = Clip(x)", np.float32([np.inf, 1])),
         ("y = Relu(x)", np.float32([np.nan, -1])),
     ],
@@ -215,10 +235,39 @@ def test_where_opforge_and_onnx_runtime_might_differ(node, x):
     made = parse(
         f"g (float{list(x.shape) or ''} x) => (float[] y) {{ {node} }}",
         last=[-1],
+        four=[4],
         far=[2**63 - 1],
         zero=[0],
     )
     check(made, {"x": x}, claim="all")
+
+
+@pytest.mark.parametrize(
+    ("node", "a", "b"),
+    [
+        ("y = Concat <axis = 0> (a, b)", floats(0, 0), floats(2, 4)),
+        (
+            "i = Cast <to = 7> (b)  y = GatherND <batch_dims = 1> (a, i)",
+            floats(1, 3),
+            np.ones((4, 1), np.float32),
+        ),
+    ],
+)
+def test_sizes_that_only_onnx_runtime_accepts(node, a, b):
+    made = parse(f"g (float[p, q] a, float[r, s] b) => (float[] y) {{ {node} }}")
+    check(made, {"a": a, "b": b}, claim="all")
+
+
+def test_a_local_function():
+    made = network("y = local.Layer(x, src, column)")
+    made.opset_import.add(domain="local", version=1)
+    made.functions.append(
+        onnx.parser.parse_function(
+            f"""<domain: "local", opset_import: ["": 18]>
+            Layer (x, src, column) => (y) {{ {layer("x", "y")} }}"""
+        )
+    )
+    assert len(check(made, graph_feeds(50, 400))) == 1
 
 
 def test_strings_are_left_to_onnx_runtime():
