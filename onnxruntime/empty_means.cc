@@ -5,6 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "graph/dims/condition.h"
+#include "onnxruntime/op_kinds.h"
 #include "passes/match.h"
 #include "passes/pass.h"
 
@@ -13,10 +14,8 @@ namespace {
 
 bool HasMean(const Graph& graph) {
   return absl::c_any_of(graph.nodes(), [](const auto& node) {
-    return IsOp(node.get(), "ReduceMean") ||
-           absl::c_any_of(node->subgraphs(), [](const Node::Subgraph& inner) {
-             return HasMean(*inner.graph);
-           });
+    return AnyWithin(
+        *node, [](const Node& each) { return IsOp(&each, "ReduceMean"); });
   });
 }
 
@@ -48,8 +47,9 @@ void GuardMean(Node& mean, Rewriter& rewriter) {
                                 {mean.attrs().begin(), mean.attrs().end()});
   copy.set_name(mean.name());
   rewriter.Replace(
-      mean, rewriter.Add("Where", {rewriter.Add("Equal", {count, zero(DT_INT64)}),
-                                   zero(dtype), copy.output()}));
+      mean,
+      rewriter.Add("Where", {rewriter.Add("Equal", {count, zero(DT_INT64)}),
+                             zero(dtype), copy.output()}));
 }
 
 }  // namespace

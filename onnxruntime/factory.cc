@@ -1,7 +1,8 @@
 // The library's entry points, and the factory that they hand to ONNX Runtime.
 
-#include <cstdio>
-#include <memory>
+#include <charconv>
+#include <limits>
+#include <string_view>
 
 #include "onnxruntime/host.h"
 #include "onnxruntime/provider.h"
@@ -87,8 +88,11 @@ extern "C" OrtStatus* CreateEpFactories(const char* /*registered_name*/,
   using opforge::ort::Host;
   using opforge::ort::kApiVersion;
   const char* version = base->GetVersionString();
-  int release = kApiVersion;
-  std::sscanf(version, "1.%d", &release);
+  // A version that does not read as 1.N is newer than any that does.
+  int release = std::numeric_limits<int>::max();
+  if (const std::string_view text = version; text.starts_with("1.")) {
+    std::from_chars(version + 2, version + text.size(), release);
+  }
   // Asked for an API that it lacks, ONNX Runtime prints a complaint.
   const OrtApi* api = release >= static_cast<int>(kApiVersion)
                           ? base->GetApi(kApiVersion)

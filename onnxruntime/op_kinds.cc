@@ -17,15 +17,6 @@ bool IsAnyOf(const Node& node, std::initializer_list<absl::string_view> ops) {
   return absl::c_linear_search(ops, node.op().name);
 }
 
-// Looks in the node's subgraphs, at any depth.
-bool Holds(const Node& node, bool (*test)(const Node&)) {
-  return absl::c_any_of(node.subgraphs(), [&](const Node::Subgraph& subgraph) {
-    return absl::c_any_of(subgraph.graph->nodes(), [&](const auto& inner) {
-      return test(*inner) || Holds(*inner, test);
-    });
-  });
-}
-
 bool IsReadBy(const Value* value, absl::string_view op) {
   return value != nullptr && absl::c_any_of(value->uses(), [&](const Use& use) {
            return IsOp(use.node, op);
@@ -54,6 +45,15 @@ bool IsDenseProduct(const Node& node) {
 }
 
 }  // namespace
+
+bool AnyWithin(const Node& node, absl::FunctionRef<bool(const Node&)> test) {
+  return test(node) ||
+         absl::c_any_of(node.subgraphs(), [&](const Node::Subgraph& subgraph) {
+           return absl::c_any_of(
+               subgraph.graph->nodes(),
+               [&](const auto& inner) { return AnyWithin(*inner, test); });
+         });
+}
 
 bool IsLookup(const Node& node) {
   if (!IsAnyOf(node, {"Gather", "GatherND", "GatherElements"})) return false;
@@ -86,13 +86,11 @@ bool WorksByRows(const Node& node) {
 }
 
 bool IsFasterAlone(const Node& node) {
-  return CombinesOrRepeats(node) || Holds(node, CombinesOrRepeats) ||
-         (IsOp(&node, "Loop") && Holds(node, IndexesOrReducesSlices));
+  return AnyWithin(node, CombinesOrRepeats) ||
+         (IsOp(&node, "Loop") && AnyWithin(node, IndexesOrReducesSlices));
 }
 
-bool IsDense(const Node& node) {
-  return IsDenseProduct(node) || Holds(node, IsDenseProduct);
-}
+bool IsDense(const Node& node) { return AnyWithin(node, IsDenseProduct); }
 
 bool IsFusedByHost(const Node& node) {
   if (IsOp(&node, "Tanh")) return IsReadBy(node.output(), "Add");

@@ -4,9 +4,13 @@
 // The kinds of node that decide what the provider claims. Each question is for
 // a node that opforge can run, in a graph whose types are inferred.
 
+#include "absl/functional/function_ref.h"
 #include "graph/ir.h"
 
 namespace opforge::ort {
+
+// Whether `test` holds for the node, or for any in its subgraphs.
+bool AnyWithin(const Node& node, absl::FunctionRef<bool(const Node&)> test);
 
 // A gather of many entries, rather than a pick of a size or of a few columns.
 bool IsLookup(const Node& node);

@@ -52,19 +52,6 @@ void ForgetRanges(Graph& graph) {
   }
 }
 
-void ForgetFacts(Graph& graph, bool keeps_ranks_and_numbers) {
-  graph.dim_table().constraints().clear();
-  for (Value* input : graph.inputs()) {
-    ValueType type = *input->declared_type();
-    for (Dim& dim : type.shape.dims()) {
-      if (!dim.is_constant()) dim = Dim::Unknown();
-    }
-    if (!keeps_ranks_and_numbers) type.shape = Shape();
-    input->DeclareType(std::move(type));
-    input->DeclareContents(nullptr);
-  }
-}
-
 absl::StatusOr<std::vector<size_t>> FindPositions(
     const Host& host, absl::Span<Value* const> values,
     absl::Span<const OrtValueInfo* const> among) {
@@ -98,23 +85,44 @@ absl::StatusOr<std::unique_ptr<PartRunner>> PartRunner::Create(
   ForgetRanges(*graph);
   std::unique_ptr<PartRunner> runner(
       new PartRunner(host, std::move(graph), std::move(options)));
-  OPFORGE_RETURN_IF_ERROR(runner->SessionFor(kAllFacts).status());
+  OPFORGE_RETURN_IF_ERROR(runner->SessionFor(kAllFacts, {}).status());
   return runner;
 }
 
-absl::StatusOr<const Session*> PartRunner::SessionFor(int trust) {
+absl::StatusOr<const Session*> PartRunner::SessionFor(
+    Trust trust, absl::Span<const Tensor> inputs) {
   LazySession& lazy = sessions_[trust];
-  std::call_once(lazy.made, [&] { lazy.session = MakeSession(trust); });
+  std::call_once(lazy.made, [&] { lazy.session = MakeSession(trust, inputs); });
   if (!lazy.session.ok()) return lazy.session.status();
   return lazy.session->get();
 }
 
 absl::StatusOr<std::unique_ptr<Session>> PartRunner::MakeSession(
-    int trust) const {
+    Trust trust, absl::Span<const Tensor> inputs) const {
   const std::shared_ptr<Graph> graph = graph_->Clone();
-  if (trust != kAllFacts) ForgetFacts(*graph, trust == kRanksAndNumbers);
+  if (trust != kAllFacts) ForgetFacts(*graph, trust, inputs);
   OPFORGE_RETURN_IF_ERROR(MakeEmptyMeansZero(*graph));
   return Session::Create(graph, options_);
+}
+
+void PartRunner::ForgetFacts(Graph& graph, Trust trust,
+                             absl::Span<const Tensor> inputs) {
+  DimTable& table = graph.dim_table();
+  table.constraints().clear();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    Value& input = *graph.inputs()[i];
+    Shape shape =
+        trust == kElementTypes ? Shape() : input.declared_type()->shape;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      if (shape[axis].is_constant()) continue;
+      shape[axis] =
+          trust == kSeenEqualities && axis < inputs[i].rank()
+              ? table.Symbol(absl::StrCat("once ", inputs[i].dim(axis)))
+              : Dim::Unknown();
+    }
+    input.DeclareType({inputs[i].dtype(), std::move(shape)});
+    input.DeclareContents(nullptr);
+  }
 }
 
 absl::Status PartRunner::Bind(const OrtNode* fused_node) {
@@ -158,14 +166,16 @@ absl::Status PartRunner::Run(OrtKernelContext* context, ThreadPool& threads) {
                                             absl::Span<const int64_t> dims) {
     return AllocateOutput(context, index, dtype, dims);
   };
-  for (int trust = kAllFacts;; ++trust) {
-    OPFORGE_ASSIGN_OR_RETURN(const Session* session, SessionFor(trust));
-    absl::Status status = session->Run(inputs, options).status();
-    if (status.ok() || trust == kElementTypes ||
-        session->CheckInputs(inputs).ok()) {
-      return status;
-    }
+  absl::Status status;
+  for (const Trust trust :
+       {kAllFacts, kSeenEqualities, kRanksAndNumbers, kElementTypes}) {
+    const absl::StatusOr<const Session*> session = SessionFor(trust, inputs);
+    status = session.ok() ? (*session)->Run(inputs, options).status()
+                          : session.status();
+    if (status.ok() || (session.ok() && (*session)->CheckInputs(inputs).ok()))
+      break;
   }
+  return status;
 }
 
 }  // namespace opforge::ort

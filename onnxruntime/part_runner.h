@@ -25,8 +25,6 @@ class PartRunner {
   static absl::StatusOr<std::unique_ptr<PartRunner>> Create(
       const Host& host, std::unique_ptr<Graph> graph, SessionOptions options);
 
-  const Graph& graph() const { return *graph_; }
-
   // Finds the part's inputs and outputs among the node's, by their names.
   absl::Status Bind(const OrtNode* fused_node);
 
@@ -35,7 +33,15 @@ class PartRunner {
 
  private:
   // What a Session takes for granted of the inputs, from most to least.
-  enum Trust { kAllFacts, kRanksAndNumbers, kElementTypes, kNumTrusts };
+  enum Trust {
+    kAllFacts,
+    // Ranks, fixed sizes, and that axes which were equal in the first run to
+    // get this far stay so.
+    kSeenEqualities,
+    kRanksAndNumbers,
+    kElementTypes,
+    kNumTrusts,
+  };
 
   struct LazySession {
     std::once_flag made;
@@ -44,8 +50,12 @@ class PartRunner {
 
   PartRunner(const Host& host, std::unique_ptr<Graph> graph,
              SessionOptions options);
-  absl::StatusOr<const Session*> SessionFor(int trust);
-  absl::StatusOr<std::unique_ptr<Session>> MakeSession(int trust) const;
+  absl::StatusOr<const Session*> SessionFor(Trust trust,
+                                            absl::Span<const Tensor> inputs);
+  absl::StatusOr<std::unique_ptr<Session>> MakeSession(
+      Trust trust, absl::Span<const Tensor> inputs) const;
+  static void ForgetFacts(Graph& graph, Trust trust,
+                          absl::Span<const Tensor> inputs);
   absl::StatusOr<Tensor> AllocateOutput(OrtKernelContext* context, int index,
                                         DataType dtype,
                                         absl::Span<const int64_t> dims) const;

@@ -117,7 +117,7 @@ class Provider : public OrtEp {
     Graph& graph = *whole.graph;
     if (!MayHaveClaims(graph, claim_)) return absl::OkStatus();
     // The choice rests only on what holds in every run. A part is then told
-    // what the model claims as well, since it checks that of its inputs.
+    // what the model merely states as well, since it checks that of its inputs.
     const InferenceReport report =
         InferShapes(graph, {.exact = true,
                             .trust_stored_shapes = false,

@@ -6,6 +6,7 @@
 
 #include "absl/algorithm/container.h"
 #include "graph/ir/topological_order.h"
+#include "onnxruntime/op_kinds.h"
 #include "passes/match.h"
 #include "runtime/has_kernel.h"
 
@@ -63,7 +64,7 @@ RunnableNodes::RunnableNodes(const Host& host, const InferenceReport& report)
 bool RunnableNodes::Contains(const Node& node) const {
   return HasKernel(node, IsBuiltin) && IsDeterministic(node) &&
          (hands_over_captures_ || CapturedValues(node).empty()) &&
-         !MayDifferWithin(node);
+         !AnyWithin(node, [&](const Node& each) { return MayDiffer(each); });
 }
 
 // Whether opforge refuses some input that ONNX Runtime accepts, or gives it
@@ -90,15 +91,6 @@ bool RunnableNodes::MayDiffer(const Node& node) const {
   // which inference has looked for.
   return (op == "Squeeze" || op.starts_with("Reduce")) &&
          node.has_input("axes") && node.constant("axes") == nullptr;
-}
-
-bool RunnableNodes::MayDifferWithin(const Node& node) const {
-  if (MayDiffer(node)) return true;
-  return absl::c_any_of(node.subgraphs(), [&](const Node::Subgraph& subgraph) {
-    return absl::c_any_of(subgraph.graph->nodes(), [&](const auto& inner) {
-      return MayDifferWithin(*inner);
-    });
-  });
 }
 
 }  // namespace opforge::ort

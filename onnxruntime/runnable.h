@@ -24,7 +24,6 @@ class RunnableNodes {
 
  private:
   bool MayDiffer(const Node& node) const;
-  bool MayDifferWithin(const Node& node) const;
 
   bool hands_over_captures_;
   // Those that need something of the sizes which inference could not prove.

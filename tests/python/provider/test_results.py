@@ -110,6 +110,7 @@ def test_random_graph_networks(seed):
 def test_axes_of_one_name_may_differ(middle):
     body = f"{layer('x', 'a')} h = {middle}(a) {layer('h', 'y')}"
     runs = [graph_feeds(50, 400), graph_feeds(50, 50), graph_feeds(9, 2)]
+    runs.append(runs[0] | {"dst": [3]})
     assert check(network(body, nodes="n", edges="n"), *runs)
 
 
