@@ -139,6 +139,12 @@ def test_the_library_exports_only_what_its_headers_declare(prefix, headers):  # 
         )
 
 
+def test_the_provider_uses_only_installed_headers(headers):
+    text = "".join(path.read_text("utf-8") for path in ROOT.glob("onnxruntime/*.[ch]*"))
+    included = set(re.findall(r'#include "(?!absl/|onnxruntime/)(.*)"', text))
+    assert included and included <= set(headers)
+
+
 def test_compiled_declarations_call_nothing_in_ge(prefix):  # noqa: F811
     objects = list(prefix.parents[1].glob("ops_proto/**/*.o"))
     needed = call("nm", "-C", "--undefined-only", *objects)

@@ -6,6 +6,7 @@ import json
 import numpy as np
 import onnxruntime
 import pytest
+from fusion_graphs import parse
 from with_provider import (
     check,
     floats,
@@ -15,7 +16,6 @@ from with_provider import (
     needs_loops,
     needs_provider,
     network,
-    parse,
     session_of,
 )
 
@@ -31,7 +31,9 @@ def executed_ops(made, claim, feeds, folder):
     with open(session.end_profiling(), encoding="utf-8") as file:
         events = [event.get("args", {}) for event in json.load(file)]
     return collections.Counter(
-        each["op_name"] for each in events if each.get("provider") == "CPUExecutionProvider"
+        each["op_name"]
+        for each in events
+        if each.get("provider") == "CPUExecutionProvider"
     )
 
 

@@ -12,6 +12,7 @@ import onnx
 import onnxruntime
 import opforge.onnxruntime
 import pytest
+from fusion_graphs import parse
 from manual import blocks
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 from test_example_compiler import call, prefix  # noqa: F401
@@ -21,7 +22,6 @@ from with_provider import (
     layer,
     needs_provider,
     network,
-    parse,
     parts_of,
     session_of,
 )

@@ -6,7 +6,7 @@ import onnxruntime
 import opforge.onnxruntime
 import pytest
 from command import NODE_TESTS
-from fusion_graphs import MessagePassing
+from fusion_graphs import MessagePassing, parse
 from onnx import numpy_helper
 from onnxruntime.capi import onnxruntime_pybind11_state as errors
 from with_provider import (
@@ -18,7 +18,6 @@ from with_provider import (
     needs_loops,
     needs_provider,
     network,
-    parse,
     parts_of,
     session_of,
 )

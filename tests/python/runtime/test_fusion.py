@@ -1,29 +1,14 @@
 """Fused runs give the bits and the errors of unfused ones, on any number of threads."""
 
 import numpy as np
-import onnx
 import onnxruntime
 import opforge
 import pytest
 from command import opforge as command
 from command import opforge_json, save
-from fusion_graphs import MessagePassing
-from onnx import numpy_helper
+from fusion_graphs import MessagePassing, parse
 
 RNG = np.random.default_rng(0)
-
-
-def parse(text, opset=18, **constants):
-    made = onnx.parser.parse_model(
-        f'<ir_version: 10, opset_import: ["": {opset}]> {text}'
-    )
-    made.graph.initializer.extend(
-        numpy_helper.from_array(np.asarray(value), name)
-        for name, value in constants.items()
-    )
-    for node in made.graph.node:
-        node.name = node.output[0]
-    return made
 
 
 def floats(*shape):
@@ -420,6 +405,18 @@ def test_a_loop_over_bags_becomes_one_node(text, rows, op):
     for position in (200, 2) if text == APPENDED_BAGS else (200,):
         bad = feeds | {"ids": np.where(np.arange(300) == position, 50, feeds["ids"])}
         assert error_of(fused[1], bad) == error_of(plain, bad)
+
+
+@pytest.mark.parametrize(("measured", "fuses"), [("rows", True), ("ids", False)])
+def test_a_mean_that_is_zero_for_no_rows(measured, fuses):
+    guarded = f"""mean = {{op}} <keepdims = 0> (rows, zero)  dims = Shape({measured})
+      size = ReduceProd <keepdims = 0> (dims)  empty = Equal(size, start)
+      nothing = Constant <value_float = 0.0> ()  bag = Where(empty, nothing, mean)"""
+    text = SCANNED_BAGS.replace("bag = {op} <keepdims = 0> ({rows}, zero)", guarded)
+    plain, fused = sessions(bags(text, "ReduceMean", "rows"))
+    feeds = {"ids": np.arange(9), "offsets": np.array([0, 4, 4, 2]), "w": floats(9)}
+    np.testing.assert_array_equal(fused[0].run(feeds)["y"], plain.run(feeds)["y"])
+    assert ("Loop" not in [time.op for time in fused[0].profile(feeds)]) == fuses
 
 
 @pytest.mark.parametrize(

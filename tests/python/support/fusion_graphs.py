@@ -2,6 +2,7 @@
 
 import ml_dtypes
 import numpy as np
+import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 FLOATS = [np.float32] * 5 + [np.float64, np.float16, ml_dtypes.bfloat16]
@@ -19,6 +20,20 @@ ROW_SHAPES = [
     (4, 3),
 ]
 SPECIALS = [np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0]
+
+
+def parse(text, opset=18, **constants):
+    """A model from ONNX's text form. Each node is named after its first output."""
+    made = onnx.parser.parse_model(
+        f'<ir_version: 10, opset_import: ["": {opset}]> {text}'
+    )
+    made.graph.initializer.extend(
+        numpy_helper.from_array(np.asarray(value), name)
+        for name, value in constants.items()
+    )
+    for node in made.graph.node:
+        node.name = node.output[0]
+    return made
 
 
 class MessagePassing:

@@ -7,6 +7,7 @@ import onnx
 import onnxruntime
 import opforge.onnxruntime
 import pytest
+from fusion_graphs import parse
 
 
 def is_built():
@@ -18,20 +19,11 @@ def is_built():
 
 IS_TESTED = is_built() or "OPFORGE_REQUIRE_PROVIDER" in os.environ
 needs_provider = pytest.mark.skipif(
-    not IS_TESTED, reason="the provider is not built, for want of ONNX Runtime's headers"
+    not IS_TESTED,
+    reason="the provider is not built, for want of ONNX Runtime's headers",
 )
 RELEASE = int(onnxruntime.__version__.split(".")[1])
 needs_loops = pytest.mark.skipif(RELEASE < 27, reason="Loops are claimed from 1.27 on")
-
-
-def parse(text, opset=18, **constants):
-    made = onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["": {opset}]>{text}')
-    for name, value in constants.items():
-        made.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value), name))
-    # Each node is named after its first output.
-    for node in made.graph.node:
-        node.name = node.output[0]
-    return made
 
 
 def session_of(made, claim="faster", threads=1, **settings):
@@ -54,8 +46,12 @@ def check(made, *runs, claim="faster", threads=1):
     """Compares the runs with ONNX Runtime's own, and gives the parts that were claimed."""
     ours, theirs = session_of(made, claim, threads), session_of(made, None)
     for feeds in runs:
-        for found, expected in zip(ours.run(None, feeds), theirs.run(None, feeds), strict=True):
-            np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-4, strict=True)
+        for found, expected in zip(
+            ours.run(None, feeds), theirs.run(None, feeds), strict=True
+        ):
+            np.testing.assert_allclose(
+                found, expected, rtol=1e-4, atol=1e-4, strict=True
+            )
     return parts_of(ours)
 
 
