@@ -13,13 +13,13 @@ namespace {
 constexpr int kMemoBits = 9;
 
 // Python's keywords, and the functions that dims use.
-constexpr std::array kReservedWords = {
-    "False",  "None",   "True",     "and",      "as",       "assert", "async",
-    "await",  "break",  "class",    "continue", "def",      "del",    "elif",
-    "else",   "except", "for",      "finally",  "from",     "global", "if",
-    "import", "in",     "is",       "lambda",   "nonlocal", "not",    "or",
-    "pass",   "raise",  "try",      "return",   "while",    "with",   "yield",
-    "min",    "max",    "broadcast"};
+constexpr auto kReservedWords = std::to_array<absl::string_view>(
+    {"False",  "None",   "True",     "and",      "as",       "assert", "async",
+     "await",  "break",  "class",    "continue", "def",      "del",    "elif",
+     "else",   "except", "for",      "finally",  "from",     "global", "if",
+     "import", "in",     "is",       "lambda",   "nonlocal", "not",    "or",
+     "pass",   "raise",  "try",      "return",   "while",    "with",   "yield",
+     "min",    "max",    "broadcast"});
 
 bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 

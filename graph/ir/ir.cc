@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "graph/base/hash_table.h"
 #include "graph/dims/dim_table.h"
+#include "graph/ir/block_pool.h"
 #include "graph/ir/near_miss.h"
 #include "graph/registry.h"
 #include "graph/status.h"
@@ -51,6 +52,12 @@ struct Graph::Shared {
     }
     return lookup;
   }
+
+  // These come first, so that they outlive the bodies of the functions.
+  BlockPool value_blocks{sizeof(Value)};
+  BlockPool node_blocks{sizeof(Node)};
+  static_assert(alignof(Value) <= alignof(void*) &&
+                alignof(Node) <= alignof(void*));
 
   const Registry* registry = nullptr;
   DimTable dim_table;
@@ -169,7 +176,8 @@ const Op& Graph::FindOp(absl::string_view domain, absl::string_view name) {
 Value* Graph::AddValue(std::string name) {
   const int id = shared_->num_values++;
   if (name.empty()) name = absl::StrCat("value#", id);
-  std::unique_ptr<Value> value(new Value(this, id, std::move(name)));
+  std::unique_ptr<Value> value(::new (shared_->value_blocks.Allocate())
+                                   Value(this, id, std::move(name)));
   return values_.emplace_back(std::move(value)).get();
 }
 
@@ -283,7 +291,8 @@ Node* Graph::AddNode(const Op& op, absl::Span<Value* const> inputs,
                      absl::Span<Value* const> outputs, std::string name,
                      SourceLocation location) {
   Node& node = *nodes_.emplace_back(std::unique_ptr<Node>(
-      new Node(this, shared_->num_nodes++, &op, std::move(name), location)));
+      ::new (shared_->node_blocks.Allocate())
+          Node(this, shared_->num_nodes++, &op, std::move(name), location)));
   node.Touch();
   for (int i = 0; i < std::ssize(inputs); ++i) {
     node.inputs_.push_back(nullptr);

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "graph/base/mistake.h"
 #include "graph/ir.h"
+#include "graph/ir/block_pool.h"
 #include "graph/ir/value.h"
 #include "graph/specs/list_names.h"
 
@@ -99,6 +100,9 @@ Node::Node(Graph* graph, int id, const Op* op, std::string name,
       location_(location) {}
 
 Node::~Node() = default;
+
+// NOLINTNEXTLINE(misc-new-delete-overloads)
+void Node::operator delete(void* block) { BlockPool::Free(block); }
 
 Node::Extras& Node::extras() {
   if (extras_ == nullptr) extras_ = std::make_unique<Extras>();

@@ -58,6 +58,9 @@ class Node {
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   ~Node();
+  // Its memory goes back to its graph.
+  // NOLINTNEXTLINE(misc-new-delete-overloads): only a Graph makes one.
+  static void operator delete(void* block);
 
   // The id is small, and unique among a graph, its subgraphs and its functions.
   int id() const { return id_; }

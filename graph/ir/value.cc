@@ -1,6 +1,7 @@
 #include "graph/ir/value.h"
 
 #include "graph/ir.h"
+#include "graph/ir/block_pool.h"
 #include "graph/ir/input_contents.h"
 
 namespace opforge {
@@ -15,6 +16,9 @@ Value::Value(Graph* graph, int id, std::string name)
     : graph_(graph), id_(id), name_(std::move(name)) {}
 
 Value::~Value() = default;
+
+// NOLINTNEXTLINE(misc-new-delete-overloads)
+void Value::operator delete(void* block) { BlockPool::Free(block); }
 
 void Value::set_type(ValueType type) {
   ImportDims(graph_->dim_table(), type);

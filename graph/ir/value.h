@@ -36,6 +36,9 @@ class Value {
   Value(const Value&) = delete;
   Value& operator=(const Value&) = delete;
   ~Value();
+  // Its memory goes back to its graph.
+  // NOLINTNEXTLINE(misc-new-delete-overloads): only a Graph makes one.
+  static void operator delete(void* block);
 
   // Small, and unique among a graph, its subgraphs and its functions.
   int id() const { return id_; }

@@ -34,9 +34,13 @@ class TypeEncoder {
  public:
   // A TypeProto; empty for a type that ONNX cannot hold. `type` outlives this.
   absl::string_view Encode(const ValueType& type) {
+    // Most nodes give the type that the node before them gave.
+    if (latest_ != nullptr && SameStoredType()(latest_, &type))
+      return latest_bytes_;
     const auto [entry, is_new] = types_.try_emplace(&type);
     if (is_new) entry->second = type.is_tensor() ? OfTensor(type) : Of(type);
-    return entry->second;
+    latest_ = &type;
+    return latest_bytes_ = entry->second;
   }
 
  private:
@@ -80,9 +84,20 @@ class TypeEncoder {
 
   HashMap<const ValueType*, std::string, TypeHash, SameStoredType> types_;
   HashMap<Dim, std::string> dims_;
+  const ValueType* latest_ = nullptr;
+  absl::string_view latest_bytes_;
   std::string tensor_;
   std::string shape_;
 };
+
+// As wire::AppendHeader, into memory that is there already. Gives its end.
+char* WriteHeader(int number, size_t size, char* to) {
+  using google::protobuf::io::CodedOutputStream;
+  uint8_t* end = CodedOutputStream::WriteTagToArray(
+      wire::BytesTag(number), reinterpret_cast<uint8_t*>(to));
+  return reinterpret_cast<char*>(
+      CodedOutputStream::WriteVarint64ToArray(size, end));
+}
 
 class Annotator {
  public:
@@ -134,13 +149,19 @@ class Annotator {
   void AppendInfo(const Value& value, std::string& out) {
     const absl::string_view type = encoder_.Encode(value.type());
     if (type.empty()) return;
-    wire::AppendHeader(
-        GraphProto::kValueInfoFieldNumber,
-        wire::FieldSize(ValueInfoProto::kNameFieldNumber, value.name().size()) +
-            wire::FieldSize(ValueInfoProto::kTypeFieldNumber, type.size()),
-        out);
-    wire::AppendBytes(ValueInfoProto::kNameFieldNumber, value.name(), out);
-    wire::AppendBytes(ValueInfoProto::kTypeFieldNumber, type, out);
+    const std::string& name = value.name();
+    const size_t size =
+        wire::FieldSize(ValueInfoProto::kNameFieldNumber, name.size()) +
+        wire::FieldSize(ValueInfoProto::kTypeFieldNumber, type.size());
+    const size_t start = out.size();
+    out.resize(start +
+               wire::FieldSize(GraphProto::kValueInfoFieldNumber, size));
+    char* next =
+        WriteHeader(GraphProto::kValueInfoFieldNumber, size, &out[start]);
+    next = WriteHeader(ValueInfoProto::kNameFieldNumber, name.size(), next);
+    next = std::copy(name.begin(), name.end(), next);
+    next = WriteHeader(ValueInfoProto::kTypeFieldNumber, type.size(), next);
+    std::copy(type.begin(), type.end(), next);
   }
 
   absl::Status Update(const StoredInfo& info) {

@@ -126,12 +126,6 @@ absl::Status CheckPayload(StoredTensor& tensor, bool is_external,
   return absl::OkStatus();
 }
 
-absl::Status SetDims(const std::vector<int64_t>& dims, StoredTensor& tensor) {
-  OPFORGE_ASSIGN_OR_RETURN(tensor.num_elements, CountElements(dims));
-  tensor.dims.assign(dims.begin(), dims.end());
-  return absl::OkStatus();
-}
-
 // Keeps the low bytes of each entry.
 template <typename Entries>
 void CopyEntries(const Entries& entries, int entry_bytes, Tensor& tensor) {
@@ -258,17 +252,20 @@ absl::Status NameTensor(const StoredTensor& tensor,
 }
 
 absl::Status ReadDense(ExternalFiles& files, StoredTensor& tensor) {
-  std::vector<int64_t> dims;
-  dims.reserve(4);  // Few tensors have more, so the list seldom has to grow.
   int64_t type_number = 0;
   bool is_external = false;
   wire::FieldReader field(tensor.message);
   while (field.Next()) {
     switch (field.tag()) {
       case wire::VarintTag(TensorProto::kDimsFieldNumber):
-      case wire::BytesTag(TensorProto::kDimsFieldNumber):
-        OPFORGE_RETURN_IF_ERROR(field.AppendTo(dims));
+        tensor.dims.push_back(field.integer());
         break;
+      case wire::BytesTag(TensorProto::kDimsFieldNumber): {
+        std::vector<int64_t> packed;
+        OPFORGE_RETURN_IF_ERROR(field.AppendTo(packed));
+        tensor.dims.insert(tensor.dims.end(), packed.begin(), packed.end());
+        break;
+      }
       case wire::VarintTag(TensorProto::kDataTypeFieldNumber):
         type_number = field.integer();
         break;
@@ -288,7 +285,7 @@ absl::Status ReadDense(ExternalFiles& files, StoredTensor& tensor) {
   OPFORGE_RETURN_IF_ERROR(field.status());
   tensor.dtype = TypeFromNumber(type_number).value_or(DT_UNDEFINED);
   if (tensor.dtype == DT_UNDEFINED) return UnknownTypeNumber(type_number);
-  OPFORGE_RETURN_IF_ERROR(SetDims(dims, tensor));
+  OPFORGE_ASSIGN_OR_RETURN(tensor.num_elements, CountElements(tensor.dims));
   return CheckPayload(tensor, is_external, files);
 }
 
@@ -319,7 +316,8 @@ absl::Status ReadSparse(ExternalFiles& files, StoredTensor& tensor) {
     tensor.name = tensor.parts[0].name;
   }
   tensor.dtype = tensor.parts[0].dtype;
-  OPFORGE_RETURN_IF_ERROR(SetDims(dims, tensor));
+  OPFORGE_ASSIGN_OR_RETURN(tensor.num_elements, CountElements(dims));
+  tensor.dims.assign(dims.begin(), dims.end());
   return CheckSparseParts(tensor);
 }
 

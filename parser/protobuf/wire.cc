@@ -59,6 +59,18 @@ absl::Status InParts(absl::string_view what) {
 }
 
 bool FieldReader::ReadAnyField() {
+  // Next most common is a length of two bytes, as most nodes have.
+  if (const absl::string_view rest = message_.substr(begin_); rest.size() > 2) {
+    const auto low = static_cast<uint8_t>(rest[1]);
+    const auto high = static_cast<uint8_t>(rest[2]);
+    tag_ = static_cast<uint8_t>(rest[0]);
+    integer_ = (low & 0x7fU) | high << 7U;
+    end_ = begin_ + 3 + integer_;
+    if ((tag_ | high) < 0x80 && low >= 0x80 && has_bytes() && number() != 0 &&
+        end_ <= message_.size()) {
+      return true;
+    }
+  }
   CodedInputStream stream = StreamOver(message_.substr(begin_));
   tag_ = stream.ReadTagNoLastTag();
   damaged_ = number() == 0 || !ReadFieldValue(tag_, stream, integer_);

@@ -88,7 +88,15 @@ absl::Status CheckElementType(const Value& value, const ValueType& inferred) {
 void PublishTypes(const Graph& graph, ValueStates& states, DimTable& table) {
   for (const auto& value : graph.values()) {
     if (value->is_input() && graph.parent() == nullptr) continue;
-    ValueType type = Resolved(states[*value].knowledge.type, table);
+    const ValueType& known = states[*value].knowledge.type;
+    if (value->declared_type() == nullptr && known.is_tensor() &&
+        std::ranges::all_of(known.shape.dims(), [&](Dim dim) {
+          return table.Resolve(dim) == dim;
+        })) {
+      value->set_type(known);
+      continue;
+    }
+    ValueType type = Resolved(known, table);
     if (value->declared_type() != nullptr) {
       FillFromStored(*value->declared_type(), type);
     }
