@@ -1,6 +1,7 @@
 #include "shape_infer/run_conditions.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include "absl/strings/str_cat.h"
@@ -9,6 +10,8 @@
 #include "graph/dims/alternatives.h"
 #include "graph/dims/constraints.h"
 #include "graph/dims/dim_table.h"
+#include "graph/dims/implication.h"
+#include "graph/dims/plain_conditions.h"
 #include "graph/dims/size_pattern.h"
 #include "graph/evaluation/narrow_types.h"
 
@@ -35,34 +38,108 @@ void AssumeIfOpen(const Condition& condition, DimTable& table) {
   if (Prove(condition) == Truth::kUnknown) table.Assume(condition);
 }
 
-// Whether the requirement at `index` follows from the others.
-bool IsImplied(absl::Span<const Requirement> requirements, size_t index,
-               DimTable& table) {
-  table.Rollback(0);
-  const Condition& tested = requirements[index].condition;
-  // No one alternative need follow. So suppose that all fail, and see whether
-  // that refutes another requirement.
-  const bool by_refuting = HasAlternatives(tested);
-  if (by_refuting) AssumeIfOpen(LessEqual(1, tested.left), table);
-  // Backwards, so that the plainer conditions of later nodes lead.
-  for (size_t other = requirements.size(); other-- > 0;) {
-    if (other == index) continue;
-    const Condition& condition = requirements[other].condition;
-    if (by_refuting && Prove(condition) == Truth::kNo) return true;
-    AssumeIfOpen(condition, table);
+// Backwards, so that the plainer conditions of later nodes lead as premises.
+std::vector<Condition> ConditionsOf(
+    absl::Span<const Requirement> requirements) {
+  std::vector<Condition> conditions;
+  for (auto each = requirements.rbegin(); each != requirements.rend(); ++each) {
+    conditions.push_back(each->condition);
   }
-  return Holds(tested);
+  return conditions;
+}
+
+// Drops, in one pass, those that plainly follow from later ones.
+void DropSuperseded(std::vector<Requirement>& requirements, DimTable& table) {
+  std::reverse(requirements.begin(), requirements.end());
+  std::erase_if(requirements, [&](const Requirement& each) {
+    const bool holds = Holds(each.condition);
+    AssumeIfOpen(each.condition, table);
+    return holds;
+  });
+  std::reverse(requirements.begin(), requirements.end());
+  table.Rollback(0);
 }
 
 void DropImplied(std::vector<Requirement>& requirements, DimTable& table) {
+  if (requirements.size() > kMaxCompared) DropSuperseded(requirements, table);
   if (requirements.size() > kMaxCompared) return;
-  for (size_t i = 0; i < requirements.size();) {
-    if (IsImplied(requirements, i, table)) {
-      requirements.erase(requirements.begin() + static_cast<ptrdiff_t>(i));
+  for (ptrdiff_t i = 0; i < std::ssize(requirements);) {
+    std::vector<Condition> others = ConditionsOf(requirements);
+    others.erase(others.end() - 1 - i);
+    if (Implies(table, others, requirements[i].condition)) {
+      requirements.erase(requirements.begin() + i);
     } else {
       ++i;
     }
   }
+}
+
+bool IsEqualityOfProducts(const Requirement& requirement) {
+  return requirement.condition.relation == Condition::Relation::kEqual &&
+         IsNonlinear(requirement.condition);
+}
+
+// Puts remainders in place of the requirement at `index`, and of all that are
+// `tangled` with it. Says whether there were such remainders.
+bool RestateAsRemainders(std::vector<Requirement>& requirements, size_t index,
+                         absl::FunctionRef<bool(const Requirement&)> tangled) {
+  const Requirement source = requirements[index];
+  std::vector<Requirement> group;
+  std::vector<Requirement> rest;
+  std::partition_copy(requirements.begin(), requirements.end(),
+                      std::back_inserter(group), std::back_inserter(rest),
+                      tangled);
+  const auto remainders = AsRemainders(ConditionsOf(group), ConditionsOf(rest));
+  if (!remainders) return false;
+  for (const Condition& remainder : *remainders) {
+    rest.push_back({remainder, source.node, source.rule});
+  }
+  requirements = std::move(rest);
+  return true;
+}
+
+// A Reshape compares products of sizes, where its author meant that each of
+// some sizes divides evenly. Says whether it restated any.
+bool UntangleProducts(std::vector<Requirement>& requirements) {
+  if (requirements.size() > kMaxCompared) return false;
+  bool changed = false;
+  for (size_t i = 0; i < requirements.size();) {
+    const Condition condition = requirements[i].condition;
+    const std::map<int, Dim> symbols = InputSymbolsOf(condition);
+    const auto is_itself = [&](const Requirement& each) {
+      return each.condition == condition;
+    };
+    const auto has_its_symbols = [&](const Requirement& each) {
+      return IsEqualityOfProducts(each) &&
+             InputSymbolsOf(each.condition) == symbols;
+    };
+    if (IsEqualityOfProducts(requirements[i]) &&
+        (RestateAsRemainders(requirements, i, is_itself) ||
+         RestateAsRemainders(requirements, i, has_its_symbols))) {
+      changed = true;
+      i = 0;
+    } else {
+      ++i;
+    }
+  }
+  return changed;
+}
+
+// The requirements on the inputs' sizes alone, each stated plainly and once.
+std::vector<Requirement> PlainRequirements(
+    absl::Span<const Requirement> requirements) {
+  std::vector<Requirement> plain;
+  HashSet<Condition> seen;
+  for (Requirement each : requirements) {
+    if (InputSymbolsOf(each.condition).empty()) continue;
+    if (!IsRangeRule(each.rule)) {
+      each.condition = WithoutCommonFactors(WithoutHugeBounds(each.condition));
+    }
+    if (!InputSymbolsOf(each.condition).empty() &&
+        seen.insert(each.condition).second)
+      plain.push_back(each);
+  }
+  return plain;
 }
 
 // The conditions under which narrow types are exact come in great numbers and
@@ -114,17 +191,11 @@ bool SummarizeSize(Dim symbol, absl::Span<const Requirement> requirements,
 
 std::vector<RunCondition> SummarizeRequirements(
     Graph& graph, absl::Span<const Requirement> requirements) {
-  std::vector<Requirement> kept;
-  HashSet<Condition> seen;
-  for (const Requirement& requirement : requirements) {
-    if (!InputSymbolsOf(requirement.condition).empty() &&
-        seen.insert(requirement.condition).second) {
-      kept.push_back(requirement);
-    }
-  }
   DimTable& table = graph.dim_table();
-  DropImplied(kept, table);
   table.Rollback(0);
+  std::vector<Requirement> kept = PlainRequirements(requirements);
+  DropImplied(kept, table);
+  if (UntangleProducts(kept)) DropImplied(kept, table);
 
   std::map<int, std::pair<Dim, std::vector<Requirement>>> by_symbol;
   std::vector<Requirement> others;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -114,6 +115,29 @@ std::string AtMostZeroText(Dim dim) {
   return absl::StrJoin(parts, any ? " or " : " and ");
 }
 
+// The text of `dim == 0`, if `dim` is what a division by a dim leaves over.
+std::optional<std::string> DivisibilityText(Dim dim) {
+  for (const Polynomial::Term& term : Polynomial(dim).terms) {
+    for (const Dim atom : FactorsOf(term.monomial)) {
+      if (!IsKind(atom, DimExpr::Kind::kFloorDiv)) continue;
+      const Dim top = atom.expr()->operands[0];
+      const Dim bottom = atom.expr()->operands[1];
+      if (!bottom.is_symbolic() || !DivideExactly(dim, top - bottom * atom))
+        continue;
+      const auto operand = [](Dim part, bool is_bare) {
+        return is_bare ? part.ToOperand()
+                       : absl::StrCat("(", part.ToOperand(), ")");
+      };
+      return absl::StrCat(
+          operand(top, Polynomial(top).terms.size() == 1 &&
+                           Polynomial(top).constant == 0),
+          " % ", operand(bottom, IsKind(bottom, DimExpr::Kind::kSymbol)),
+          " == 0");
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Condition WherePositive(Dim chance, const Condition& need) {
@@ -130,8 +154,16 @@ bool HasAlternatives(const Condition& condition) {
 }
 
 std::string ReadableText(const Condition& condition) {
-  return HasAlternatives(condition) ? AtMostZeroText(condition.left)
-                                    : Balanced(condition).ToString();
+  if (HasAlternatives(condition)) return AtMostZeroText(condition.left);
+  if (condition.relation == Condition::Relation::kEqual) {
+    const Dim difference = condition.left - condition.right;
+    if (auto text = DivisibilityText(difference)) return *std::move(text);
+    // A comparison gives a flag, whose bounds say more than its value.
+    for (const Dim side : {difference, -difference}) {
+      if (BoundsOf(side) == Interval{0, 1}) return AtMostZeroText(side);
+    }
+  }
+  return Balanced(condition).ToString();
 }
 
 }  // namespace opforge

@@ -157,11 +157,11 @@ struct Clause {
   int64_t witness;
 };
 
-// `range` has allowed sizes at both ends, but may go on past the trial.
-std::optional<std::vector<Clause>> PatternClauses(const std::string& name,
-                                                  const Trial& trial,
-                                                  Interval range,
-                                                  int64_t period) {
+// `range` has allowed sizes at both ends, but may go on past the trial. It is
+// extended down over those of the `extras` that fit its remainders.
+std::optional<std::vector<Clause>> PatternClauses(
+    const std::string& name, const Trial& trial, Interval range, int64_t period,
+    std::vector<int64_t>& extras) {
   if (range.lower == range.upper)
     return {{{absl::StrCat(name, " == ", range.lower), range.lower + 1}}};
   const int64_t last = std::min<int64_t>(
@@ -171,6 +171,11 @@ std::optional<std::vector<Clause>> PatternClauses(const std::string& name,
       FindRemainders(trial, {range.lower, last}, period);
   if (remainders.empty()) return std::nullopt;
   const auto modulus = static_cast<int64_t>(remainders.size());
+  for (int64_t size = range.lower - 1; modulus > 1 && size >= 0; --size) {
+    if (!remainders[size % modulus]) continue;
+    if (std::erase(extras, size) == 0) break;
+    range.lower = size;
+  }
   const auto first_with = [&](bool allowed) {
     return std::find(remainders.begin(), remainders.end(), allowed) -
            remainders.begin();
@@ -273,9 +278,11 @@ std::optional<std::vector<SizeClause>> DescribeSizes(
   const std::string name = symbol.ToOperand();
   std::vector<int64_t> extras;
   for (const int64_t size : sizes) {
-    auto clauses = PatternClauses(name, trial, {size, range.upper}, period);
-    if (clauses && !extras.empty())
-      clauses = AdmitExtras(name, extras, size, *clauses);
+    std::vector<int64_t> outside = extras;
+    auto clauses =
+        PatternClauses(name, trial, {size, range.upper}, period, outside);
+    if (clauses && !outside.empty())
+      clauses = AdmitExtras(name, outside, size, *clauses);
     if (clauses) return WithSources(*clauses, conditions);
     if (extras.size() == kMaxListed) break;
     extras.push_back(size);

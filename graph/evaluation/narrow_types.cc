@@ -17,7 +17,12 @@ Dim VisibleLimitOf(Dim number) {
   Dim limit = number;
   for (int links = 0; links < kMaxLinks && IsInvented(limit); ++links) {
     const Dim next = Substitute(limit, [](const DimExpr& symbol) {
-      return symbol.invented ? symbol.facts.at_most : Dim::FromExpr(&symbol);
+      const Dim self = Dim::FromExpr(&symbol);
+      if (!symbol.invented) return self;
+      const int64_t most = BoundsOf(self).upper;
+      return symbol.facts.at_most.is_unknown() && most <= kFloatRange.greatest
+                 ? Dim(most)
+                 : symbol.facts.at_most;
     });
     if (!Holds(LessEqual(limit, next))) return Dim::Unknown();
     limit = next;

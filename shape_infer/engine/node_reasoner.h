@@ -22,6 +22,9 @@ class NodeReasoner final : public Reasoner {
   // Stores the outputs' states, and reports a fault. False if there is one.
   bool Infer();
 
+  Walker& walker() const { return walker_; }
+  const Node& node() const { return node_; }
+
   DimTable& dim_table() override { return walker_.table(); }
   void Require(const Condition& condition, const char* rule) override;
   Dim NewSize(Dim at_most) override;

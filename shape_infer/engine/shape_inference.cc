@@ -1,10 +1,12 @@
 #include "shape_infer/shape_inference.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "graph/base/out_of_memory.h"
 #include "graph/dims/constraints.h"
 #include "graph/dims/dim_table.h"
+#include "graph/evaluation/narrow_types.h"
 #include "graph/ir/topological_order.h"
 #include "graph/registry.h"
 #include "graph/status.h"
@@ -36,7 +38,7 @@ struct NodeRecord {
   int run = 0;
   Mark begin;
   Mark end;
-  // Whether the node had no fault and no warning.
+  // Whether the node had no fault and no warning, and did not look ahead.
   bool quiet = true;
 };
 
@@ -81,7 +83,34 @@ class ShapeInference::Engine {
         table_(graph.dim_table()),
         options_(std::move(options)) {}
 
+  // Inference presumes that sizes fit the narrow types they are computed in. A
+  // fault may only show that one does not, so that is looked into.
   InferenceReport Run() {
+    if (!std::exchange(beyond_range_, {}).empty()) Reset();
+    InferenceReport report = RunOnce(/*doubt_ranges=*/false);
+    const auto is_range = [](const Requirement& requirement) {
+      return IsRangeRule(requirement.rule);
+    };
+    if (std::none_of(report.diagnostics.begin(), report.diagnostics.end(),
+                     std::mem_fn(&Diagnostic::is_error)) ||
+        std::none_of(report.requirements.begin(), report.requirements.end(),
+                     is_range)) {
+      return report;
+    }
+    Reset();
+    for (const Requirement& each :
+         RunOnce(/*doubt_ranges=*/true).requirements) {
+      if (!is_range(each) || Prove(each.condition) != Truth::kNo) continue;
+      beyond_range_.push_back({Less(each.condition.right, each.condition.left),
+                               each.node,
+                               "other nodes need a size that this one's type "
+                               "does not hold exactly"});
+    }
+    Reset();
+    return RunOnce(/*doubt_ranges=*/false);
+  }
+
+  InferenceReport RunOnce(bool doubt_ranges) {
     // A rule or kernel that missed its op would otherwise go unnoticed.
     if (const absl::Status status = graph_.registry().CheckForStrays();
         !status.ok()) {
@@ -105,6 +134,11 @@ class ShapeInference::Engine {
     UnboundDims unbound = options_.dims;
     BindInputs(unbound, walker);
     if (!constraints_.empty()) ConstrainInputs(walker);
+    if (doubt_ranges) walker.DoubtRanges();
+    for (const auto& [condition, node, rule] : beyond_range_) {
+      if (Prove(condition) == Truth::kUnknown)
+        walker.AddFact(condition, *node, rule);
+    }
     const absl::StatusOr<std::vector<Node*>> order = TopologicalOrder(graph_);
     if (order.ok()) {
       report.nodes_inferred = VisitNodes(*order, walker);
@@ -167,7 +201,8 @@ class ShapeInference::Engine {
       ValueType type = namer.TypeOf(*input, earlier);
       // What was learned of the input's elements is kept until it is edited.
       if (input->revision() > revision_ || type != earlier) {
-        walker.Store(*input, KnowledgeOfInput(std::move(type), input->contents()));
+        walker.Store(*input,
+                     KnowledgeOfInput(std::move(type), input->contents()));
       }
     }
   }
@@ -294,7 +329,9 @@ class ShapeInference::Engine {
     doubted_ = BitsOfRemovedFacts(order);
     spread_ = 0;
     int64_t num_inferred = 0;
+    absl::Span<Node* const> ahead = order;
     for (Node* node : order) {
+      ahead.remove_prefix(1);
       NodeRecord& record = records_[node->id()];
       const NodeRecord before = record.run == run_ - 1 ? record : NodeRecord();
       record.run = run_;
@@ -302,7 +339,7 @@ class ShapeInference::Engine {
       if (before.run == 0 || IsAffected(*node, before)) {
         ++num_inferred;
         record.quiet = walker.InferTopLevel(
-            *node, Part(earlier_.symbols, before, &Mark::symbols));
+            *node, ahead, Part(earlier_.symbols, before, &Mark::symbols));
       } else {
         Repeat(before);
       }
@@ -351,7 +388,7 @@ class ShapeInference::Engine {
   bool IsAffected(const Node& node, const NodeRecord& before) {
     // A call is always inferred again, since an edit of the function does not
     // change the node's revision. So is a node that had a diagnostic, whose
-    // notes may name any node before it.
+    // notes may name any node before it, and one that looked at later nodes.
     if (node.revision() > revision_ || !node.op().is_declared() ||
         !before.quiet) {
       return true;
@@ -405,6 +442,8 @@ class ShapeInference::Engine {
   InferenceOptions options_;
   // The graph's constraints when Run() was last called.
   std::vector<Condition> constraints_;
+  // The sizes that were found not to fit their narrow types.
+  std::vector<Requirement> beyond_range_;
   ValueStates states_;
   std::vector<NodeRecord> records_;
   Findings findings_;

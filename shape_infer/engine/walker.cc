@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "graph/evaluation/narrow_types.h"
 #include "graph/ir/instantiate.h"
 #include "graph/ir/topological_order.h"
 #include "graph/status.h"
@@ -12,13 +13,16 @@
 
 namespace opforge {
 
-bool Walker::InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols) {
+bool Walker::InferTopLevel(Node& node, absl::Span<Node* const> ahead,
+                           absl::Span<const Dim> earlier_symbols) {
   // A dispute may depend on the node's users, which twins do not share.
   const std::optional<TwinFinder::Key> key =
       options_.find_dispute == nullptr ? twins_.KeyOf(node) : std::nullopt;
   if (key && CopyFromTwin(node, *key)) return true;
 
   earlier_symbols_ = earlier_symbols;
+  ahead_ = ahead;
+  looked_ahead_ = false;
   const int64_t epoch = table_.epoch();
   const size_t num_findings = findings_.size();
   const bool had_budget = nested_visits_ <= max_nested_visits_;
@@ -30,7 +34,8 @@ bool Walker::InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols) {
                    "loops and function calls expand to more than the limit of ",
                    max_nested_visits_, " nodes")));
   }
-  const bool quiet = sound && log_.position().diagnostics == start.diagnostics;
+  const bool quiet = sound && !looked_ahead_ &&
+                     log_.position().diagnostics == start.diagnostics;
   if (key && quiet && table_.epoch() == epoch &&
       findings_.size() == num_findings) {
     twins_.Add(node, *key);
@@ -122,6 +127,7 @@ void Walker::AddFact(const Condition& condition, const Node& node,
                      const char* rule) {
   findings_.facts.push_back(
       {condition, is_in_call() ? log_.calls().front() : &node, rule});
+  if (doubts_ranges_ && rule != nullptr && IsRangeRule(rule)) return;
   table_.Assume(condition);
 }
 
@@ -181,7 +187,9 @@ absl::Status Walker::WalkGraph(Graph& graph, absl::Span<Knowledge> inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) Store(*parameters[i], inputs[i]);
   OPFORGE_ASSIGN_OR_RETURN(const std::vector<Node*> order,
                            TopologicalOrder(graph));
+  ahead_ = order;
   for (Node* node : order) {
+    ahead_.remove_prefix(1);
     if (++nested_visits_ > max_nested_visits_) return absl::OkStatus();
     NodeReasoner(*this, *node).Infer();
   }
@@ -201,12 +209,14 @@ std::optional<std::vector<Knowledge>> Walker::InferGraph(
 
   const int uncertain = visit == Visit::kCertain ? 0 : 1;
   auto outer_sizes = std::exchange(local_sizes_, {});
+  const absl::Span<Node* const> outer_ahead = ahead_;
   ++nesting_;
   uncertain_depth_ += uncertain;
   if (const absl::Status status = WalkGraph(graph, inputs); !status.ok()) {
     log_.ReportMalformed(graph.parent(), status);
   }
   --nesting_;
+  ahead_ = outer_ahead;
   uncertain_depth_ -= uncertain;
   local_sizes_ = std::move(outer_sizes);
 

@@ -62,7 +62,11 @@ class Walker {
   // Infers a node whose inputs have their states, and says whether it had
   // nothing to report. The sizes that it makes up are first taken from
   // `earlier_symbols`, so that they keep the names of its last inference.
-  bool InferTopLevel(Node& node, absl::Span<const Dim> earlier_symbols);
+  // `ahead` are the nodes after it. If it looked at those, the result is false.
+  bool InferTopLevel(Node& node, absl::Span<Node* const> ahead,
+                     absl::Span<const Dim> earlier_symbols);
+  // Has it record that sizes fit their narrow types without learning from that.
+  void DoubtRanges() { doubts_ranges_ = true; }
   // Gives a constant, or a value that nothing defines, its state.
   void SeedValue(const Value& value);
   // Sets what is known of `value`, by copying or moving `knowledge`.
@@ -82,6 +86,11 @@ class Walker {
 
   bool is_top_level() const { return nesting_ == 0; }
   bool is_in_call() const { return !log_.calls().empty(); }
+  // The nodes of its graph that come after it, in order.
+  absl::Span<Node* const> LookAhead() {
+    looked_ahead_ = true;
+    return ahead_;
+  }
   int loop_depth() const { return loop_depth_; }
   // See InferenceOptions::exact. A function inside a branch or a loop is always
   // inferred exactly, because what it presumed would never be shown.
@@ -145,6 +154,9 @@ class Walker {
   const InferenceOptions& options_;
   int64_t max_nested_visits_;
   absl::Span<const Dim> earlier_symbols_;
+  absl::Span<Node* const> ahead_;
+  bool looked_ahead_ = false;
+  bool doubts_ranges_ = false;
   int loop_depth_ = 0;
   int nesting_ = 0;
   // How many of the enclosing graphs are branches or loop bodies.

@@ -9,14 +9,17 @@
 #include "graph/dims/alternatives.h"
 #include "graph/dims/dim_expr.h"
 #include "graph/dims/dim_table.h"
+#include "graph/dims/implication.h"
 #include "graph/evaluation/narrow_types.h"
 #include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
 #include "graph/ir.h"
 #include "ops_proto/domains.h"
 #include "shape_infer/engine/knowledge.h"
+#include "shape_infer/engine/look_ahead.h"
 #include "shape_infer/engine/stored_types.h"
 #include "shape_infer/rules/join.h"
+#include "shape_infer/rules/loop_count.h"
 
 namespace opforge::onnx {
 namespace {
@@ -42,8 +45,8 @@ absl::Status CheckOutputCount(const Graph& graph, int expected) {
                  expected);
 }
 
-// The value of a bool tensor with one element: 0, 1, a dim, or unknown.
-Dim FlagOf(const Knowledge& knowledge, Reasoner& reasoner) {
+// The element of a tensor that has just one, or unknown.
+Dim OnlyElementOf(const Knowledge& knowledge, Reasoner& reasoner) {
   const std::optional<Dims> elements =
       ElementsAsDims(knowledge, reasoner.dim_table());
   return elements && elements->size() == 1 ? elements->front() : Dim::Unknown();
@@ -55,13 +58,18 @@ Knowledge ScalarOf(DataType dtype, Dim value, Shape shape = Shape::Scalar()) {
   return scalar;
 }
 
+bool HoldsGiven(Reasoner& reasoner, const Condition& premise,
+                const Condition& conclusion) {
+  const Supposition supposed(reasoner.dim_table(), {premise});
+  return supposed.is_refuted() || Holds(conclusion);
+}
+
 // Makes what a subgraph needs into conditions of the graph around it. The
 // subgraph runs where `chance` is positive.
 void RequireWhereRun(InferContext& context, Dim chance, const Needs& needs) {
   const auto is_hidden = [](Dim dim) {
     return dim.is_unknown() || IsInvented(dim);
   };
-  DimTable& table = context.reasoner()->dim_table();
   const Condition runs = LessEqual(1, chance);
   for (const auto& [condition, rule] : needs) {
     if (is_hidden(condition.left) || is_hidden(condition.right)) continue;
@@ -72,11 +80,8 @@ void RequireWhereRun(InferContext& context, Dim chance, const Needs& needs) {
     }
     if (is_hidden(chance) || Prove(runs) == Truth::kNo) continue;
     // A branch often needs just what selects it: it squeezes a dim if it is 1.
-    const size_t checkpoint = table.Checkpoint();
-    if (!Holds(runs)) table.Assume(runs);
-    const bool follows = Holds(condition);
-    table.Rollback(checkpoint);
-    if (!follows) context.Require(WherePositive(chance, condition), rule);
+    if (HoldsGiven(*context.reasoner(), runs, condition)) continue;
+    context.Require(WherePositive(chance, condition), rule);
   }
 }
 
@@ -108,6 +113,25 @@ absl::Status JoinBranches(const std::vector<Knowledge>& a,
   return absl::OkStatus();
 }
 
+// Exporters write an If for a squeeze that may do nothing, and go on as if they
+// knew the rank. This drops the results of a branch that its readers refuse.
+void DropUnreadableBranch(Dim condition, std::array<Results, 2>& results,
+                          Reasoner& reasoner) {
+  const auto agree = [](const Knowledge& a, const Knowledge& b) {
+    return !Contradicts(a.type, b.type) || a.type.dtype != b.type.dtype ||
+           a.type.form != b.type.form;
+  };
+  // A pass may remove the readers, so it must not rely on them.
+  if (reasoner.is_exact() ||
+      std::ranges::equal(*results[0], *results[1], agree))
+    return;
+  const bool refuse_else =
+      ReadersRefuse(reasoner, *results[0], Equal(condition, 0));
+  const bool refuse_then =
+      ReadersRefuse(reasoner, *results[1], Equal(condition, 1));
+  if (refuse_else != refuse_then) results[refuse_then ? 1 : 0].reset();
+}
+
 absl::Status InferIf(InferContext& context, Reasoner& reasoner) {
   // The value of the condition is the index into these arrays.
   const std::array<Graph*, 2> branches = {
@@ -126,6 +150,8 @@ absl::Status InferIf(InferContext& context, Reasoner& reasoner) {
         condition.is_constant() ? Visit::kCertain : Visit::kBranch, {});
     needs[taken] = reasoner.TakeSubgraphNeeds();
   }
+  const bool both_sound = results[0] && results[1];
+  if (both_sound) DropUnreadableBranch(condition, results, reasoner);
   if (results[0] && results[1]) {
     RequireWhereRun(context, condition, needs[1]);
     RequireWhereRun(context, 1 - condition, needs[0]);
@@ -135,11 +161,16 @@ absl::Status InferIf(InferContext& context, Reasoner& reasoner) {
 
   const int taken = results[1] ? 1 : 0;
   if (!condition.is_constant()) {
-    // Exporters write branches that fit only the sizes that select them.
-    if (!condition.is_symbolic() || IsInvented(condition))
-      return absl::OkStatus();
-    reasoner.ExcuseFaults();
-    context.Require(Equal(condition, taken), "only one branch can run");
+    if (!both_sound) {
+      // Exporters write branches that fit only the sizes that select them.
+      if (!condition.is_symbolic() || IsInvented(condition))
+        return absl::OkStatus();
+      reasoner.ExcuseFaults();
+    }
+    context.Require(Equal(condition, taken),
+                    both_sound
+                        ? "only one branch gives what later nodes can read"
+                        : "only one branch can run");
     RequireWhereRun(context, 1, needs[taken]);
   }
   for (int i = 0; i < context.num_outputs(); ++i) {
@@ -157,33 +188,49 @@ class LoopBody {
     int count;
   };
 
+  // `iteration` is the symbol by which the body knows the iteration's number.
   LoopBody(Reasoner& reasoner, Graph& graph, std::vector<Knowledge> inputs,
-           Carried carried)
+           Carried carried, Dim iteration = Dim::Unknown())
       : reasoner_(reasoner),
         graph_(graph),
         initial_(std::move(inputs)),
         general_(initial_),
-        carried_(carried) {}
+        steps_(carried.count),
+        carried_(carried),
+        iteration_(iteration) {}
 
   // Forgets what the body changes about the carried values until all that is
-  // left holds in every iteration. False if the body has a fault.
-  absl::StatusOr<bool> Infer(absl::Span<const Condition> given) {
-    for (bool widened = carried_.count > 0; widened;) {
-      if (!Run(Visit::kTrial, given)) break;
+  // left holds in every iteration that meets `given`. False if the body has a
+  // fault. Nothing is reported.
+  absl::StatusOr<bool> Settle(absl::Span<const Condition> given) {
+    for (bool widened = true; widened;) {
+      const bool sound = Run(Visit::kTrial, given);
       widened = false;
       for (int i = 0; i < carried_.count; ++i) {
-        OPFORGE_ASSIGN_OR_RETURN(const bool changed, Widen(i));
+        // A fault may come of a wrong guess at a counter.
+        OPFORGE_ASSIGN_OR_RETURN(
+            const bool changed,
+            sound ? Widen(i) : absl::StatusOr<bool>(ForgetCounter(i)));
         widened |= changed;
       }
+    }
+    settled_under_.emplace(given.begin(), given.end());
+    return results_.has_value();
+  }
+
+  // The same, and then it infers the body for good.
+  absl::StatusOr<bool> Infer(absl::Span<const Condition> given) {
+    if (carried_.count > 0 &&
+        !(settled_under_ && std::ranges::equal(*settled_under_, given))) {
+      OPFORGE_RETURN_IF_ERROR(Settle(given).status());
     }
     return Run(Visit::kLoop, given);
   }
 
-  // What the iteration with this `number` needs. `counter` is the symbol by
-  // which the body knew that number.
-  Needs NeedsOfIteration(Dim number, Dim counter = Dim::Unknown()) const {
+  // What the iteration with this `number` needs.
+  Needs NeedsOfIteration(Dim number) const {
     HashMap<Dim, Dim> known;
-    known[counter] = number;
+    known[iteration_] = number;
     for (int i = 0; i < carried_.count; ++i) {
       const int input = carried_.first_input + i;
       const ValueType& named = named_[input];
@@ -235,6 +282,7 @@ class LoopBody {
           !reasoner_.VariesInLoop(to) && Holds(LessEqual(1, trips));
       return is_set ? to : Dim::Unknown();
     };
+    if (!steps_[index].is_unknown()) return CounterAt(index, trips);
     Knowledge last = general_[input];
     ValueType& type = last.type;
     if (type.form != after.form && Holds(LessEqual(1, trips)))
@@ -273,11 +321,51 @@ class LoopBody {
     }
   }
 
+  // A carried value that counts, as the iteration with this `number` finds it.
+  Knowledge CounterAt(int index, Dim number) const {
+    const Knowledge& first = initial_[carried_.first_input + index];
+    return ScalarOf(first.type.dtype,
+                    OnlyElementOf(first, reasoner_) + number * steps_[index],
+                    first.type.shape);
+  }
+
+  // What the latest run added to a carried integer, or unknown.
+  Dim StepOf(int index) const {
+    const Knowledge& before = seen_[carried_.first_input + index];
+    const Knowledge& after = result(carried_.first_output + index);
+    const DataType dtype = before.type.dtype;
+    return (dtype == DT_INT64 || dtype == DT_INT32) && before.type == after.type
+               ? OnlyElementOf(after, reasoner_) -
+                     OnlyElementOf(before, reasoner_)
+               : Dim::Unknown();
+  }
+
+  // Guesses that each iteration adds as much as the first. The next run proves
+  // that by induction, or refutes it.
+  bool GuessCounter(int index) {
+    const Dim step = AtIteration(StepOf(index), iteration_, 0);
+    if (step.is_unknown() || reasoner_.VariesInLoop(step)) return false;
+    steps_[index] = step;
+    general_[carried_.first_input + index] = CounterAt(index, iteration_);
+    return true;
+  }
+
+  bool ForgetCounter(int index) {
+    if (std::exchange(steps_[index], Dim::Unknown()).is_unknown()) return false;
+    Knowledge& general = general_[carried_.first_input + index];
+    general = {.type = general.type};
+    return true;
+  }
+
   absl::StatusOr<bool> Widen(int index) {
+    if (!steps_[index].is_unknown()) {
+      return StepOf(index) != steps_[index] && ForgetCounter(index);
+    }
     Knowledge& general = general_[carried_.first_input + index];
     const Knowledge& seen = seen_[carried_.first_input + index];
     const int output = carried_.first_output + index;
     if (SameKnowledge(seen, result(output))) return false;
+    if (general.elements.has_value() && GuessCounter(index)) return true;
     absl::StatusOr<ValueType> type = JoinTypes(seen.type, Invariant(output));
     if (!type.ok()) {
       return Invalid("carried value ", index, " must keep its type, but is ",
@@ -312,7 +400,11 @@ class LoopBody {
   std::vector<Knowledge> seen_;
   Needs needs_;
   Results results_;
+  // What each iteration adds to each carried value; unknown unless it counts.
+  Dims steps_;
+  std::optional<std::vector<Condition>> settled_under_;
   Carried carried_;
+  Dim iteration_;
 };
 
 // Gives `type` one more dim.
@@ -347,6 +439,52 @@ Shape ControlShape(const Graph& body, int index) {
                                                             : Shape::Scalar();
 }
 
+// The lesser of two limits on a loop's iterations. An unknown one is no limit,
+// and nor is the huge number that exporters write for none.
+Dim LesserLimit(Dim limit, Dim other) {
+  return limit.is_unknown() || BoundsOf(limit).lower >= int64_t{1} << 56
+             ? other
+             : Min(limit, other);
+}
+
+// How often a loop runs that starts, if its own condition ends it after a known
+// number of iterations. See IterationsAllowedBy.
+absl::StatusOr<Dim> CountIterations(InferContext& context, LoopBody& body,
+                                    Dim iteration, Dim limit) {
+  Reasoner& reasoner = *context.reasoner();
+  const auto count_under =
+      [&](absl::Span<const Condition> given) -> absl::StatusOr<Dim> {
+    OPFORGE_ASSIGN_OR_RETURN(const bool sound, body.Settle(given));
+    return sound ? IterationsAllowedBy(OnlyElementOf(body.result(0), reasoner),
+                                       iteration)
+                 : Dim::Unknown();
+  };
+  // A counter in int32 is followed only while it cannot wrap, which the count
+  // is yet to show. So the guess is made from the early iterations.
+  constexpr int64_t kEarlyIterations = 1 << 22;
+  std::vector<Condition> early = {LessEqual(iteration, limit - 1)};
+  for (int i = 2; i < context.num_inputs(); ++i) {
+    if (context.input(i).dtype == DT_INT32)
+      early = {LessEqual(iteration, kEarlyIterations)};
+  }
+  OPFORGE_ASSIGN_OR_RETURN(const Dim guess, count_under(early));
+  if (guess.is_unknown() || reasoner.VariesInLoop(guess)) return Dim::Unknown();
+  // If the iterations within the guess end the loop, there are no others.
+  const Condition within =
+      LessEqual(iteration, LesserLimit(limit, Max(guess, 1)) - 1);
+  OPFORGE_ASSIGN_OR_RETURN(const Dim count, count_under({within}));
+  return HoldsGiven(reasoner, within, Equal(Max(count, 1), Max(guess, 1)))
+             ? guess
+             : Dim::Unknown();
+}
+
+// A loop that starts runs once, even if it counts to less.
+Dim CountIfStarted(Dim count, Dim starts, Reasoner& reasoner) {
+  return HoldsGiven(reasoner, LessEqual(1, starts), LessEqual(1, count))
+             ? count
+             : Max(count, 1);
+}
+
 absl::Status InferLoop(InferContext& context, Reasoner& reasoner) {
   Graph& graph = *context.node().subgraph("body");
   const int num_carried = std::max(0, context.num_inputs() - 2);
@@ -363,10 +501,22 @@ absl::Status InferLoop(InferContext& context, Reasoner& reasoner) {
       ScalarOf(DT_BOOL, 1, ControlShape(graph, 1))};
   for (int i = 0; i < num_carried; ++i) inputs.push_back(reasoner.Input(2 + i));
 
-  LoopBody body(reasoner, graph, std::move(inputs), {2, 1, num_carried});
-  OPFORGE_ASSIGN_OR_RETURN(const bool sound,
-                           body.Infer({Less(iteration, limit)}));
+  LoopBody body(reasoner, graph, std::move(inputs), {2, 1, num_carried},
+                iteration);
   const bool never_runs = starts == 0 || Holds(LessEqual(limit, 0));
+  // With no `cond`, ONNX ignores the body's condition and ONNX Runtime does
+  // not.
+  Dim count;
+  if (context.has_input("cond") && !never_runs) {
+    OPFORGE_ASSIGN_OR_RETURN(count,
+                             CountIterations(context, body, iteration, limit));
+  }
+  const bool counts = !count.is_unknown();
+  const Dim most =
+      counts ? LesserLimit(limit, CountIfStarted(count, starts, reasoner))
+             : limit;
+  OPFORGE_ASSIGN_OR_RETURN(const bool sound,
+                           body.Infer({LessEqual(iteration, most - 1)}));
   if (!sound) {
     if (!never_runs) return absl::OkStatus();
     reasoner.ExcuseFaults();
@@ -384,17 +534,20 @@ absl::Status InferLoop(InferContext& context, Reasoner& reasoner) {
 
   Dim chance = starts;
   if (context.has_input("M")) chance = starts == 1 ? limit : Min(limit, starts);
-  RequireWhereRun(context, chance, body.NeedsOfIteration(0, iteration));
-  Dim trips = Max(limit, 0);
+  RequireWhereRun(context, chance, body.NeedsOfIteration(0));
+  Dim trips = Max(most, 0);
+  const bool runs_to_the_end =
+      (counts || OnlyElementOf(body.result(0), reasoner) == 1) &&
+      (!context.has_input("M") || !limit.is_unknown());
   if (never_runs) {
     trips = 0;
-  } else if (starts != 1 || FlagOf(body.result(0), reasoner) != 1 ||
-             trips.is_unknown()) {
+  } else if (!runs_to_the_end || (trips * starts).is_unknown()) {
     trips = context.NewSize(trips);
   } else {
+    if (!HoldsGiven(reasoner, LessEqual(starts, 0), LessEqual(most, 0)))
+      trips = trips * starts;
     // An index or a size that grows is at its greatest in the last iteration.
-    RequireWhereRun(context, limit,
-                    body.NeedsOfIteration(limit - 1, iteration));
+    RequireWhereRun(context, chance, body.NeedsOfIteration(most - 1));
   }
   for (int i = 0; i < context.num_outputs(); ++i) {
     if (i < num_carried) {

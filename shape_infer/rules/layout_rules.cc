@@ -68,6 +68,13 @@ absl::StatusOr<bool> ShareLength(absl::Span<ListArgument* const> lists) {
   return true;
 }
 
+// How many of the first axes a Slice can cut, whose lists have no known length.
+int64_t MostAxesCut(const InferContext& context) {
+  if (context.has_input("axes")) return kMaxRank;
+  return std::min(BoundsOf(context.shape("starts").NumElements()).upper,
+                  BoundsOf(context.shape("ends").NumElements()).upper);
+}
+
 absl::Status InferSliceBy(InferContext& context, ListArgument steps) {
   OPFORGE_ASSIGN_OR_RETURN(ListArgument starts, ReadList(context, "starts"));
   OPFORGE_ASSIGN_OR_RETURN(ListArgument ends, ReadList(context, "ends"));
@@ -82,7 +89,10 @@ absl::Status InferSliceBy(InferContext& context, ListArgument steps) {
   OPFORGE_ASSIGN_OR_RETURN(const std::optional<AxisList> axes,
                            AxesOrLeading(listed, starts.size(), output.rank()));
   if (!has_length || !axes) {
-    for (Dim& dim : output.dims()) dim = context.NewSize(dim);
+    const int64_t cut = std::min<int64_t>(MostAxesCut(context), output.rank());
+    for (int axis = 0; axis < cut; ++axis) {
+      output[axis] = context.NewSize(output[axis]);
+    }
   } else {
     for (int i = 0; i < starts.size(); ++i) {
       Dim& dim = output[(*axes)[i]];

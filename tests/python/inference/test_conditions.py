@@ -37,6 +37,9 @@ def session_of(model):
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = 1
+    options.graph_optimization_level = (
+        onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    )
     return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
@@ -150,6 +153,76 @@ def test_conditions_hold_just_where_the_model_runs(name):
         assert all(eval(text, FUNCTIONS, sizes) for text in printed) == runs, printed
 
 
+def image_model(nodes):
+    return onnx.parser.parse_model(f"""<ir_version: 10, opset_import: ["": 18]>
+        g (float[b, h, w] x) => (float[] y) {{
+          first = Constant <value_ints = [0]> ()  second = Constant <value_ints = [1]> ()
+          open = Constant <value_ints = [-1]> ()  four = Constant <value_ints = [4]> ()
+          far = Constant <value_ints = [1000000000]> ()
+          bs = Shape <end = 1> (x)  hs = Shape <start = 1, end = 2> (x)  ws = Shape <start = 2> (x)
+          rows = Div(hs, four)  columns = Div(ws, four)  {nodes} }}""")
+
+
+def reshaped(source, result, *sizes):
+    target = f"{result}_shape"
+    return f"{target} = Concat <axis = 0> ({', '.join(sizes)})  {result} = Reshape({source}, {target}) "
+
+
+BLOCKS = ("rows", "four", "columns", "four")
+BY_FOURS = ["h >= 4", "h % 4 == 0", "w >= 4", "w % 4 == 0"]
+PLAIN_CASES = {
+    "windows": (reshaped("x", "y", "bs", *BLOCKS), BY_FOURS),
+    "a pixel unshuffle": (
+        reshaped("x", "r", "open", *BLOCKS) + reshaped("r", "y", "bs", *BLOCKS),
+        ["b >= 1", *BY_FOURS],
+    ),
+    "a fixed count": (reshaped("x", "y", "bs", "four", "four"), ["h*w == 16"]),
+    "a count that divides": (
+        reshaped("x", "y", "bs", "open", "four"),
+        ["b >= 1", "h*w % 4 == 0"],
+    ),
+    "a size that divides": (
+        "s = Add(hs, second) " + reshaped("x", "y", "open", "s"),
+        ["b*h*w % (h + 1) == 0"],
+    ),
+    "a slice to the end": ("s = Slice(x, first, far, second)  y = Add(s, x)", []),
+    "halves": (
+        """a, c = Split <axis = 1, num_outputs = 2> (x)  y = Mul(a, c)""",
+        ["h % 2 == 0 or h in (1, 3)"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PLAIN_CASES)
+def test_conditions_read_as_a_person_would_write_them(name):
+    nodes, texts = PLAIN_CASES[name]
+    model = image_model(nodes)
+    model.graph.output[0].type.tensor_type.ClearField("shape")
+    assert [each.text for each in opforge.load(model).infer().conditions] == texts
+    session = session_of(model)
+    for b, h, w in itertools.product((1, 4), range(2, 10), range(2, 10)):
+        try:
+            runs = bool(session.run(None, {"x": np.zeros((b, h, w), "f")}))
+        except Exception:  # noqa: BLE001
+            runs = False
+        assert all(eval(text, {"b": b, "h": h, "w": w}) for text in texts) == runs
+
+
+@pytest.mark.parametrize("pairs", itertools.permutations(["bh", "hw", "bw"]))
+def test_a_condition_that_a_chain_implies_is_left_out(pairs):
+    nodes = "zero = Squeeze(first)  one = Squeeze(second)  y = Identity(x)"
+    for index, table in pairs:
+        nodes += f"""
+        {index}{table}0 = Squeeze({index}s)  {index}{table}1 = Range(zero, {index}{table}0, one)
+        {index}{table}2 = ConstantOfShape({table}s)
+        {index}{table}3 = Gather({index}{table}2, {index}{table}1)"""
+    found = opforge.load(image_model(nodes)).infer()
+    assert {each.text for each in found.conditions} - {"b >= 1", "h >= 1"} == {
+        "b <= h",
+        "h <= w",
+    }
+
+
 def narrow_model(nodes):
     """Its tensors are empty, so it runs at any size."""
     return onnx.parser.parse_model(f"""<ir_version: 10, opset_import: ["": 18]>
@@ -191,3 +264,15 @@ def test_sizes_in_narrow_types_are_right_wherever_the_conditions_hold(nodes, con
 def test_a_float_that_becomes_no_size_gives_no_condition():
     model = model_of("f = Cast <to = 1> (n)  y = Div(x, f)")
     assert opforge.load(model).infer().conditions == []
+
+
+@pytest.mark.parametrize("width", [2**24, 2**25])
+def test_a_size_may_be_forced_past_what_a_float_holds(width):
+    model = narrow_model(
+        f"""narrow = Cast <to = 1> (s)  wide = Constant <value_ints = [0, {width}]> ()
+        other = ConstantOfShape(wide)  joined = Concat <axis = 0> (x, other)"""
+    )
+    session_of(model).run(None, {"x": np.zeros((0, width), "f")})
+    found = opforge.load(model).infer()
+    assert found.ok, found.diagnostics
+    assert [each.text for each in found.conditions] == [f"n == {width}"]

@@ -204,13 +204,24 @@ CASES = {
           }>
         }""",
     ),
-    "a loop that may stop has an unknown count": (
-        "loop_1, 3",
+    "a loop that stops itself has a count": (
+        "min(3*a, 2), 3",
         """g(float[a, 3] x) => (float[] y) <bool yes = {1}, int64 one = {1}> {
           trips = Size(x)
           y = Loop(trips, yes) <body = b(int64 i, bool c) => (bool d, float[3] row) {
             d = Less(i, one)
             row = Gather(x, i)
+          }>
+        }""",
+    ),
+    "a loop that may stop has an unknown count": (
+        "loop_1, 3",
+        """g(float[a, 3] x) => (float[] y) <bool yes = {1}, int64 zero = {0}> {
+          trips = Size(x)
+          y = Loop(trips, yes) <body = b(int64 i, bool c) => (bool d, float[3] row) {
+            row = Gather(x, zero)
+            most = ReduceMax<keepdims = 0>(row)
+            d = Cast<to = 9>(most)
           }>
         }""",
     ),
