@@ -25,6 +25,7 @@ REG_OP(Gather)
         "indices[*batch(batch_dims), *lookups], x[*batch, _, *inner] -> "
         "y[*batch, *lookups, *inner]")
     .EXAMPLE("x=[[1, 2], [3, 4], [5, 6]], indices=[2, 0] -> y=[[5, 6], [1, 2]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Gather);
 
 REG_OP(GatherV2)
@@ -53,6 +54,7 @@ REG_OP(GatherV2)
     .EXAMPLE(
         "x=[[1, 2, 3], [4, 5, 6]], indices=[[2, 0], [1, 1]], axis=1, "
         "batch_dims=1 -> y=[[3, 1], [5, 5]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(GatherV2);
 
 REG_OP(GatherNd)
@@ -69,6 +71,7 @@ REG_OP(GatherNd)
     .EXAMPLE(
         "x=[[1, 2], [3, 4]], indices=[[1], [7]], bad_indices_policy='IGNORE' "
         "-> y=[[3, 4], [0, 0]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(GatherNd);
 
 REG_OP(GatherElements)
@@ -90,6 +93,7 @@ REG_OP(GatherElements)
     .EXAMPLE(
         "x=[[1, 2], [3, 4]], index=[[0, 0], [1, 0]], dim=1 -> y=[[1, 1], [4, "
         "3]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(GatherElements);
 
 }  // namespace opforge::ge_ops

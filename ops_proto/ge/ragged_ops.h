@@ -37,6 +37,7 @@ REG_OP(RaggedGather)
         "params_nested_splits=[[0, 2, 2, 5]], params_dense_values=[1, 2, 3, 4, "
         "5], indices=[2, 1, 0] -> output_nested_splits=[[0, 3, 3, 5]], "
         "output_dense_values=[3, 4, 5, 1, 2]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(RaggedGather);
 
 REG_OP(RaggedRange)
@@ -61,6 +62,7 @@ REG_OP(RaggedRange)
     .EXAMPLE(
         "starts=[2, 5, 8], limits=[3, 5, 12], deltas=1 -> rt_nested_splits=[0, "
         "1, 1, 5], rt_dense_values=[2, 8, 9, 10, 11]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(RaggedRange);
 
 REG_OP(RaggedTensorToTensor)
@@ -87,6 +89,7 @@ REG_OP(RaggedTensorToTensor)
         "row_partition_tensors=[[0, 2, 2, 5]], "
         "row_partition_types=['ROW_SPLITS'] -> result=[[1, 2, 0], [0, 0, 0], "
         "[3, 4, 5]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(RaggedTensorToTensor);
 
 // The splits need not cover all the values.
@@ -116,6 +119,7 @@ REG_OP(RaggedTensorToSparse)
         "rt_nested_splits=[[0, 2, 2, 3]], rt_dense_values=[7, 8, 9] -> "
         "sparse_indices=[[0, 0], [0, 1], [2, 0]], sparse_values=[7, 8, 9], "
         "sparse_dense_shape=[3, 2]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(RaggedTensorToSparse);
 
 }  // namespace opforge::ge_ops

@@ -29,6 +29,7 @@ REG_OP(ScatterNd)
         "-> y[*picked, *slice]")
     .EXAMPLE(
         "indices=[[2], [0], [2]], x=[1, 7, 3], shape=[4] -> y=[7, 0, 4, 0]")
+    .FLOPS("size(x)")
     .OP_END_FACTORY_REG(ScatterNd);
 
 REG_OP(ScatterElements)
@@ -54,6 +55,7 @@ REG_OP(ScatterElements)
     .EXAMPLE(
         "data=[[1, 2, 3]], indices=[[2, 0]], updates=[[10, 20]], axis=1, "
         "reduction='mul' -> y=[[20, 2, 30]]")
+    .FLOPS("0 if reduction == 'none' else size(updates)")
     .OP_END_FACTORY_REG(ScatterElements);
 
 REG_OP(TensorScatterUpdate)
@@ -72,6 +74,7 @@ REG_OP(TensorScatterUpdate)
     .EXAMPLE(
         "x=[5, 5, 5], indices=[[2], [0], [2]], updates=[1, 7, 3] -> y=[7, 5, "
         "3]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(TensorScatterUpdate);
 
 REG_OP(TensorScatterAdd)
@@ -88,6 +91,7 @@ REG_OP(TensorScatterAdd)
     .EXAMPLE(
         "x=[5, 5, 5], indices=[[2], [0], [2]], updates=[1, 7, 3] -> y=[12, 5, "
         "9]")
+    .FLOPS("size(updates)")
     .OP_END_FACTORY_REG(TensorScatterAdd);
 
 REG_OP(TensorScatterSub)
@@ -105,6 +109,7 @@ REG_OP(TensorScatterSub)
     .EXAMPLE(
         "x=[5, 5, 5], indices=[[2], [0], [2]], updates=[1, 7, 3] -> y=[-2, 5, "
         "1]")
+    .FLOPS("size(updates)")
     .OP_END_FACTORY_REG(TensorScatterSub);
 
 REG_OP(TensorScatterMin)
@@ -123,6 +128,7 @@ REG_OP(TensorScatterMin)
     .EXAMPLE(
         "input=[5, 5, 5], indices=[[2], [0], [2]], updates=[1, 7, 3] -> "
         "output=[5, 5, 1]")
+    .FLOPS("size(updates)")
     .OP_END_FACTORY_REG(TensorScatterMin);
 
 REG_OP(TensorScatterMax)
@@ -141,6 +147,7 @@ REG_OP(TensorScatterMax)
     .EXAMPLE(
         "input=[5, 5, 5], indices=[[2], [0], [2]], updates=[1, 7, 3] -> "
         "output=[7, 5, 5]")
+    .FLOPS("size(updates)")
     .OP_END_FACTORY_REG(TensorScatterMax);
 
 // In GraphEngine these update a variable. Here the output is the new value, and
@@ -162,6 +169,7 @@ REG_OP(ScatterNdUpdate)
     .EXAMPLE(
         "var=[5, 5, 5], indices=[[2], [0], [2]], updates=[1, 7, 3] -> var=[7, "
         "5, 3]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(ScatterNdUpdate);
 
 REG_OP(ScatterNdAdd)
@@ -179,6 +187,7 @@ REG_OP(ScatterNdAdd)
     .EXAMPLE(
         "var=[5, 5, 5], indices=[[2], [0], [2]], updates=[1, 7, 3] -> var=[12, "
         "5, 9]")
+    .FLOPS("size(updates)")
     .OP_END_FACTORY_REG(ScatterNdAdd);
 
 REG_OP(ScatterNdSub)
@@ -196,6 +205,7 @@ REG_OP(ScatterNdSub)
     .EXAMPLE(
         "var=[5, 5, 5], indices=[[2], [0], [2]], updates=[1, 7, 3] -> var=[-2, "
         "5, 1]")
+    .FLOPS("size(updates)")
     .OP_END_FACTORY_REG(ScatterNdSub);
 
 REG_OP(ScatterNdMin)
@@ -213,6 +223,7 @@ REG_OP(ScatterNdMin)
     .EXAMPLE(
         "var=[5, 5, 5], indices=[[2], [0], [2]], updates=[1, 7, 3] -> var=[5, "
         "5, 1]")
+    .FLOPS("size(updates)")
     .OP_END_FACTORY_REG(ScatterNdMin);
 
 REG_OP(ScatterNdMax)
@@ -230,6 +241,7 @@ REG_OP(ScatterNdMax)
     .EXAMPLE(
         "var=[5, 5, 5], indices=[[2], [0], [2]], updates=[1, 7, 3] -> var=[7, "
         "5, 5]")
+    .FLOPS("size(updates)")
     .OP_END_FACTORY_REG(ScatterNdMax);
 
 }  // namespace opforge::ge_ops

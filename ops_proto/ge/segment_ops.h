@@ -14,14 +14,16 @@
   .INPUT(segment_ids, TensorType({DT_INT32, DT_INT64}))               \
   .INPUT(num_segments, TensorType({DT_INT32, DT_INT64}))              \
   .OUTPUT(y, "T")                                                     \
-  .SHAPE("x[*ids, *row], segment_ids[*ids], num_segments=[segments] " \
+  .FLOPS("size(x)") \
+      .SHAPE("x[*ids, *row], segment_ids[*ids], num_segments=[segments] " \
          "-> y[segments, *row]")
 
 #define OPFORGE_SORTED_SEGMENT_PORTS()                  \
   INPUT(x, "T")                                         \
   .INPUT(segment_ids, TensorType({DT_INT32, DT_INT64})) \
   .OUTPUT(y, "T")                                       \
-  .SHAPE("x[n, *row], segment_ids[n] -> y[?, *row]")
+  .FLOPS("size(x)") \
+      .SHAPE("x[n, *row], segment_ids[n] -> y[?, *row]")
 
 #define OPFORGE_SPARSE_SEGMENT_INPUTS()             \
   INPUT(x, "T")                                     \
@@ -31,13 +33,15 @@
 #define OPFORGE_SPARSE_SEGMENT_PORTS() \
   OPFORGE_SPARSE_SEGMENT_INPUTS()      \
   .OUTPUT(y, "T")                      \
-  .SHAPE("x[_, *row], indices[n], segment_ids[n] -> y[?, *row]")
+  .FLOPS("n*prod(row)") \
+      .SHAPE("x[_, *row], indices[n], segment_ids[n] -> y[?, *row]")
 
 #define OPFORGE_COUNTED_SPARSE_SEGMENT_PORTS()                              \
   OPFORGE_SPARSE_SEGMENT_INPUTS()                                           \
   .INPUT(num_segments, TensorType({DT_INT32, DT_INT64}))                    \
   .OUTPUT(y, "T")                                                           \
-  .SHAPE("x[_, *row], indices[n], segment_ids[n], num_segments=[segments] " \
+  .FLOPS("n*prod(row)") \
+      .SHAPE("x[_, *row], indices[n], segment_ids[n], num_segments=[segments] " \
          "-> y[segments, *row]")
 // clang-format on
 
@@ -246,6 +250,7 @@ REG_OP(GatherReduce)
     .EXAMPLE(
         "table=[[1, 2], [30, 40]], ids=[0, 1, 1], offsets=[0, 2, 2], "
         "weights=[1, 1, 2] -> y=[[31, 42], [0, 0], [60, 80]]")
+    .FLOPS("n*prod(row)*(2 if given(weights) else 1)")
     .OP_END_FACTORY_REG(GatherReduce);
 
 }  // namespace opforge::ge_ops

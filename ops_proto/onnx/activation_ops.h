@@ -49,6 +49,7 @@ REG_OP(PRelu)
     .REMOVED_IN(7)
     .SHAPE("X[~s], slope[~s] -> Y[*s]")
     .ADDED_IN(7)
+    .FLOPS("size(Y)")
     .OP_END_FACTORY_REG(PRelu);
 
 // It was experimental before version 10, and ONNX Runtime runs it there too.
@@ -175,6 +176,7 @@ REG_OP(SwiGLU)
     .DATATYPE(T, FloatTypes())
     .ATTR(alpha, Float, 1)
     .SHAPE("A[*s], B[*s] -> Y[*s]")
+    .FLOPS("2*size(Y)")
     .OP_END_FACTORY_REG(SwiGLU);
 
 REG_OP(GeGLU)
@@ -188,6 +190,7 @@ REG_OP(GeGLU)
     .ATTR(approximate, String, "none")
     .ALLOWED("none", "tanh")
     .SHAPE("A[*s], B[*s] -> Y[*s]")
+    .FLOPS("2*size(Y)")
     .OP_END_FACTORY_REG(GeGLU);
 
 #define OPFORGE_SOFTMAX_CLAUSES() \
@@ -205,6 +208,7 @@ REG_OP(Softmax)
         "the dims from `axis` on count as one.")
     .TRAITS(pure)
     .OPFORGE_SOFTMAX_CLAUSES()
+    .FLOPS("5*size(input)")
     .OP_END_FACTORY_REG(Softmax);
 
 REG_OP(LogSoftmax)
@@ -212,6 +216,7 @@ REG_OP(LogSoftmax)
     .DOC("The logarithm of Softmax.")
     .TRAITS(pure)
     .OPFORGE_SOFTMAX_CLAUSES()
+    .FLOPS("5*size(input)")
     .OP_END_FACTORY_REG(LogSoftmax);
 
 REG_OP(Hardmax)
@@ -221,6 +226,7 @@ REG_OP(Hardmax)
         "version 13, the dims from `axis` on count as one.")
     .TRAITS(pure)
     .OPFORGE_SOFTMAX_CLAUSES()
+    .FLOPS("size(input)")
     .OP_END_FACTORY_REG(Hardmax);
 
 #undef OPFORGE_SOFTMAX_CLAUSES

@@ -89,6 +89,7 @@ REG_OP(Mod)
     .SHAPE("A[~s], B[~s] -> C[*s]")
     .EXAMPLE("A=[7, -7], B=3 -> C=[1, 2]")
     .EXAMPLE("A=[7, -7], B=3, fmod=1 -> C=[1, -1]")
+    .FLOPS("size(C)")
     .OP_END_FACTORY_REG(Mod);
 
 REG_OP(Neg)
@@ -101,6 +102,7 @@ REG_OP(Neg)
     .OPFORGE_CONSUMED_INPUTS()
     .SHAPE("X[*s] -> Y[*s]")
     .EXAMPLE("X=[2, -3] -> Y=[-2, 3]")
+    .FLOPS("size(Y)")
     .OP_END_FACTORY_REG(Neg);
 
 REG_OP(Abs)
@@ -113,6 +115,7 @@ REG_OP(Abs)
     .OPFORGE_CONSUMED_INPUTS()
     .SHAPE("X[*s] -> Y[*s]")
     .EXAMPLE("X=[2, -3] -> Y=[2, 3]")
+    .FLOPS("size(Y)")
     .OP_END_FACTORY_REG(Abs);
 
 REG_OP(Floor)
@@ -125,6 +128,7 @@ REG_OP(Floor)
     .OPFORGE_CONSUMED_INPUTS()
     .SHAPE("X[*s] -> Y[*s]")
     .EXAMPLE("X=[1.5, -1.5] -> Y=[1.0, -2.0]")
+    .FLOPS("size(Y)")
     .OP_END_FACTORY_REG(Floor);
 
 REG_OP(Ceil)
@@ -137,6 +141,7 @@ REG_OP(Ceil)
     .OPFORGE_CONSUMED_INPUTS()
     .SHAPE("X[*s] -> Y[*s]")
     .EXAMPLE("X=[1.5, -1.5] -> Y=[2.0, -1.0]")
+    .FLOPS("size(Y)")
     .OP_END_FACTORY_REG(Ceil);
 
 REG_OP(Min)
@@ -154,6 +159,7 @@ REG_OP(Min)
     .SHAPE("data_0[~s] -> min[*s]")
     .ADDED_IN(8)
     .EXAMPLE("data_0=[[1, 4], [2, 3]] -> min=[1, 3]")
+    .FLOPS("(count(data_0) - 1)*size(min)")
     .OP_END_FACTORY_REG(Min);
 
 REG_OP(Max)
@@ -172,6 +178,7 @@ REG_OP(Max)
     .SHAPE("data_0[~s] -> max[*s]")
     .ADDED_IN(8)
     .EXAMPLE("data_0=[[1, 4], [2, 3]] -> max=[2, 4]")
+    .FLOPS("(count(data_0) - 1)*size(max)")
     .OP_END_FACTORY_REG(Max);
 
 REG_OP(Clip)
@@ -192,6 +199,7 @@ REG_OP(Clip)
     .OPFORGE_CONSUMED_INPUTS()
     .SHAPE("input[*s], min=[_], max=[_] -> output[*s]")
     .EXAMPLE("input=[-5, 1, 5], min=0, max=2 -> output=[0, 1, 2]")
+    .FLOPS("2*size(output)")
     .OP_END_FACTORY_REG(Clip);
 
 REG_OP(Cast)
@@ -223,6 +231,7 @@ REG_OP(Cast)
     .ALLOWED("up", "down", "nearest")
     .SHAPE("input[*s] -> output[*s]")
     .EXAMPLE("input=[1.7, -1.7], to='int64' -> output=[1, -1]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Cast);
 
 REG_OP(CastLike)
@@ -243,6 +252,7 @@ REG_OP(CastLike)
     .ALLOWED("up", "down", "nearest")
     .SHAPE("input[*s] -> output[*s]")
     .EXAMPLE("input=[1, 2], target_type=0.5 -> output=[1.0, 2.0]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(CastLike);
 
 }  // namespace opforge::onnx

@@ -70,6 +70,7 @@ REG_OP(Attention)
         "width <= total if version >= 24 and not provably(width == 1): "
         "'attn_mask must not be longer than the keys', "
         "masked = width if version >= 24 else total")
+    .FLOPS("2*b*heads*queries*total*(size + v_size)")
     .OP_END_FACTORY_REG(Attention);
 
 REG_OP(LinearAttention)
@@ -122,6 +123,7 @@ REG_OP(LinearAttention)
         "'decay must have an entry for each head or for each key element', "
         "betas == v_heads or betas == 1: "
         "'beta must have an entry for each head or one for all'")
+    .FLOPS("2*b*t*size*v_size*(heads + v_heads*(2 if given(beta) else 1))")
     .OP_END_FACTORY_REG(LinearAttention);
 
 REG_OP(RotaryEmbedding)
@@ -157,6 +159,7 @@ REG_OP(RotaryEmbedding)
         "rotated % 2 == 0: 'the rotated features must come in pairs', "
         "pairs = rotated//2: "
         "'the caches must have an angle for each rotated pair'")
+    .FLOPS("3*rotated*(size(X)//size)")
     .OP_END_FACTORY_REG(RotaryEmbedding);
 
 }  // namespace opforge::onnx

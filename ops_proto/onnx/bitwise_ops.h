@@ -62,6 +62,7 @@ REG_OP(BitCast)
     .FROM_ATTR(to)
     .REQUIRED_ATTR(to, Type)
     .SHAPE("input[*s] -> output[*s]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(BitCast);
 
 }  // namespace opforge::onnx

@@ -10,6 +10,7 @@
   INPUT(input, "T")                             \
       .OUTPUT(output, "T")                      \
       .DATATYPE(T, __VA_ARGS__)                 \
+      .FLOPS("prod(s)")                         \
       .SHAPE(#input "[*s] -> " #output "[*s]")
 
 // Two inputs of one type, which broadcast to the output.
@@ -18,6 +19,7 @@
       .INPUT(right, "T")                           \
       .OUTPUT(output, "T")                         \
       .DATATYPE(T, __VA_ARGS__)                    \
+      .FLOPS("prod(s)")                            \
       .SHAPE(#left "[~s], " #right "[~s] -> " #output "[*s]")
 
 // A hint about reusing memory, which the earliest opsets had.
@@ -34,6 +36,7 @@
       .TRAITS(pure, elementwise __VA_OPT__(, ) __VA_ARGS__).ADDED_IN(7)      \
       .OPTIONAL_ATTR(axis, Int).REMOVED_IN(7)                                \
       .ATTR(broadcast, Int, 0).REMOVED_IN(7)                                 \
+      .FLOPS("prod(s)")                                                      \
       .SHAPE(#left "[*s], "                                                  \
              #left "[*_(axis), *met(rank(" #right ")), *_] if at_axis, "     \
              #right "[~[*met]] if at_axis else [~[*s]] if broadcast "        \

@@ -29,6 +29,7 @@ REG_OP(Conv)
         OPFORGE_WINDOW_PATTERNS(OPFORGE_UNLESS_AUTO_PAD)
         " -> Y[n, m, *places] where " OPFORGE_CONVOLUTION_CLAUSES)
     // clang-format on
+    .FLOPS("2*size(Y)*c*prod(kernel)")
     .OP_END_FACTORY_REG(Conv);
 
 // Some exporters list the batch and the channels in `output_shape` too. With
@@ -72,6 +73,7 @@ REG_OP(ConvTranspose)
         "out = wanted if is_stated else full if not same "
         "else size*stride if size*stride <= full else _")
     // clang-format on
+    .FLOPS("2*size(X)*c*prod(kernel)")
     .OP_END_FACTORY_REG(ConvTranspose);
 
 REG_OP(DeformConv)
@@ -107,6 +109,7 @@ REG_OP(DeformConv)
         "'offset_group must divide the channels', "
         "taps = prod(kernel)*offset_group, " OPFORGE_PLACES_CLAUSES)
     // clang-format on
+    .FLOPS("2*size(Y)*c*prod(kernel)")
     .OP_END_FACTORY_REG(DeformConv);
 
 REG_OP(CausalConvWithState)
@@ -135,6 +138,7 @@ REG_OP(CausalConvWithState)
         "1)*dilation] -> output[n, c, length], present_state[n, c, (k - "
         "1)*dilation] where dilation >= 1")
     .ADDED_IN(29)
+    .FLOPS("2*n*c*length*k")
     .OP_END_FACTORY_REG(CausalConvWithState);
 
 REG_OP(Col2Im)
@@ -161,6 +165,7 @@ REG_OP(Col2Im)
         "columns = prod(places): "
         "'there must be a column for each place of the block'")
     // clang-format on
+    .FLOPS("size(input)")
     .OP_END_FACTORY_REG(Col2Im);
 
 }  // namespace opforge::onnx

@@ -23,6 +23,7 @@ REG_OP(CumProd)
     .ATTR(reverse, Int, 0)
     .ALLOWED(0, 1)
     .SHAPE("x[*s], axis=[a] -> y[*s] where a + len(s) >= 0, a < len(s)")
+    .FLOPS("size(x)")
     .OP_END_FACTORY_REG(CumProd);
 
 REG_OP(LogCumSumExp)
@@ -34,6 +35,7 @@ REG_OP(LogCumSumExp)
     .DATATYPE(T, FloatTypes())
     .ATTR(axis, Int, 0)
     .SHAPE("X[*a(axis), n, *b] -> Y[*a, n, *b]")
+    .FLOPS("3*size(X)")
     .OP_END_FACTORY_REG(LogCumSumExp);
 
 }  // namespace opforge::onnx

@@ -64,6 +64,7 @@ REG_OP(ImageScaler)
         "input[n, c, h, w] -> output[n, c, h, w] "
         "where size(bias) == c if size(bias) > 0: "
         "'bias must have an entry for each channel'")
+    .FLOPS("2*size(output)")
     .OP_END_FACTORY_REG(ImageScaler);
 
 REG_OP(Crop)
@@ -89,6 +90,7 @@ REG_OP(Crop)
         "'the border must fit the image', "
         "[top, left] + scale <= [h, w] if size(scale) > 0: "
         "'the part that is kept must fit the image'")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Crop);
 
 REG_OP(DynamicSlice)
@@ -103,6 +105,7 @@ REG_OP(DynamicSlice)
     .OUTPUT(output, "T")
     .DATATYPE(T, kClassicTypes)
     .DATATYPE(Tind, kIndexTypes)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(DynamicSlice);
 
 // The shape of a filled tensor is the attribute `shape`. If the op is given
@@ -135,6 +138,7 @@ REG_OP(ConstantFill)
     .ATTR(dtype, Type, DT_FLOAT)
     .ATTR(value, Float, 0)
     .OPFORGE_FILL_SHAPE(input, output)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(ConstantFill);
 
 // ONNX names the input `shape`, like the attribute.
@@ -149,6 +153,7 @@ REG_OP(GivenTensorFill)
     .OR_TYPE(DT_FLOAT)
     .OPTIONAL_ATTR(values, ListFloat)
     .OPFORGE_FILL_SHAPE(input, X)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(GivenTensorFill);
 
 #undef OPFORGE_FILL_SHAPE

@@ -174,6 +174,7 @@ REG_OP(IsInf)
     .ATTR(detect_negative, Int, 1)
     .ATTR(detect_positive, Int, 1)
     .SHAPE("X[*s] -> Y[*s]")
+    .FLOPS("size(Y)")
     .OP_END_FACTORY_REG(IsInf);
 
 REG_OP(IsNaN)
@@ -184,6 +185,7 @@ REG_OP(IsNaN)
     .OUTPUT(Y, TensorType({DT_BOOL}))
     .DATATYPE(T1, FloatTypes() | Since(20, kFloat8Types))
     .SHAPE("X[*s] -> Y[*s]")
+    .FLOPS("size(Y)")
     .OP_END_FACTORY_REG(IsNaN);
 
 REG_OP(Pow)
@@ -211,6 +213,7 @@ REG_OP(Sum)
     .REMOVED_IN(8)
     .SHAPE("data_0[~s] -> sum[*s]")
     .ADDED_IN(8)
+    .FLOPS("(count(data_0) - 1)*size(sum)")
     .OP_END_FACTORY_REG(Sum);
 
 REG_OP(Mean)
@@ -226,6 +229,7 @@ REG_OP(Mean)
     .REMOVED_IN(8)
     .SHAPE("data_0[~s] -> mean[*s]")
     .ADDED_IN(8)
+    .FLOPS("count(data_0)*size(mean)")
     .OP_END_FACTORY_REG(Mean);
 
 }  // namespace opforge::onnx

@@ -36,6 +36,7 @@ REG_OP(Constant)
     .OPTIONAL_ATTR(value_strings, ListString)
     .ADDED_IN(12)
     .EXAMPLE("value_ints=[2, 3] -> output=[2, 3]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Constant);
 
 REG_OP(ConstantOfShape)
@@ -52,6 +53,7 @@ REG_OP(ConstantOfShape)
     .OPTIONAL_ATTR(value, Tensor)
     .SHAPE("input=[*s] -> output[*s] where size(value) == 1 if given(value)")
     .EXAMPLE("input=[2, 1] -> output=[[0.0], [0.0]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(ConstantOfShape);
 
 REG_OP(Range)
@@ -69,6 +71,7 @@ REG_OP(Range)
     .ATTR(stash_type, Type, DT_FLOAT)
     .ADDED_IN(27)
     .EXAMPLE("start=7, limit=0, delta=-3 -> output=[7, 4, 1]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Range);
 
 REG_OP(Shape)
@@ -86,6 +89,7 @@ REG_OP(Shape)
     .ADDED_IN(15)
     .EXAMPLE("data=[[1, 2, 3], [4, 5, 6]] -> shape=[2, 3]")
     .EXAMPLE("data=[[1, 2, 3], [4, 5, 6]], start=-1 -> shape=[3]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Shape);
 
 REG_OP(Size)
@@ -97,6 +101,7 @@ REG_OP(Size)
     .DATATYPE(T, AllTensorTypes())
     .SHAPE("data[*_] -> size[]")
     .EXAMPLE("data=[[1, 2, 3], [4, 5, 6]] -> size=6")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Size);
 
 }  // namespace opforge::onnx

@@ -48,6 +48,8 @@ REG_OP(Resize)
     .ATTR(keep_aspect_ratio_policy, String, "stretch")
     .ADDED_IN(18)
     .ALLOWED("stretch", "not_larger", "not_smaller")
+    .FLOPS(
+        "0 if mode == 'nearest' else (8 if mode == 'linear' else 32)*size(Y)")
     .OP_END_FACTORY_REG(Resize);
 
 REG_OP(Upsample)
@@ -73,6 +75,7 @@ REG_OP(Upsample)
     .REMOVED_IN(7)
     .REQUIRED_ATTR(width_scale, Float)
     .REMOVED_IN(7)
+    .FLOPS("0 if mode == 'nearest' else 8*size(Y)")
     .OP_END_FACTORY_REG(Upsample);
 
 // ONNX has only images before version 20, but ONNX Runtime takes volumes too.
@@ -98,6 +101,9 @@ REG_OP(GridSample)
         "X[n, c, *source], grid[n, *points(len(source)), len(source)] -> Y[n, "
         "c, *points] where version >= 20 or rank(X) in (4, 5): "
         "'before version 20, X must have rank 4 or 5'")
+    .FLOPS(
+        "0 if mode == 'nearest' else 2*size(Y)*prod(repeat(2 if mode in "
+        "('linear', 'bilinear') else 4, len(source)))")
     .OP_END_FACTORY_REG(GridSample);
 
 REG_OP(AffineGrid)
@@ -115,6 +121,7 @@ REG_OP(AffineGrid)
         "size=[n, _, *spatial], theta[n, len(spatial), len(spatial) + 1] -> "
         "grid[n, *spatial, len(spatial)] where len(spatial) >= 2, len(spatial) "
         "<= 3")
+    .FLOPS("2*size(grid)*(len(spatial) + 1)")
     .OP_END_FACTORY_REG(AffineGrid);
 
 REG_OP(CenterCropPad)
@@ -137,6 +144,7 @@ REG_OP(CenterCropPad)
         "where size(shape) == (size(axes) if size(axes) > 0 "
         "else rank(input_data)): "
         "'shape must have an entry for each axis'")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(CenterCropPad);
 
 REG_OP(DepthToSpace)
@@ -156,6 +164,7 @@ REG_OP(DepthToSpace)
         "input[n, c, h, w] -> output[n, c // (blocksize*blocksize), "
         "h*blocksize, w*blocksize] where blocksize > 0, c % "
         "(blocksize*blocksize) == 0")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(DepthToSpace);
 
 REG_OP(SpaceToDepth)
@@ -175,6 +184,7 @@ REG_OP(SpaceToDepth)
         "input[n, c, h, w] -> output[n, c*blocksize*blocksize, h // blocksize, "
         "w // blocksize] where blocksize > 0, h % blocksize == 0, w % "
         "blocksize == 0")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(SpaceToDepth);
 
 // ONNX Runtime reads the first element of a longer limit or threshold, and

@@ -23,6 +23,7 @@ REG_OP(Gather)
     .EXAMPLE(
         "data=[[1, 2], [3, 4], [5, 6]], indices=[2, 0]"
         " -> output=[[5, 6], [1, 2]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Gather);
 
 REG_OP(GatherND)
@@ -48,6 +49,7 @@ REG_OP(GatherND)
     .EXAMPLE(
         "data=[[0, 1], [2, 3]], indices=[[1], [0]], batch_dims=1"
         " -> output=[1, 2]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(GatherND);
 
 REG_OP(ScatterND)
@@ -73,6 +75,7 @@ REG_OP(ScatterND)
     .EXAMPLE(
         "data=[1, 2, 3], indices=[[2], [0], [2]], updates=[10, 20, 30],"
         " reduction='add' -> output=[21, 2, 43]")
+    .FLOPS("0 if reduction == 'none' else size(updates)")
     .OP_END_FACTORY_REG(ScatterND);
 
 REG_OP(GatherElements)
@@ -95,6 +98,7 @@ REG_OP(GatherElements)
     .EXAMPLE(
         "data=[[1, 2], [3, 4]], indices=[[0, 0], [1, 0]], axis=1 -> "
         "output=[[1, 1], [4, 3]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(GatherElements);
 
 REG_OP(ScatterElements)
@@ -123,6 +127,7 @@ REG_OP(ScatterElements)
     .EXAMPLE(
         "data=[[1, 2, 3]], indices=[[2, 2]], updates=[[10, 20]], axis=1, "
         "reduction='add' -> output=[[1, 2, 33]]")
+    .FLOPS("0 if reduction == 'none' else size(updates)")
     .OP_END_FACTORY_REG(ScatterElements);
 
 REG_OP(Scatter)
@@ -144,6 +149,7 @@ REG_OP(Scatter)
     .EXAMPLE(
         "data=[1, 2, 3], indices=[2, 0], updates=[10, 20] -> output=[20, 2, "
         "10]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Scatter);
 
 REG_OP(TensorScatter)
@@ -172,6 +178,7 @@ REG_OP(TensorScatter)
         "past_cache=[[1, 2, 3], [4, 5, 6]], update=[[7, 8], [9, 0]], "
         "write_indices=[0, 2], axis=1, mode='circular' -> present_cache=[[7, "
         "8, 3], [0, 5, 9]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(TensorScatter);
 
 }  // namespace opforge::onnx

@@ -18,6 +18,7 @@ REG_OP(Identity)
     .DATATYPE(V, AllTensorTypes() | Since(14, kSequenceTypes) |
                      Since(16, kOptionalTypes))
     .EXAMPLE("input=[1, 2] -> output=[1, 2]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Identity);
 
 REG_OP(Reshape)
@@ -42,6 +43,7 @@ REG_OP(Reshape)
     .EXAMPLE(
         "data=[1, 2, 3, 4, 5, 6], shape=[-1, 3] -> reshaped=[[1, 2, 3], [4, 5, "
         "6]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Reshape);
 
 REG_OP(Flatten)
@@ -56,6 +58,7 @@ REG_OP(Flatten)
     .ATTR(axis, Int, 1)
     .SHAPE("input[*rows(axis), *columns] -> output[prod(rows), prod(columns)]")
     .EXAMPLE("input=[[[1, 2], [3, 4]]] -> output=[[1, 2, 3, 4]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Flatten);
 
 REG_OP(Squeeze)
@@ -75,6 +78,7 @@ REG_OP(Squeeze)
         "where ones = find(s == 1) if size(axes) == 0 else listed, "
         "s[ones] == 1: 'a squeezed dim must be 1'")
     .EXAMPLE("data=[[[1], [2]]], axes=[-1] -> squeezed=[[1, 2]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Squeeze);
 
 REG_OP(Unsqueeze)
@@ -91,6 +95,7 @@ REG_OP(Unsqueeze)
         "data[*s] -> expanded[*insert(s, axes, 1)] "
         "where rank(axes) <= 1")
     .EXAMPLE("data=[1, 2], axes=[0, -1] -> expanded=[[[1], [2]]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Unsqueeze);
 
 REG_OP(Concat)
@@ -107,6 +112,7 @@ REG_OP(Concat)
     .SHAPE(
         "inputs[*outer(axis), +n, *inner] -> concat_result[*outer, n, *inner]")
     .EXAMPLE("inputs=[[1, 2], [3]], axis=0 -> concat_result=[1, 2, 3]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Concat);
 
 REG_OP(Split)
@@ -163,6 +169,7 @@ REG_OP(Split)
     .ADDED_IN(2)
     .EXAMPLE(
         "input=[1, 2, 3, 4, 5], num_outputs=2 -> outputs=[[1, 2, 3], [4, 5]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Split);
 
 REG_OP(Slice)
@@ -190,6 +197,7 @@ REG_OP(Slice)
     .EXAMPLE(
         "data=[1, 2, 3, 4, 5], starts=[-1], ends=[0], axes=[0], steps=[-2] -> "
         "output=[5, 3]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Slice);
 
 REG_OP(Transpose)
@@ -207,6 +215,7 @@ REG_OP(Transpose)
         "where order = r - 1 - range(r) if not given(perm), order >= 0")
     .EXAMPLE(
         "data=[[1, 2, 3], [4, 5, 6]] -> transposed=[[1, 4], [2, 5], [3, 6]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Transpose);
 
 REG_OP(Expand)
@@ -221,6 +230,7 @@ REG_OP(Expand)
     .DATATYPE(T, TensorTypes())
     .SHAPE("input[~s], shape=[~s] -> output[*s]")
     .EXAMPLE("input=[[1], [2]], shape=[1, 3] -> output=[[1, 1, 1], [2, 2, 2]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Expand);
 
 REG_OP(Tile)
@@ -250,6 +260,7 @@ REG_OP(Tile)
     .ADDED_IN(6)
     .EXAMPLE(
         "input=[[1, 2]], repeats=[2, 2] -> output=[[1, 2, 1, 2], [1, 2, 1, 2]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Tile);
 
 // "wrap" came in version 19, but exporters write it at 18 and runtimes take it.
@@ -293,6 +304,7 @@ REG_OP(Pad)
     .EXAMPLE(
         "data=[1, 2, 3], pads=[2, 1], mode='reflect' -> output=[3, 2, 1, 2, 3, "
         "2]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Pad);
 
 REG_OP(Where)
@@ -308,6 +320,7 @@ REG_OP(Where)
     .DATATYPE(T, TensorTypes(16))
     .SHAPE("condition[~s], X[~s], Y[~s] -> output[*s]")
     .EXAMPLE("condition=[True, False], X=[1, 2], Y=9 -> output=[1, 9]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Where);
 
 REG_OP(NonZero)
@@ -321,6 +334,7 @@ REG_OP(NonZero)
     .DATATYPE(T, TensorTypes())
     .SHAPE("X[*s] -> Y[len(s), ?(prod(s))]")
     .EXAMPLE("X=[[0, 5], [7, 8]] -> Y=[[0, 1, 1], [1, 0, 1]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(NonZero);
 
 REG_OP(Compress)
@@ -338,6 +352,7 @@ REG_OP(Compress)
     .EXAMPLE(
         "input=[[1, 2], [3, 4], [5, 6]], condition=[False, True], axis=0 -> "
         "output=[[3, 4]]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Compress);
 
 }  // namespace opforge::onnx

@@ -43,6 +43,7 @@ REG_OP(LessOrEqual)
     .DATATYPE(T, NumberTypes(16))
     .SHAPE("A[~s], B[~s] -> C[*s]")
     .EXAMPLE("A=[1, 2, 3], B=2 -> C=[True, True, False]")
+    .FLOPS("size(C)")
     .OP_END_FACTORY_REG(LessOrEqual);
 
 REG_OP(Greater)
@@ -66,6 +67,7 @@ REG_OP(GreaterOrEqual)
     .DATATYPE(T, NumberTypes(16))
     .SHAPE("A[~s], B[~s] -> C[*s]")
     .EXAMPLE("A=[1, 2, 3], B=2 -> C=[False, True, True]")
+    .FLOPS("size(C)")
     .OP_END_FACTORY_REG(GreaterOrEqual);
 
 REG_OP(And)
@@ -106,6 +108,7 @@ REG_OP(Not)
     .OUTPUT(Y, TensorType({DT_BOOL}))
     .SHAPE("X[*s] -> Y[*s]")
     .EXAMPLE("X=[True, False] -> Y=[False, True]")
+    .FLOPS("size(Y)")
     .OP_END_FACTORY_REG(Not);
 
 }  // namespace opforge::onnx

@@ -27,6 +27,7 @@ REG_OP(NegativeLogLikelihoodLoss)
         "'the labels must have the shape of the scores, less the classes', "
         "weight[classes]: 'there must be a weight for each class' "
         "-> loss[n, *rest] if reduction == 'none' else []")
+    .FLOPS("2*size(target)")
     .OP_END_FACTORY_REG(NegativeLogLikelihoodLoss);
 
 REG_OP(SoftmaxCrossEntropyLoss)
@@ -51,6 +52,7 @@ REG_OP(SoftmaxCrossEntropyLoss)
         "weights[classes]: 'there must be a weight for each class' "
         "-> output[n, *rest] if reduction == 'none' else [], "
         "log_prob[n, classes, *rest]")
+    .FLOPS("5*size(scores) + 2*size(labels)")
     .OP_END_FACTORY_REG(SoftmaxCrossEntropyLoss);
 
 }  // namespace opforge::onnx

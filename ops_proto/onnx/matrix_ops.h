@@ -20,6 +20,7 @@ REG_OP(MatMul)
     .OUTPUT(Y, "T")
     .DATATYPE(T, FloatTypes() | Since(9, kWideIntegerTypes))
     .SHAPE(OPFORGE_PRODUCT_PATTERNS(A, B) " -> Y" OPFORGE_PRODUCT_DIMS(A, B))
+    .FLOPS("2*size(Y)*k")
     .OP_END_FACTORY_REG(MatMul);
 
 REG_OP(Gemm)
@@ -49,6 +50,7 @@ REG_OP(Gemm)
         "C[~[*rows, n]] -> Y[*rows, n] "
         "where rows = [*batch, m] if transA and rank(A) > 1")
     .ADDED_IN(29)
+    .FLOPS("2*size(Y)*k")
     .OP_END_FACTORY_REG(Gemm);
 
 REG_OP(GroupedMatMul)
@@ -68,6 +70,7 @@ REG_OP(GroupedMatMul)
     .SHAPE(
         "input[m, k], weights[groups, n if transB, k, n if not transB], "
         "group_indices[m, picks], bias[groups, n] -> output[m, picks, n]")
+    .FLOPS("2*m*picks*n*k")
     .OP_END_FACTORY_REG(GroupedMatMul);
 
 REG_OP(Einsum)
@@ -94,6 +97,7 @@ REG_OP(Det)
     .OUTPUT(Y, "T")
     .DATATYPE(T, FloatTypes(22))
     .SHAPE("X[*batch, n, n] -> Y[*batch]")
+    .FLOPS("2*size(X)*n//3")
     .OP_END_FACTORY_REG(Det);
 
 REG_OP(EyeLike)
@@ -111,6 +115,7 @@ REG_OP(EyeLike)
     .OPTIONAL_ATTR(dtype, Type)
     .ATTR(k, Int, 0)
     .SHAPE("input[m, n] -> output[m, n]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(EyeLike);
 
 REG_OP(Trilu)
@@ -125,6 +130,7 @@ REG_OP(Trilu)
     .DATATYPE(T, TensorTypes())
     .ATTR(upper, Int, 1)
     .SHAPE("input[*batch, m, n], k=[_] -> output[*batch, m, n]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Trilu);
 
 }  // namespace opforge::onnx

@@ -62,6 +62,7 @@ REG_OP(BatchNormalization)
         "each = [1] if rank(X) == 1 else [c] if spatial else [c, *rest]: "
         "'the scale, bias, "
         "mean and variance must have an entry for each channel'")
+    .FLOPS("(7 if training_mode else 2)*size(X)")
     .OP_END_FACTORY_REG(BatchNormalization);
 
 REG_OP(InstanceNormalization)
@@ -76,6 +77,7 @@ REG_OP(InstanceNormalization)
     .ATTR(epsilon, Float, 1e-5F)
     .OPFORGE_CONSUMED_INPUTS()
     .SHAPE("input[n, c, d, *rest], scale[c], B[c] -> output[n, c, d, *rest]")
+    .FLOPS("7*size(input)")
     .OP_END_FACTORY_REG(InstanceNormalization);
 
 REG_OP(GroupNormalization)
@@ -102,6 +104,7 @@ REG_OP(GroupNormalization)
         "X[n, c, *rest], scale[c], bias[c] -> Y[n, c, *rest] where num_groups "
         "> 0, c % num_groups == 0")
     .ADDED_IN(21)
+    .FLOPS("7*size(X)")
     .OP_END_FACTORY_REG(GroupNormalization);
 
 // ONNX has it from version 17. ONNX Runtime's optimizer also writes it into
@@ -133,6 +136,7 @@ REG_OP(LayerNormalization)
         "X[*s], X[*outer(axis), _, *_], Scale[~s], B[~s] -> Y[*s], "
         "Mean[*outer, *repeat(1, len(s) - len(outer))], "
         "InvStdDev[*outer, *repeat(1, len(s) - len(outer))]")
+    .FLOPS("7*size(X)")
     .OP_END_FACTORY_REG(LayerNormalization);
 
 REG_OP(RMSNormalization)
@@ -150,6 +154,7 @@ REG_OP(RMSNormalization)
     .ATTR(epsilon, Float, 1e-5F)
     .ATTR(stash_type, Type, DT_FLOAT)
     .SHAPE("X[*s], X[*_(axis), _, *_], scale[~s] -> Y[*s]")
+    .FLOPS("4*size(X)")
     .OP_END_FACTORY_REG(RMSNormalization);
 
 REG_OP(LpNormalization)
@@ -163,6 +168,7 @@ REG_OP(LpNormalization)
     .ATTR(p, Int, 2)
     .ALLOWED(1, 2)
     .SHAPE("input[*a(axis), n, *b] -> output[*a, n, *b]")
+    .FLOPS("3*size(input)")
     .OP_END_FACTORY_REG(LpNormalization);
 
 // It was experimental before version 9, and ONNX Runtime runs it there too.
@@ -189,6 +195,7 @@ REG_OP(MeanVarianceNormalization)
     .ATTR(epsilon, Float, 1e-9F)
     .ADDED_IN(29)
     .SHAPE("X[*s] -> Y[*s]")
+    .FLOPS("5*size(X)")
     .OP_END_FACTORY_REG(MeanVarianceNormalization);
 
 REG_OP(LRN)
@@ -203,6 +210,7 @@ REG_OP(LRN)
     .ATTR(bias, Float, 1)
     .REQUIRED_ATTR(size, Int)
     .SHAPE("X[n, c, *rest] -> Y[n, c, *rest] where size > 0")
+    .FLOPS("(size + 5)*size(X)")
     .OP_END_FACTORY_REG(LRN);
 
 }  // namespace opforge::onnx

@@ -35,6 +35,7 @@ REG_OP(AveragePool)
     .OPTIONAL_ATTR(dilations, ListInt)
     .ADDED_IN(19)
     .SHAPE(OPFORGE_POOL_EQUATION("Y[n, c, *places]"))
+    .FLOPS("size(Y)*prod(kernel_shape)")
     .OP_END_FACTORY_REG(AveragePool);
 
 REG_OP(MaxPool)
@@ -58,6 +59,7 @@ REG_OP(MaxPool)
     .OPTIONAL_ATTR(dilations, ListInt)
     .ADDED_IN(10)
     .SHAPE(OPFORGE_POOL_EQUATION("Y[n, c, *places], Indices[n, c, *places]"))
+    .FLOPS("size(Y)*prod(kernel_shape)")
     .OP_END_FACTORY_REG(MaxPool);
 
 REG_OP(LpPool)
@@ -82,6 +84,7 @@ REG_OP(LpPool)
     .OPTIONAL_ATTR(dilations, ListInt)
     .ADDED_IN(18)
     .SHAPE(OPFORGE_POOL_EQUATION("Y[n, c, *places]"))
+    .FLOPS("2*size(Y)*prod(kernel_shape)")
     .OP_END_FACTORY_REG(LpPool);
 
 REG_OP(GlobalAveragePool)
@@ -92,6 +95,7 @@ REG_OP(GlobalAveragePool)
     .OUTPUT(Y, "T")
     .DATATYPE(T, FloatTypes(22))
     .SHAPE(OPFORGE_GLOBAL_POOL_EQUATION)
+    .FLOPS("size(X)")
     .OP_END_FACTORY_REG(GlobalAveragePool);
 
 REG_OP(GlobalMaxPool)
@@ -102,6 +106,7 @@ REG_OP(GlobalMaxPool)
     .OUTPUT(Y, "T")
     .DATATYPE(T, FloatTypes(22))
     .SHAPE(OPFORGE_GLOBAL_POOL_EQUATION)
+    .FLOPS("size(X)")
     .OP_END_FACTORY_REG(GlobalMaxPool);
 
 REG_OP(GlobalLpPool)
@@ -119,6 +124,7 @@ REG_OP(GlobalLpPool)
     .NAMED_BEFORE(2, p)
     .REMOVED_IN(2)
     .SHAPE(OPFORGE_GLOBAL_POOL_EQUATION)
+    .FLOPS("2*size(X)")
     .OP_END_FACTORY_REG(GlobalLpPool);
 
 #undef OPFORGE_POOL_EQUATION
@@ -148,6 +154,7 @@ REG_OP(MaxUnpool)
         "where r >= 1: 'there must be a spatial dim', "
         "kernel >= 1, stride >= 1, "
         "size(output_shape) == r + 2 if given(output_shape)")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(MaxUnpool);
 
 REG_OP(MaxRoiPool)

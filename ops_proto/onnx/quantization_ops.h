@@ -65,6 +65,7 @@ REG_OP(QuantizeLinear)
     .ATTR(precision, Type, DT_UNDEFINED)
     .ADDED_IN(23)
     .SHAPE(OPFORGE_QUANTIZER_EQUATION(y_scale, y_zero_point))
+    .FLOPS("2*size(y)")
     .OP_END_FACTORY_REG(QuantizeLinear);
 
 REG_OP(DequantizeLinear)
@@ -91,6 +92,7 @@ REG_OP(DequantizeLinear)
     .ATTR(output_dtype, Type, DT_UNDEFINED)
     .ADDED_IN(23)
     .SHAPE(OPFORGE_QUANTIZER_EQUATION(x_scale, x_zero_point))
+    .FLOPS("2*size(y)")
     .OP_END_FACTORY_REG(DequantizeLinear);
 
 #undef OPFORGE_QUANTIZER_EQUATION
@@ -106,6 +108,7 @@ REG_OP(DynamicQuantizeLinear)
     .OUTPUT(y_scale, TensorType({DT_FLOAT}))
     .OUTPUT(y_zero_point, TensorType({DT_UINT8}))
     .SHAPE("x[*s] -> y[*s], y_scale[], y_zero_point[]")
+    .FLOPS("4*size(y)")
     .OP_END_FACTORY_REG(DynamicQuantizeLinear);
 
 REG_OP(MatMulInteger)
@@ -126,6 +129,7 @@ REG_OP(MatMulInteger)
         OPFORGE_FOR_EACH_COLUMN(b_zero_point)
         " -> Y" OPFORGE_PRODUCT_DIMS(A, B))
     // clang-format on
+    .FLOPS("2*size(Y)*k")
     .OP_END_FACTORY_REG(MatMulInteger);
 
 REG_OP(QLinearMatMul)
@@ -156,6 +160,7 @@ REG_OP(QLinearMatMul)
         "where product = " OPFORGE_PRODUCT_DIMS(a, b) ", "
         "rows = product[-2] if len(product) > 1")
     // clang-format on
+    .FLOPS("2*size(y)*k")
     .OP_END_FACTORY_REG(QLinearMatMul);
 
 REG_OP(ConvInteger)
@@ -178,6 +183,7 @@ REG_OP(ConvInteger)
         OPFORGE_WINDOW_PATTERNS(OPFORGE_UNLESS_AUTO_PAD)
         " -> y[n, m, *places] where " OPFORGE_CONVOLUTION_CLAUSES)
     // clang-format on
+    .FLOPS("2*size(y)*c*prod(kernel)")
     .OP_END_FACTORY_REG(ConvInteger);
 
 REG_OP(QLinearConv)
@@ -212,6 +218,7 @@ REG_OP(QLinearConv)
         OPFORGE_WINDOW_PATTERNS(OPFORGE_UNLESS_AUTO_PAD)
         " -> y[n, m, *places] where " OPFORGE_CONVOLUTION_CLAUSES)
     // clang-format on
+    .FLOPS("2*size(y)*c*prod(kernel)")
     .OP_END_FACTORY_REG(QLinearConv);
 
 #define OPFORGE_PACKING_ATTRS()       \
@@ -233,6 +240,7 @@ REG_OP(Pack)
     .FROM_ATTR(output_type)
     .OPFORGE_PACKING_ATTRS()
     .ATTR(output_type, Type, DT_UINT8)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Pack);
 
 REG_OP(Unpack)
@@ -244,6 +252,7 @@ REG_OP(Unpack)
     .OUTPUT(Y, TensorType({DT_UINT8}))
     .DATATYPE(TStorage, TypeSet{DT_UINT8, DT_UINT32})
     .OPFORGE_PACKING_ATTRS()
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Unpack);
 
 #undef OPFORGE_PACKING_ATTRS
@@ -267,6 +276,7 @@ REG_OP(DequantizePacked)
         "136, 136, 136, 136], format='gguf:q4_0', shape=[32] -> y=[1.0, 0, 0, "
         "0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, "
         "0, 0, 0, 0, 0, 0]")
+    .FLOPS("2*size(y)")
     .OP_END_FACTORY_REG(DequantizePacked);
 
 }  // namespace opforge::onnx

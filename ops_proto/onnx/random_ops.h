@@ -118,6 +118,7 @@ REG_OP(Dropout)
     .REMOVED_IN(12)
     .SHAPE("data[*s], ratio=[_], training_mode=[_] -> output[*s], mask[*s]")
     .ADDED_IN(12)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Dropout);
 
 }  // namespace opforge::onnx

@@ -61,6 +61,7 @@ REG_OP(RNN)
     .OPFORGE_RECURRENT_CLAUSES()
     .ATTR(activations, ListString, {"Tanh", "Tanh"})
     .SHAPE(OPFORGE_RECURRENT_EQUATION(1, "directions, 2", "", ""))
+    .FLOPS("2*steps*b*(size(W) + size(R))")
     .OP_END_FACTORY_REG(RNN);
 
 REG_OP(GRU)
@@ -77,6 +78,7 @@ REG_OP(GRU)
     .EXAMPLE(
         "X=[[[1.0]]], W=[[[0], [0], [1]]], R=[[[0], [0], [0]]], hidden_size=1 "
         "-> Y_h=[[[0.3808]]]")
+    .FLOPS("2*steps*b*(size(W) + size(R))")
     .OP_END_FACTORY_REG(GRU);
 
 REG_OP(LSTM)
@@ -101,6 +103,7 @@ REG_OP(LSTM)
     .EXAMPLE(
         "X=[[[1.0]]], W=[[[0], [0], [0], [1]]], R=[[[0], [0], [0], [0]]], "
         "hidden_size=1 -> Y_h=[[[0.1817]]]")
+    .FLOPS("2*steps*b*(size(W) + size(R))")
     .OP_END_FACTORY_REG(LSTM);
 
 #undef OPFORGE_RECURRENT_CLAUSES
@@ -124,6 +127,7 @@ REG_OP(ReverseSequence)
     .SHAPE(
         "input[_ if batch_axis, n, _ if not batch_axis, *_], input[*s], "
         "sequence_lens[n] -> Y[*s] where batch_axis != time_axis")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(ReverseSequence);
 
 }  // namespace opforge::onnx

@@ -41,6 +41,7 @@ REG_OP(ReduceSum)
     .TRAITS(pure)
     .OPFORGE_REDUCTION(13, WideNumberTypes())
     .EXAMPLE("data=[[1, 2], [3, 4]], axes=[1], keepdims=0 -> reduced=[3, 7]")
+    .FLOPS("size(data)")
     .OP_END_FACTORY_REG(ReduceSum);
 
 REG_OP(ReduceProd)
@@ -51,6 +52,7 @@ REG_OP(ReduceProd)
     .TRAITS(pure)
     .OPFORGE_REDUCTION(18, WideNumberTypes())
     .EXAMPLE("data=[[1, 2], [3, 4]], axes=[1], keepdims=0 -> reduced=[2, 12]")
+    .FLOPS("size(data)")
     .OP_END_FACTORY_REG(ReduceProd);
 
 REG_OP(ReduceMin)
@@ -61,6 +63,7 @@ REG_OP(ReduceMin)
     .TRAITS(pure)
     .OPFORGE_REDUCTION(18, OrderedReductionTypes())
     .EXAMPLE("data=[[1, 2], [3, 4]], axes=[1], keepdims=0 -> reduced=[1, 3]")
+    .FLOPS("size(data)")
     .OP_END_FACTORY_REG(ReduceMin);
 
 REG_OP(ReduceMax)
@@ -71,6 +74,7 @@ REG_OP(ReduceMax)
     .TRAITS(pure)
     .OPFORGE_REDUCTION(18, OrderedReductionTypes())
     .EXAMPLE("data=[[1, 2], [3, 4]], axes=[1], keepdims=0 -> reduced=[2, 4]")
+    .FLOPS("size(data)")
     .OP_END_FACTORY_REG(ReduceMax);
 
 REG_OP(ReduceMean)
@@ -78,6 +82,7 @@ REG_OP(ReduceMean)
     .DOC("Averages the elements along `axes`, or all of them.")
     .TRAITS(pure)
     .OPFORGE_REDUCTION(18, WideNumberTypes())
+    .FLOPS("size(data)")
     .OP_END_FACTORY_REG(ReduceMean);
 
 REG_OP(ReduceL1)
@@ -85,6 +90,7 @@ REG_OP(ReduceL1)
     .DOC("Computes `sum(abs(x))` along `axes`, or over all elements.")
     .TRAITS(pure)
     .OPFORGE_REDUCTION(18, WideNumberTypes())
+    .FLOPS("2*size(data)")
     .OP_END_FACTORY_REG(ReduceL1);
 
 REG_OP(ReduceL2)
@@ -92,6 +98,7 @@ REG_OP(ReduceL2)
     .DOC("Computes `sqrt(sum(x*x))` along `axes`, or over all elements.")
     .TRAITS(pure)
     .OPFORGE_REDUCTION(18, WideNumberTypes())
+    .FLOPS("2*size(data)")
     .OP_END_FACTORY_REG(ReduceL2);
 
 REG_OP(ReduceSumSquare)
@@ -99,6 +106,7 @@ REG_OP(ReduceSumSquare)
     .DOC("Computes `sum(x*x)` along `axes`, or over all elements.")
     .TRAITS(pure)
     .OPFORGE_REDUCTION(18, WideNumberTypes())
+    .FLOPS("2*size(data)")
     .OP_END_FACTORY_REG(ReduceSumSquare);
 
 REG_OP(ReduceLogSum)
@@ -107,6 +115,7 @@ REG_OP(ReduceLogSum)
     .TRAITS(pure)
     .OPFORGE_REDUCTION(18,
                        FloatTypes() | TensorType(kWideIntegerTypes).Before(28))
+    .FLOPS("size(data)")
     .OP_END_FACTORY_REG(ReduceLogSum);
 
 REG_OP(ReduceLogSumExp)
@@ -115,6 +124,7 @@ REG_OP(ReduceLogSumExp)
     .TRAITS(pure)
     .OPFORGE_REDUCTION(18,
                        FloatTypes() | TensorType(kWideIntegerTypes).Before(28))
+    .FLOPS("2*size(data)")
     .OP_END_FACTORY_REG(ReduceLogSumExp);
 
 #undef OPFORGE_REDUCTION
@@ -136,6 +146,7 @@ REG_OP(CumSum)
     .SHAPE("x[*s], axis=[a], x[*_(a), _, *_] -> y[*s]")
     .EXAMPLE("x=[1, 2, 3], axis=0 -> y=[1, 3, 6]")
     .EXAMPLE("x=[1, 2, 3], axis=0, exclusive=1, reverse=1 -> y=[5, 3, 0]")
+    .FLOPS("size(x)")
     .OP_END_FACTORY_REG(CumSum);
 
 }  // namespace opforge::onnx

@@ -27,6 +27,7 @@ REG_OP(ArgMax)
         "with `select_last_index` the last.")
     .TRAITS(pure)
     .OPFORGE_EXTREMUM_CLAUSES()
+    .FLOPS("size(data)")
     .OP_END_FACTORY_REG(ArgMax);
 
 REG_OP(ArgMin)
@@ -36,6 +37,7 @@ REG_OP(ArgMin)
         "or with `select_last_index` the last.")
     .TRAITS(pure)
     .OPFORGE_EXTREMUM_CLAUSES()
+    .FLOPS("size(data)")
     .OP_END_FACTORY_REG(ArgMin);
 
 #undef OPFORGE_EXTREMUM_CLAUSES
@@ -100,6 +102,7 @@ REG_OP(OneHot)
     .SHAPE(
         "indices[*s], depth=[n], values[2] -> output[*insert(s, axis, n)] "
         "where rank(indices) >= 1, n >= 1")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(OneHot);
 
 }  // namespace opforge::onnx

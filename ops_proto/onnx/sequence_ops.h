@@ -15,6 +15,7 @@ REG_OP(SequenceEmpty)
     .OUTPUT(output, "S")
     .DATATYPE(S, kSequenceTypes)
     .OPTIONAL_ATTR(dtype, Type)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(SequenceEmpty);
 
 REG_OP(SequenceConstruct)
@@ -26,6 +27,7 @@ REG_OP(SequenceConstruct)
     .OUTPUT(output_sequence, "S")
     .DATATYPE(T, kClassicTypes)
     .DATATYPE(S, kSequenceTypes)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(SequenceConstruct);
 
 REG_OP(SequenceInsert)
@@ -39,6 +41,7 @@ REG_OP(SequenceInsert)
     .DATATYPE(T, kClassicTypes)
     .DATATYPE(S, kSequenceTypes)
     .DATATYPE(I, kIndexTypes)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(SequenceInsert);
 
 REG_OP(SequenceErase)
@@ -50,6 +53,7 @@ REG_OP(SequenceErase)
     .OUTPUT(output_sequence, "S")
     .DATATYPE(S, kSequenceTypes)
     .DATATYPE(I, kIndexTypes)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(SequenceErase);
 
 REG_OP(SequenceAt)
@@ -62,6 +66,7 @@ REG_OP(SequenceAt)
     .DATATYPE(S, kSequenceTypes)
     .DATATYPE(T, kClassicTypes)
     .DATATYPE(I, kIndexTypes)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(SequenceAt);
 
 REG_OP(SequenceLength)
@@ -73,6 +78,7 @@ REG_OP(SequenceLength)
     .DATATYPE(S, kSequenceTypes)
     .DATATYPE(I, TensorType({DT_INT64}))
     .SHAPE("-> length[]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(SequenceLength);
 
 REG_OP(SplitToSequence)
@@ -90,6 +96,7 @@ REG_OP(SplitToSequence)
     .DATATYPE(S, TensorTypes(24).As(Form::kSequence))
     .ATTR(axis, Int, 0)
     .ATTR(keepdims, Int, 1)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(SplitToSequence);
 
 REG_OP(ConcatFromSequence)
@@ -104,6 +111,7 @@ REG_OP(ConcatFromSequence)
     .DATATYPE(T, kClassicTypes)
     .REQUIRED_ATTR(axis, Int)
     .ATTR(new_axis, Int, 0)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(ConcatFromSequence);
 
 // What an optional may hold, as a tensor in one form or a sequence in the
@@ -133,6 +141,7 @@ REG_OP(Optional)
     .DATATYPE(V, ContentTypes())
     .DATATYPE(O, OptionalTypes())
     .OPTIONAL_ATTR(type, ValueType)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Optional);
 
 REG_OP(OptionalGetElement)
@@ -145,6 +154,7 @@ REG_OP(OptionalGetElement)
     .OUTPUT(output, "V")
     .DATATYPE(O, OptionalTypes() | Since(18, ContentTypes()))
     .DATATYPE(V, ContentTypes())
+    .FLOPS("0")
     .OP_END_FACTORY_REG(OptionalGetElement);
 
 REG_OP(OptionalHasElement)
@@ -157,6 +167,7 @@ REG_OP(OptionalHasElement)
     .DATATYPE(O, OptionalTypes() | Since(18, ContentTypes()))
     .DATATYPE(B, TensorType({DT_BOOL}))
     .SHAPE("-> output[]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(OptionalHasElement);
 
 }  // namespace opforge::onnx

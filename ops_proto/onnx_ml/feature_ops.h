@@ -22,6 +22,7 @@ REG_OP(ArrayFeatureExtractor)
     .SHAPE(
         "X[*rows, columns] -> Z[*rows, 1 if rank(X) == 1, size(Y)] "
         "where max(Y) < columns if constant(Y): 'Y must name columns of X'")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(ArrayFeatureExtractor);
 
 REG_OP(Binarizer)
@@ -33,6 +34,7 @@ REG_OP(Binarizer)
     .DATATYPE(T, kFeatureTypes)
     .ATTR(threshold, Float, 0)
     .SHAPE("X[*s] -> Y[*s]")
+    .FLOPS("size(Y)")
     .OP_END_FACTORY_REG(Binarizer);
 
 REG_OP(CastMap)
@@ -51,6 +53,7 @@ REG_OP(CastMap)
     .ALLOWED("DENSE", "SPARSE")
     .ATTR(max_map, Int, 1)
     .SHAPE("-> Y[1, ? if map_form == 'DENSE' else max_map]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(CastMap);
 
 REG_OP(CategoryMapper)
@@ -68,6 +71,7 @@ REG_OP(CategoryMapper)
     .SHAPE(
         "X[*s] -> Y[*s] where size(cats_int64s) in (0, size(cats_strings)): "
         "'cats_int64s must be as long as cats_strings'")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(CategoryMapper);
 
 REG_OP(DictVectorizer)
@@ -85,6 +89,7 @@ REG_OP(DictVectorizer)
     .OPTIONAL_ATTR(int64_vocabulary, ListInt)
     .OPTIONAL_ATTR(string_vocabulary, ListString)
     .SHAPE("-> Y[1, size(int64_vocabulary) + size(string_vocabulary)]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(DictVectorizer);
 
 REG_OP(FeatureVectorizer)
@@ -98,6 +103,7 @@ REG_OP(FeatureVectorizer)
     .OUTPUT(Y, TensorType({DT_FLOAT}))
     .DATATYPE(T1, kFeatureTypes)
     .OPTIONAL_ATTR(inputdimensions, ListInt)
+    .FLOPS("0")
     .OP_END_FACTORY_REG(FeatureVectorizer);
 
 REG_OP(Imputer)
@@ -119,6 +125,7 @@ REG_OP(Imputer)
         "== 1: "
         "'exactly one of imputed_value_floats and imputed_value_int64s must "
         "have entries'")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Imputer);
 
 inline TensorType EncodedLabelTypes() {
@@ -162,6 +169,7 @@ REG_OP(LabelEncoder)
     .OPTIONAL_ATTR(values_tensor, Tensor)
     .ADDED_IN(4)
     .SHAPE("X[*s] -> Y[*s]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(LabelEncoder);
 
 REG_OP(Normalizer)
@@ -174,6 +182,7 @@ REG_OP(Normalizer)
     .ATTR(norm, String, "MAX")
     .ALLOWED("MAX", "L1", "L2")
     .SHAPE("X[*s] -> Y[*s] where len(s) <= 2")
+    .FLOPS("3*size(X)")
     .OP_END_FACTORY_REG(Normalizer);
 
 REG_OP(OneHotEncoder)
@@ -192,6 +201,7 @@ REG_OP(OneHotEncoder)
         "X[*s] -> Y[*s, size(cats_int64s) + size(cats_strings)] "
         "where (size(cats_int64s) > 0) + (size(cats_strings) > 0) == 1: "
         "'exactly one of cats_int64s and cats_strings must have entries'")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(OneHotEncoder);
 
 REG_OP(Scaler)
@@ -211,6 +221,7 @@ REG_OP(Scaler)
         "'offset must have one entry, or one for each feature', "
         "size(scale) == f if size(scale) > 1: "
         "'scale must have one entry, or one for each feature'")
+    .FLOPS("2*size(Y)")
     .OP_END_FACTORY_REG(Scaler);
 
 REG_OP(ZipMap)
@@ -227,6 +238,7 @@ REG_OP(ZipMap)
         "X[f] | [_, f] -> Z[] "
         "where f = size(classlabels_int64s) + size(classlabels_strings): "
         "'there must be a label for each score'")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(ZipMap);
 
 }  // namespace opforge::onnx_ml

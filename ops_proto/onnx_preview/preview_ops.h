@@ -30,6 +30,7 @@ REG_OP(FlexAttention)
         "V[b, kv_heads, keys, v] -> Y[b, heads, queries, v] "
         "where heads % kv_heads == 0: "
         "'the heads of Q must be a multiple of those of K and V'")
+    .FLOPS("2*b*heads*queries*keys*(d + v)")
     .OP_END_FACTORY_REG(FlexAttention);
 
 }  // namespace opforge::onnx_preview

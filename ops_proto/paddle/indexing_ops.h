@@ -17,6 +17,7 @@ REG_OP(gather_nd)
     .DATATYPE(T, onnx::TensorTypes(0))
     .SHAPE("x[*picked(k), *slice], index[*lookups, k] -> out[*lookups, *slice]")
     .EXAMPLE("x=[[1, 2], [3, 4]], index=[[1, 0], [0, -1]] -> out=[3, 2]")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(gather_nd);
 
 REG_OP(scatter_nd)
@@ -38,6 +39,7 @@ REG_OP(scatter_nd)
     .EXAMPLE(
         "index=[[2], [0], [2]], updates=[1, 7, 3], shape=[4] -> out=[7, 0, 4, "
         "0]")
+    .FLOPS("size(updates)")
     .OP_END_FACTORY_REG(scatter_nd);
 
 REG_OP(scatter_nd_add)
@@ -54,6 +56,7 @@ REG_OP(scatter_nd_add)
     .EXAMPLE(
         "x=[5, 5, 5], index=[[2], [0], [-1]], updates=[1, 7, 3] -> out=[12, 5, "
         "9]")
+    .FLOPS("size(updates)")
     .OP_END_FACTORY_REG(scatter_nd_add);
 
 }  // namespace opforge::paddle

@@ -9,6 +9,7 @@ namespace opforge::tensorflow_ops {
 
 REG_OP(NoOp)
     .DOC("Does nothing. Control edges meet at it.")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(NoOp);
 
 REG_OP(Assert)
@@ -21,6 +22,7 @@ REG_OP(Assert)
     .DATATYPE(T, ge_ops::kValueTypes)
     .ATTR(summarize, Int, 3)
     .SHAPE("condition=[_] ->")
+    .FLOPS("0")
     .OP_END_FACTORY_REG(Assert);
 
 REG_OP(If)
