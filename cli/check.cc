@@ -12,10 +12,6 @@
 namespace opforge::cli {
 namespace {
 
-std::string Counted(size_t count, const char* noun) {
-  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
-}
-
 std::string Verdict(const InferenceReport& report) {
   const std::vector<Diagnostic>& diagnostics = report.diagnostics;
   const size_t errors = std::count_if(diagnostics.begin(), diagnostics.end(),
@@ -62,7 +58,7 @@ class CheckCommand : public Command {
     Json json = ReportToJson(model_.path, checked);
     Json& list = json["conditions"] = Json::array();
     for (const RunCondition& condition : conditions) {
-      list.push_back({{"condition", condition.text},
+      list.push_back({{"text", condition.text},
                       {"node", condition.node->name()},
                       {"op", condition.node->op().QualifiedName()},
                       {"rule", condition.rule}});
@@ -77,15 +73,19 @@ class CheckCommand : public Command {
     const char* lead = checked.report.unchecked_nodes.empty()
                            ? "; it runs if"
                            : "; it runs only if";
-    PrintLine(stdout, absl::StrCat(Printable(model_.path), ": ",
-                                   Verdict(checked.report),
-                                   conditions.empty() ? "" : lead));
     std::vector<std::vector<std::string>> rows;
-    rows.reserve(conditions.size());
+    if (checked.status == ExitStatus::kFine) {
+      for (const std::string& constraint : ConstraintTexts(checked)) {
+        rows.push_back({constraint, "a stated constraint"});
+      }
+    }
     for (const RunCondition& condition : conditions) {
       rows.push_back({condition.text, absl::StrCat(condition.node->Describe(),
                                                    ": ", condition.rule)});
     }
+    PrintLine(stdout,
+              absl::StrCat(Printable(model_.path), ": ",
+                           Verdict(checked.report), rows.empty() ? "" : lead));
     PrintTable(rows, "  ");
   }
 

@@ -2,48 +2,22 @@
 
 #include <utility>
 
-#include "absl/strings/numbers.h"
+#include "graph/dims/dim_table.h"
 #include "graph/status.h"
 #include "nlohmann/json.hpp"
 
 namespace opforge::cli {
-
-absl::StatusOr<StoredModel::BoundDims> ParseDimArguments(
-    const std::vector<std::string>& arguments) {
-  StoredModel::BoundDims dims;
-  for (const std::string& argument : arguments) {
-    const size_t equals = argument.rfind('=');
-    int64_t size = 0;
-    if (equals == std::string::npos ||
-        !absl::SimpleAtoi(argument.substr(equals + 1), &size) || size < 0) {
-      return UsageError(absl::StrCat(
-          "--dim takes NAME=N with a size of 0 or more, not '", argument, "'"));
-    }
-    const auto entry = dims.emplace(argument.substr(0, equals), size).first;
-    if (entry->second != size) {
-      return UsageError(
-          absl::StrCat("--dim gives '", entry->first, "' two sizes"));
-    }
-  }
-  return dims;
-}
-
-absl::Status CheckDimNames(Graph& graph, const StoredModel::BoundDims& dims) {
-  const absl::Status status = CheckInputDimNames(graph, dims);
-  return status.ok() ? status : UsageError(status.message());
-}
-
 namespace {
 
 absl::Status OpenModel(const ModelArguments& arguments, CheckedModel& checked) {
-  OPFORGE_ASSIGN_OR_RETURN(checked.dims, ParseDimArguments(arguments.dims));
+  OPFORGE_ASSIGN_OR_RETURN(checked.choices, arguments.choices.Parse());
   OPFORGE_ASSIGN_OR_RETURN(
       checked.model,
       StoredModel::Open(arguments.path,
                         {.verify = false,
                          .warnings = &checked.report.diagnostics,
                          .view_metadata = arguments.needs_metadata}));
-  arguments.claims.ApplyTo(checked.model->graph());
+  checked.choices.NoteSources(checked.model->graph());
   return absl::OkStatus();
 }
 
@@ -53,17 +27,9 @@ const char* SeverityName(const Diagnostic& diagnostic) {
 
 }  // namespace
 
-void DeclareClaimFlags(Arguments& arguments, InputClaims& claims) {
-  arguments.Flag("--freeze-defaults", claims.freeze_defaults,
-                 "Make each input that has a default a constant");
-  arguments.Flag("--trust-axis-formulas", claims.trust_axis_formulas,
-                 "Read an input axis labelled like 'past + 1' as a formula");
-}
-
 void ModelArguments::Declare(Arguments& arguments) {
   arguments.Positional("MODEL", path, /*required=*/true, "The model's file");
-  arguments.Repeated("--dim", "NAME=N", dims, "Give a size to a named dim");
-  DeclareClaimFlags(arguments, claims);
+  choices.Declare(arguments);
 }
 
 void CheckArguments::Declare(Arguments& arguments) {
@@ -81,9 +47,9 @@ CheckedModel CheckedModel::Load(const CheckArguments& arguments,
         {.message = std::string(opened.message())});
     return checked;
   }
-  options.dims = checked.dims;
-  InferenceReport report =
-      InferShapes(checked.model->graph(), std::move(options));
+  options.dims = checked.choices.dims;
+  InferenceReport report = InferWithChoices(
+      checked.model->graph(), checked.choices.inputs, std::move(options));
   const std::vector<Diagnostic>& warnings = checked.report.diagnostics;
   report.diagnostics.insert(report.diagnostics.begin(), warnings.begin(),
                             warnings.end());
@@ -116,6 +82,16 @@ void PrintDiagnostics(std::FILE* stream, const std::string& path,
   }
 }
 
+std::vector<std::string> ConstraintTexts(const CheckedModel& checked) {
+  std::vector<std::string> texts;
+  if (!checked.model) return texts;
+  for (const Condition& each :
+       checked.model->graph().dim_table().constraints()) {
+    texts.push_back(each.ToString());
+  }
+  return texts;
+}
+
 Json ReportToJson(const std::string& path, const CheckedModel& checked) {
   Json diagnostics = Json::array();
   for (const Diagnostic& diagnostic : checked.report.diagnostics) {
@@ -126,10 +102,15 @@ Json ReportToJson(const std::string& path, const CheckedModel& checked) {
                            {"message", diagnostic.message},
                            {"notes", diagnostic.notes}});
   }
+  Json unchecked = Json::array();
+  for (const Node* node : checked.report.unchecked_nodes) {
+    unchecked.push_back(node->name());
+  }
   return {{"model", path},
-          {"valid", checked.status == ExitStatus::kFine},
-          {"unchecked", checked.report.unchecked_nodes.size()},
-          {"diagnostics", std::move(diagnostics)}};
+          {"ok", checked.status == ExitStatus::kFine},
+          {"unchecked", std::move(unchecked)},
+          {"diagnostics", std::move(diagnostics)},
+          {"constraints", ConstraintTexts(checked)}};
 }
 
 }  // namespace opforge::cli

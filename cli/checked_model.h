@@ -7,25 +7,21 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "cli/choices.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "graph/base/diagnostic.h"
 #include "parser/model_file.h"
-#include "passes/input_dims.h"
 #include "shape_infer/shape_inference.h"
 
 namespace opforge::cli {
 
-// The flags that opt in to what a model only claims about its inputs.
-void DeclareClaimFlags(Arguments& arguments, InputClaims& claims);
-
-// MODEL [--dim NAME=N]... and the flags above.
+// MODEL, and the choices about its inputs.
 struct ModelArguments {
   void Declare(Arguments& arguments);
 
   std::string path;
-  std::vector<std::string> dims;
-  InputClaims claims;
+  ChoiceArguments choices;
   // See LoadOptions::view_metadata.
   bool needs_metadata = false;
 };
@@ -37,22 +33,16 @@ struct CheckArguments : ModelArguments {
   bool strict = false;
 };
 
-// Parses the values that were given to --dim.
-absl::StatusOr<StoredModel::BoundDims> ParseDimArguments(
-    const std::vector<std::string>& arguments);
-// A name that no input has is a usage error.
-absl::Status CheckDimNames(Graph& graph, const StoredModel::BoundDims& dims);
-
 // A model, read in place and with its shapes inferred.
 struct CheckedModel {
-  // Every failure becomes a diagnostic. The dims come from `arguments`.
+  // Every failure becomes a diagnostic. The choices come from `arguments`.
   static CheckedModel Load(const CheckArguments& arguments,
                            InferenceOptions options = {});
 
   ExitStatus status = ExitStatus::kFine;
   // Empty if it did not load.
   std::optional<StoredModel> model;
-  StoredModel::BoundDims dims;
+  Choices choices;
   // The parser's diagnostics come first in it.
   InferenceReport report;
 };
@@ -62,8 +52,11 @@ struct CheckedModel {
 void PrintDiagnostics(std::FILE* stream, const std::string& path,
                       absl::Span<const Diagnostic> diagnostics);
 
-// Gives an object with the keys "model", "valid", "unchecked" and
-// "diagnostics".
+// The constraints of the model, or none if it did not load.
+std::vector<std::string> ConstraintTexts(const CheckedModel& checked);
+
+// Gives an object with the keys "model", "ok", "unchecked", "diagnostics" and
+// "constraints".
 Json ReportToJson(const std::string& path, const CheckedModel& checked);
 
 }  // namespace opforge::cli

@@ -13,7 +13,7 @@ namespace {
 class ConvertCommand : public Command {
  public:
   void Declare(Arguments& arguments) override {
-    arguments.Positional("MODEL", path_, /*required=*/true, "The model's file");
+    model_.Declare(arguments);
     arguments.Option("-o,--output", "OUT", output_,
                      "Write it here, as .onnx, .opforge or .txt");
     arguments.Option("--to", "FORMAT", format_,
@@ -40,17 +40,17 @@ class ConvertCommand : public Command {
 
   absl::Status Convert() const {
     OPFORGE_ASSIGN_OR_RETURN(const ModelFormat format, ChooseFormat());
-    std::vector<Diagnostic> warnings;
+    OPFORGE_ASSIGN_OR_RETURN(const Choices choices, model_.choices.Parse());
     std::vector<StoredCondition> conditions;
     OPFORGE_ASSIGN_OR_RETURN(
         std::unique_ptr<Graph> graph,
-        LoadModel(path_, {.warnings = &warnings, .conditions = &conditions}));
-    PrintDiagnostics(stderr, path_, warnings);
+        LoadWithChoices(model_.path, choices, {.conditions = &conditions}));
+    OPFORGE_RETURN_IF_ERROR(DeclareInputSizes(*graph, choices.dims));
     return SaveModel(*KeepUntilExit(std::move(graph)), output_,
                      {.format = format, .conditions = conditions});
   }
 
-  std::string path_;
+  ModelArguments model_;
   std::string output_;
   std::string format_;
 };

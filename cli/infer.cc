@@ -5,6 +5,7 @@
 #include "cli/checked_model.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "graph/dims/dim_table.h"
 #include "graph/status.h"
 #include "nlohmann/json.hpp"
 
@@ -32,17 +33,25 @@ const char* RoleOf(const Value& value) {
   return value.is_output() ? "output" : "";
 }
 
-void PrintShapes(const Graph& graph, const std::string& indent) {
+void PrintShapes(const Graph& graph, const InferenceReport& report,
+                 const std::string& indent) {
+  const bool shows_bounds = !graph.dim_table().constraints().empty();
   std::vector<std::vector<std::string>> rows;
   for (const Value* value : ListedValues(graph)) {
     rows.push_back({value->name(), value->type().ToString(), RoleOf(*value)});
+    if (!shows_bounds) continue;
+    const Shape& shape = value->type().shape;
+    const bool varies = shape.has_rank() && !shape.is_static();
+    rows.back().insert(
+        rows.back().end() - 1,
+        varies ? "at most " + report.MaxShape(shape).ToString() : "");
   }
   PrintTable(rows, indent);
   for (const auto& node : graph.nodes()) {
     for (const Node::Subgraph& subgraph : node->subgraphs()) {
       PrintLine(stdout, Printable(absl::StrCat(indent, subgraph.name, " of ",
                                                node->Describe(), ":")));
-      PrintShapes(*subgraph.graph, indent + "  ");
+      PrintShapes(*subgraph.graph, report, indent + "  ");
     }
   }
 }
@@ -58,17 +67,18 @@ Json ShapeToJson(const Shape& shape) {
   return dims;
 }
 
-void AddShapes(const Graph& graph, Json& list) {
+void AddShapes(const Graph& graph, const InferenceReport& report, Json& list) {
   for (const Value* value : ListedValues(graph)) {
     const ValueType& type = value->type();
     const char* role = RoleOf(*value);
     // A braced list would build an array for each field first.
     Json::object_t fields;
-    fields.reserve(5);
+    fields.reserve(6);
     fields["name"] = value->name();
-    fields["type"] =
+    fields["dtype"] =
         type.has_dtype() ? Json(TypeName(type.form, type.dtype)) : Json();
     fields["shape"] = ShapeToJson(type.shape);
+    fields["max_shape"] = ShapeToJson(report.MaxShape(type.shape));
     fields["role"] = *role != '\0' ? Json(role) : Json();
     fields["inside"] =
         graph.parent() != nullptr ? Json(graph.parent()->name()) : Json();
@@ -76,7 +86,7 @@ void AddShapes(const Graph& graph, Json& list) {
   }
   for (const auto& node : graph.nodes()) {
     for (const Node::Subgraph& subgraph : node->subgraphs()) {
-      AddShapes(*subgraph.graph, list);
+      AddShapes(*subgraph.graph, report, list);
     }
   }
 }
@@ -92,12 +102,13 @@ class InferCommand : public Command {
 
   ExitStatus Run() override {
     KeepReportOutOf(output_);
-    CheckedModel& checked = KeepUntilExit(CheckedModel::Load(model_));
+    CheckedModel& checked = KeepUntilExit(CheckedModel::Load(
+        model_, {.find_upper_bounds = json_ || output_.empty()}));
     if (json_) {
       Json& json = KeepUntilExit(ReportToJson(model_.path, checked));
       Json& values = json["values"] = Json::array();
       if (checked.status != ExitStatus::kBadUsage && checked.model) {
-        AddShapes(checked.model->graph(), values);
+        AddShapes(checked.model->graph(), checked.report, values);
       }
       PrintJson(json);
     } else if (checked.status == ExitStatus::kBadUsage) {
@@ -105,7 +116,7 @@ class InferCommand : public Command {
     } else {
       PrintDiagnostics(stderr, model_.path, checked.report.diagnostics);
       if (output_.empty() && checked.model)
-        PrintShapes(checked.model->graph(), "");
+        PrintShapes(checked.model->graph(), checked.report, "");
     }
     if (checked.status != ExitStatus::kFine || output_.empty()) {
       return checked.status;
@@ -118,11 +129,11 @@ class InferCommand : public Command {
   absl::Status Save(const CheckedModel& checked) const {
     if (FormatOfPath(output_).value_or(ModelFormat::kOnnx) ==
         ModelFormat::kOnnx) {
-      return checked.model->SaveAnnotated(output_, checked.dims);
+      return checked.model->SaveAnnotated(output_, checked.choices.dims);
     }
     const auto save = [&](Graph& graph, const InferenceReport& report) {
       return SaveAnnotatedGraph(
-          graph, output_, checked.dims,
+          graph, output_, checked.choices.dims,
           {.conditions = ToStoredConditions(report.requirements)});
     };
     if (!checked.model->is_onnx()) {
@@ -130,8 +141,9 @@ class InferCommand : public Command {
     }
     // Read in place, an ONNX graph lacks its doc strings and the like.
     OPFORGE_ASSIGN_OR_RETURN(const auto graph, LoadModel(model_.path));
-    model_.claims.ApplyTo(*graph);
-    return save(*graph, InferShapes(*graph, {.dims = checked.dims}));
+    checked.choices.NoteSources(*graph);
+    return save(*graph, InferWithChoices(*graph, checked.choices.inputs,
+                                         {.dims = checked.choices.dims}));
   }
 
   CheckArguments model_;

@@ -52,9 +52,9 @@ Json PortsToJson(const Op& op, const std::vector<Op::Port>& ports,
     list.push_back(
         {{"name", port.name},
          {"arity", kArities[static_cast<int>(port.arity)]},
-         {"variable", port.variable >= 0
-                          ? Json(op.type_variables[port.variable].name)
-                          : Json()},
+         {"type_variable", port.variable >= 0
+                               ? Json(op.type_variables[port.variable].name)
+                               : Json()},
          {"types", TypesToJson(port.types)},
          {"since", AddedIn(op, clauses, port.name)}});
     if (!columns.empty()) list.back()["columns"] = columns;
@@ -95,12 +95,6 @@ Json KernelsToJson(const Op& op) {
                     {"conditional", kernel->predicate != nullptr}});
   }
   return list;
-}
-
-Json DeprecationToJson(const Op& op) {
-  if (!op.is_deprecated()) return nullptr;
-  return {{"since", op.spec->deprecation->versions.first},
-          {"replacement", op.spec->deprecation->replacement}};
 }
 
 std::string TextOf(const Json& json) {
@@ -149,10 +143,10 @@ std::string Remarks(std::vector<std::string> remarks) {
 Rows PortRows(const Json& ports, Json& variables) {
   Rows rows;
   for (const Json& port : ports) {
-    const bool has_variable = !port["variable"].is_null();
-    if (has_variable) variables[TextOf(port["variable"])] = port["types"];
+    const bool has_variable = !port["type_variable"].is_null();
+    if (has_variable) variables[TextOf(port["type_variable"])] = port["types"];
     rows.push_back(
-        {port["name"], TextOf(port[has_variable ? "variable" : "types"]),
+        {port["name"], TextOf(port[has_variable ? "type_variable" : "types"]),
          Remarks({port["arity"] == "single" ? "" : TextOf(port["arity"]),
                   IfAny("since version ", port["since"])})});
   }
@@ -218,20 +212,26 @@ Json OpToJson(const Op& op) {
   for (const SubgraphSpec& subgraph : op.subgraphs)
     subgraphs.push_back(subgraph.name);
   const bool has_last = op.version < VersionRange::kOpen - 1;
-  return {{"domain", op.domain},
-          {"name", op.name},
-          {"since", std::max(1, op.spec->versions.first)},
-          {"version", has_last ? Json(op.version) : Json()},
-          {"doc", op.spec->doc},
-          {"deprecated", DeprecationToJson(op)},
-          {"traits", op.traits.Names()},
-          {"inputs", PortsToJson(op, op.inputs, op.spec->inputs)},
-          {"outputs", PortsToJson(op, op.outputs, op.spec->outputs)},
-          {"attributes", AttrsToJson(op)},
-          {"subgraphs", subgraphs},
-          {"equation", op.equation.empty() ? Json() : Json(op.equation)},
-          {"examples", op.spec->examples},
-          {"kernels", KernelsToJson(op)}};
+  return {
+      {"domain", op.domain},
+      {"name", op.name},
+      {"since", std::max(1, op.spec->versions.first)},
+      {"version", has_last ? Json(op.version) : Json()},
+      {"doc", op.spec->doc},
+      {"deprecated_since", op.is_deprecated()
+                               ? Json(op.spec->deprecation->versions.first)
+                               : Json()},
+      {"replaced_by",
+       op.is_deprecated() ? Json(op.spec->deprecation->replacement) : Json()},
+      {"traits", op.traits.Names()},
+      {"inputs", PortsToJson(op, op.inputs, op.spec->inputs)},
+      {"outputs", PortsToJson(op, op.outputs, op.spec->outputs)},
+      {"attrs", AttrsToJson(op)},
+      {"subgraphs", subgraphs},
+      {"equation", op.equation.empty() ? Json() : Json(op.equation)},
+      {"flops", op.flops.empty() ? Json() : Json(op.flops)},
+      {"examples", op.spec->examples},
+      {"kernels", KernelsToJson(op)}};
 }
 
 void PrintOpEntry(const Json& entry) {
@@ -240,11 +240,11 @@ void PrintOpEntry(const Json& entry) {
                                  " (", Printable(TextOf(entry["domain"])),
                                  ", since version ", TextOf(entry["since"]),
                                  IfAny(", shown at ", entry["version"]), ")"));
-  if (const Json& deprecated = entry["deprecated"]; !deprecated.is_null()) {
-    PrintWrapped(
-        absl::StrCat("Deprecated since version ", TextOf(deprecated["since"]),
-                     "; use ", TextOf(deprecated["replacement"]), "."),
-        "", "");
+  if (!entry["replaced_by"].is_null()) {
+    PrintWrapped(absl::StrCat("Deprecated since version ",
+                              TextOf(entry["deprecated_since"]), "; use ",
+                              TextOf(entry["replaced_by"]), "."),
+                 "", "");
   }
   const std::string doc = entry["doc"];
   for (const auto paragraph : absl::StrSplit(doc, '\n', absl::SkipEmpty())) {
@@ -255,7 +255,7 @@ void PrintOpEntry(const Json& entry) {
   Json variables = Json::object();
   PrintSection("Inputs", PortRows(entry["inputs"], variables));
   PrintSection("Outputs", PortRows(entry["outputs"], variables));
-  PrintSection("Attributes", AttrRows(entry["attributes"]));
+  PrintSection("Attributes", AttrRows(entry["attrs"]));
   PrintSection("Subgraphs", OnePerRow(entry["subgraphs"]));
   if (!variables.empty()) PrintHeading("Types");
   for (const auto& variable : variables.items()) {
@@ -265,6 +265,7 @@ void PrintOpEntry(const Json& entry) {
   }
   PrintSection("Type combinations", CombinationRows(entry));
   PrintSection("Shape equation", OnePerRow(entry["equation"]));
+  PrintSection("FLOPs", OnePerRow(entry["flops"]));
   PrintSection("Examples", OnePerRow(entry["examples"]));
   PrintSection("Kernels", KernelRows(entry["kernels"]));
 }

@@ -14,6 +14,7 @@
 #include "nlohmann/json.hpp"
 #include "parser/spec_file.h"
 #include "runtime/opcheck.h"
+#include "shape_infer/costs.h"
 
 namespace opforge::cli {
 namespace {
@@ -104,6 +105,10 @@ class OpsCommand : public Command {
     for (const Registry::OpName& name : names) {
       for (const std::string& message : LintOp(registry, name))
         add(name, message);
+      if (const auto op = registry.Find(name.domain, name.name); op.ok()) {
+        const absl::Status flops = CheckFlopsClause(**op);
+        if (!flops.ok()) add(name, std::string(flops.message()));
+      }
       if (!std::binary_search(implemented.begin(), implemented.end(), name))
         continue;
       // Only running a plugin's code shows the names and types that it asks

@@ -26,6 +26,10 @@ bool WantsColor(std::FILE* stream) {
 
 }  // namespace
 
+std::string Counted(size_t count, const char* noun) {
+  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+}
+
 std::string Styled(std::FILE* stream, Style style, absl::string_view text) {
   constexpr std::array kCodes = {"1;31", "1;35", "1"};
   if (!WantsColor(stream)) return std::string(text);

@@ -14,6 +14,9 @@ namespace opforge::cli {
 
 using Json = nlohmann::ordered_json;
 
+// "1 error", "2 errors".
+std::string Counted(size_t count, const char* noun);
+
 enum class Style : uint8_t { kError, kWarning, kHeading };
 
 // Gives `text` in color, if `stream` is a terminal that wants color.

@@ -56,12 +56,13 @@ void PrintProfile(const Profile& profile) {
 Json ProfileToJson(const Profile& profile) {
   Json list = Json::array();
   for (const NodeTime& time : profile) {
-    list.push_back({{"node", time.node->name()},
-                    {"op", time.node->op().QualifiedName()},
-                    {"kernel", time.kernel->name},
-                    {"microseconds", Microseconds(time)},
-                    {"region", time.region > 0 ? Json(time.region) : Json()},
-                    {"unfused_because", time.unfused_because}});
+    list.push_back(
+        {{"node", time.node->name()},
+         {"op", time.node->op().QualifiedName()},
+         {"kernel", time.kernel->name},
+         {"seconds", std::chrono::duration<double>(time.elapsed).count()},
+         {"region", time.region > 0 ? Json(time.region) : Json()},
+         {"unfused_because", time.unfused_because}});
   }
   return list;
 }

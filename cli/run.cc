@@ -154,7 +154,7 @@ absl::Status RequireTensors(absl::Span<Value* const> values) {
 class RunCommand : public Command {
  public:
   void Declare(Arguments& arguments) override {
-    arguments.Positional("MODEL", path_, /*required=*/true, "The model's file");
+    model_.Declare(arguments);
     arguments.Repeated("-i,--input", "NAME=FILE", inputs_,
                        "An input, as a .npy file or an ONNX tensor");
     arguments.Option("-o,--output", "DIR", folder_,
@@ -166,16 +166,11 @@ class RunCommand : public Command {
                    "Show the time that each node or fused region took");
     arguments.Flag("--no-fusion", no_fusion_,
                    "Run the nodes one by one, as the model has them");
-    DeclareClaimFlags(arguments, claims_);
   }
 
   ExitStatus Run() override {
-    std::vector<Diagnostic> warnings;
-    absl::StatusOr<std::shared_ptr<Graph>> graph =
-        LoadModel(path_, {.verify = false, .warnings = &warnings});
+    const absl::StatusOr<std::shared_ptr<Graph>> graph = Load();
     if (!graph.ok()) return Fail(graph.status());
-    PrintDiagnostics(stderr, path_, warnings);
-    claims_.ApplyTo(**graph);
     sources_.assign((*graph)->source_files().begin(),
                     (*graph)->source_files().end());
     const auto session =
@@ -186,6 +181,15 @@ class RunCommand : public Command {
   }
 
  private:
+  absl::StatusOr<std::shared_ptr<Graph>> Load() const {
+    OPFORGE_ASSIGN_OR_RETURN(const Choices choices, model_.choices.Parse());
+    OPFORGE_ASSIGN_OR_RETURN(
+        std::shared_ptr<Graph> graph,
+        LoadWithChoices(model_.path, choices, {.verify = false}));
+    OPFORGE_RETURN_IF_ERROR(DeclareInputSizes(*graph, choices.dims));
+    return graph;
+  }
+
   // Faults read better as `check` prints them, and missing kernels as a list.
   ExitStatus ExplainRefusal(Graph& graph, const absl::Status& status) const {
     InferenceReport report =
@@ -196,7 +200,7 @@ class RunCommand : public Command {
       report.diagnostics = {
           {.message = lines[0], .notes = {lines.begin() + 1, lines.end()}}};
     }
-    PrintDiagnostics(stderr, path_, report.diagnostics);
+    PrintDiagnostics(stderr, model_.path, report.diagnostics);
     return ExitStatusOf(status);
   }
 
@@ -243,14 +247,14 @@ class RunCommand : public Command {
       const std::string& name = graph.outputs()[i]->name();
       const Tensor& tensor = outputs[i];
       list.push_back({{"name", name},
-                      {"type", std::string(DataTypeName(tensor.dtype()))},
+                      {"dtype", std::string(DataTypeName(tensor.dtype()))},
                       {"shape", tensor.dims()},
                       {"file", files.empty() ? Json() : Json(files[i])}});
       rows.push_back({name, tensor.type().ToString(),
                       files.empty() ? Preview(tensor) : files[i]});
     }
     if (json_) {
-      Json report = {{"model", path_}, {"outputs", list}};
+      Json report = {{"model", model_.path}, {"outputs", list}};
       if (profile_) report["profile"] = ProfileToJson(profile);
       PrintJson(report);
     } else {
@@ -259,10 +263,9 @@ class RunCommand : public Command {
     }
   }
 
-  std::string path_;
+  ModelArguments model_;
   std::vector<std::string> inputs_;
   std::vector<SourceFile> sources_;
-  InputClaims claims_;
   std::string folder_;
   int threads_ = 0;
   bool json_ = false;

@@ -51,16 +51,13 @@ class SimplifyCommand : public Command {
     if (const auto passes = SimplifyPasses(options); !passes.ok()) {
       return UsageError(passes.status().message());
     }
-    OPFORGE_ASSIGN_OR_RETURN(options.dims, ParseDimArguments(model_.dims));
-    std::vector<Diagnostic> warnings;
+    OPFORGE_ASSIGN_OR_RETURN(const Choices choices, model_.choices.Parse());
     OPFORGE_ASSIGN_OR_RETURN(std::unique_ptr<Graph> loaded,
-                             LoadModel(model_.path, {.warnings = &warnings}));
+                             LoadWithChoices(model_.path, choices));
     Graph& graph = *KeepUntilExit(std::move(loaded));
-    PrintDiagnostics(stderr, model_.path, warnings);
-    model_.claims.ApplyTo(graph);
+    options.dims = choices.dims;
     // A formula speaks of other axes by their names.
-    options.trust_axis_names |= model_.claims.trust_axis_formulas;
-    OPFORGE_RETURN_IF_ERROR(CheckDimNames(graph, options.dims));
+    options.trust_axis_names |= choices.inputs.claims.trust_axis_formulas;
     OPFORGE_ASSIGN_OR_RETURN(PassReport report, Simplify(graph, options));
     if (!output_.empty()) OPFORGE_RETURN_IF_ERROR(SaveModel(graph, output_));
     return report;

@@ -99,6 +99,7 @@ set(OPFORGE_PUBLIC_HEADERS
   parser/tensorflow_hook.h
   passes/builtin.h
   passes/indexing_passes.h
+  passes/input_choices.h
   passes/input_dims.h
   passes/match.h
   passes/parts.h
@@ -112,6 +113,7 @@ set(OPFORGE_PUBLIC_HEADERS
   runtime/profile.h
   runtime/session.h
   runtime/worker_pool.h
+  shape_infer/costs.h
   shape_infer/run_conditions.h
   shape_infer/shape_inference.h
   testing/include/runtime/opcheck.h

@@ -136,11 +136,13 @@ class StoredModel {
   // anew, as SaveAnnotatedGraph does.
   bool is_onnx() const;
 
-  // This graph is only for inference. To edit or export one, use LoadModel.
+  // This graph is only for inference and InputChoices. To edit one in other
+  // ways, or to export it, use LoadModel.
   Graph& graph() const;
 
   // The original bytes, with each Value::type() stored as value_info or as the
-  // type of a graph output. Inputs change only where they mention `dims`.
+  // type of a graph output. Inputs and constraints change only where they
+  // mention `dims`, or as InputChoices changed them.
   absl::StatusOr<std::string> Annotate(const BoundDims& dims = {}) const;
   // The same, into the buffer that `allocate` gives. That function returns null
   // if it has no memory.

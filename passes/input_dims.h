@@ -20,8 +20,9 @@ using DimSizes = std::map<std::string, int64_t>;
 // prints, so "x_2" is axis 2 of input `x` if the model leaves it unnamed.
 absl::Status CheckInputDimNames(Graph& graph, const DimSizes& sizes);
 
-// Makes these dims of the inputs static, in every declared type that has them.
-// After an error, the declared types are as they were.
+// Makes these dims of the inputs static, in every type and constraint that has
+// them, and then those that the constraints leave one size. After an error in a
+// name or a size, the declared types are as they were.
 absl::Status DeclareInputSizes(Graph& graph, const DimSizes& sizes);
 
 // What a model only claims of its inputs, and a user may take for facts.

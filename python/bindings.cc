@@ -147,6 +147,7 @@ NB_MODULE(_core, module) {
   python::BindGraph(module);
   python::BindModels(module);
   python::BindSession(module);
+  python::BindCosts(module);
   python::BindOps(module);
   python::BindExtensions(module);
 }

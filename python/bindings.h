@@ -19,6 +19,7 @@ namespace nb = nanobind;
 void BindGraph(nb::module_& module);
 void BindModels(nb::module_& module);
 void BindSession(nb::module_& module);
+void BindCosts(nb::module_& module);
 void BindOps(nb::module_& module);
 void BindExtensions(nb::module_& module);
 

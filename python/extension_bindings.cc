@@ -13,6 +13,7 @@
 #include "python/fork_delay.h"
 #include "runtime/opcheck.h"
 #include "runtime/plugin.h"
+#include "shape_infer/costs.h"
 
 namespace opforge::python {
 namespace {
@@ -58,7 +59,8 @@ absl::Status DeclareIfSound(OpSpec spec) {
   const SourceLocation where = {"opforge.declare_op"};
   Registry trial(&Registry::Global());
   trial.Declare(spec, where);
-  OPFORGE_RETURN_IF_ERROR(trial.Find(spec.domain, spec.name).status());
+  OPFORGE_ASSIGN_OR_RETURN(const Op* tried, trial.Find(spec.domain, spec.name));
+  OPFORGE_RETURN_IF_ERROR(CheckFlopsClause(*tried));
   const Op* known =
       Registry::Global().Find(spec.domain, spec.name).value_or(nullptr);
   const Op* builtin =
@@ -75,7 +77,7 @@ absl::Status DeclareIfSound(OpSpec spec) {
 void DeclareOp(nb::handle domain, nb::handle name, nb::handle inputs,
                nb::handle outputs, nb::handle variables, nb::handle attrs,
                nb::handle equation, nb::handle doc, nb::handle examples,
-               nb::handle traits) {
+               nb::handle traits, nb::handle flops) {
   OpSpecBuilder builder(CopyText(domain), CopyText(name));
   builder.Doc(CopyText(doc).c_str());
   AddPortClauses(inputs, &OpSpecBuilder::Input, builder);
@@ -89,6 +91,7 @@ void DeclareOp(nb::handle domain, nb::handle name, nb::handle inputs,
   }
   AddAttrClauses(attrs, builder);
   builder.Equation(CopyText(equation).c_str());
+  if (!CopyText(flops).empty()) builder.Flops(CopyText(flops).c_str());
   for (const nb::handle example : examples) {
     builder.Example(CopyText(example).c_str());
   }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "graph/base/out_of_memory.h"
+#include "graph/ir/input_sizes.h"
 #include "graph/status.h"
 #include "parser/model_file.h"
 #include "parser/models/model_reader.h"
@@ -18,35 +19,28 @@
 #include "python/fork_delay.h"
 #include "python/ir/access.h"
 #include "python/ir/inference_bindings.h"
+#include "python/model_source.h"
 #include "shape_infer/shape_inference.h"
 
 namespace opforge::python {
 namespace {
 
-absl::string_view ViewBytes(const nb::bytes& bytes) {
-  return {bytes.c_str(), bytes.size()};
+std::optional<std::string> ReadOptionalPath(nb::handle path) {
+  if (path.is_none()) return std::nullopt;
+  const auto bytes = nb::cast<nb::bytes>(path);
+  return std::string(bytes.c_str(), bytes.size());
 }
 
-InputClaims ReadClaims(const nb::tuple& flags) {
-  return {.freeze_defaults = nb::cast<bool>(flags[0]),
-          .trust_axis_formulas = nb::cast<bool>(flags[1])};
-}
-
-GraphRef Load(const nb::bytes& source, bool is_path, bool verify,
-              const nb::tuple& claims) {
+GraphRef Load(nb::handle given, bool verify) {
+  const ModelSource source(given);
   const ForkDelay fork_delay;
-  auto model = std::make_shared<Model>();
-  const absl::string_view text = ViewBytes(source);
-  const LoadOptions options{.verify = verify,
-                            .warnings = &model->warnings,
-                            .conditions = &model->conditions};
-  model->graph = Unwrap(WithoutGil([&] {
-    return is_path ? LoadModel(std::string(text), options)
-                   : ParseModel(text, options);
+  return Unwrap(WithoutGil([&]() -> absl::StatusOr<GraphRef> {
+    OPFORGE_ASSIGN_OR_RETURN(auto model, source.Load(verify));
+    OPFORGE_RETURN_IF_ERROR(source.Choose(*model->graph));
+    OPFORGE_RETURN_IF_ERROR(DeclareInputSizes(*model->graph, source.dims));
+    model->MarkSettled();
+    return GraphRef{std::move(model)};
   }));
-  ReadClaims(claims).ApplyTo(*model->graph);
-  model->MarkSettled();
-  return {std::move(model)};
 }
 
 SaveOptions OptionsToSave(nb::handle format) {
@@ -64,8 +58,7 @@ nb::object SaveGraph(nb::handle graph, nb::handle path, nb::handle format) {
   access.UpdateTypes();
   SaveOptions options = OptionsToSave(format);
   options.conditions = access.model().conditions;
-  std::optional<std::string> file;
-  if (!path.is_none()) file.emplace(ViewBytes(nb::cast<nb::bytes>(path)));
+  const std::optional<std::string> file = ReadOptionalPath(path);
   const std::string bytes =
       Unwrap(WithoutGil([&]() -> absl::StatusOr<std::string> {
         if (!file) return SerializeModel(access.graph(), options);
@@ -75,52 +68,92 @@ nb::object SaveGraph(nb::handle graph, nb::handle path, nb::handle format) {
   return nb::bytes(bytes.data(), bytes.size());
 }
 
-// The model is read where it lies, and the result is written straight into the
-// bytes that are returned.
-nb::object AnnotateModel(const nb::bytes& source, nb::handle dims, bool strict,
-                         const nb::tuple& claims) {
-  const ForkDelay fork_delay;
-  const absl::string_view bytes = ViewBytes(source);
-  const InferenceOptions options{.dims = ReadBoundDims(dims)};
-  nb::object annotated;
-  std::string unchecked;
-  const InputClaims accepted = ReadClaims(claims);
-  const auto annotate = [&]() -> absl::Status {
-    ReleasedGil gil;
-    OPFORGE_ASSIGN_OR_RETURN(const StoredModel model,
-                             StoredModel::View(bytes, {.verify = false}));
-    accepted.ApplyTo(model.graph());
-    const InferenceReport report = InferShapes(model.graph(), options);
-    unchecked = report.DescribeUnchecked();
+// One call of opforge.infer_shapes.
+class Annotation {
+ public:
+  Annotation(nb::handle source, bool strict)
+      : source_(source), strict_(strict) {}
+
+  // Gives bytes for bytes, and otherwise a Graph. It gives None if it has
+  // written the model to `output` itself.
+  nb::object Run(const std::optional<std::string>& output) {
+    const ForkDelay fork_delay;
+    const bool is_in_place =
+        source_.copy == nullptr &&
+        (output ? FormatOfPath(*output).value_or(ModelFormat::kOnnx) ==
+                      ModelFormat::kOnnx
+                : !source_.is_path);
+    if (is_in_place) {
+      Check(AnnotateInPlace(output));
+    } else {
+      result_ = nb::cast(Unwrap(WithoutGil([&] { return InferGraph(); })));
+    }
+    WarnOfUnchecked(unchecked_, /*stack_level=*/2);
+    return result_;
+  }
+
+ private:
+  absl::StatusOr<InferenceReport> Infer(Graph& graph) {
+    InferenceReport report =
+        InferWithChoices(graph, source_.choices, {.dims = source_.dims});
+    unchecked_ = report.DescribeUnchecked();
     absl::Status status = report.status();
     if (status == OutOfMemory() || report.has_bad_dim_name ||
-        (strict && !status.ok())) {
+        (strict_ && !status.ok())) {
       return status;
     }
+    return report;
+  }
+
+  absl::StatusOr<GraphRef> InferGraph() {
+    OPFORGE_ASSIGN_OR_RETURN(auto model, source_.Load(/*verify=*/false));
+    OPFORGE_ASSIGN_OR_RETURN(const InferenceReport report,
+                             Infer(*model->graph));
+    if (!source_.dims.empty()) DeclareInferredInputSizes(*model->graph);
+    model->conditions = ToStoredConditions(report.requirements);
+    model->was_inferred = true;
+    model->MarkSettled();
+    return GraphRef{std::move(model)};
+  }
+
+  // No weight is copied but into the file, or the bytes that are returned.
+  absl::Status AnnotateInPlace(const std::optional<std::string>& output) {
+    ReleasedGil gil;
+    OPFORGE_ASSIGN_OR_RETURN(const StoredModel model, source_.ReadInPlace());
+    OPFORGE_RETURN_IF_ERROR(Infer(model.graph()).status());
+    if (output) return model.SaveAnnotated(*output, source_.dims);
     const auto allocate = [&](size_t size) {
+      char* buffer = nullptr;
       gil.Holding([&] {
-        annotated = nb::steal(
+        result_ = nb::steal(
             PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
+        if (result_.is_valid()) buffer = PyBytes_AsString(result_.ptr());
         PyErr_Clear();
       });
-      return annotated.is_valid() ? PyBytes_AsString(annotated.ptr()) : nullptr;
+      return buffer;
     };
-    return model.AnnotateInto(allocate, options.dims);
-  };
-  Check(annotate());
-  WarnOfUnchecked(unchecked, /*stack_level=*/2);
-  return annotated;
+    return model.AnnotateInto(allocate, source_.dims);
+  }
+
+  const ModelSource source_;
+  bool strict_;
+  nb::object result_ = nb::none();
+  std::string unchecked_;
+};
+
+nb::object AnnotateModel(nb::handle source, bool strict, nb::handle output) {
+  return Annotation(source, strict).Run(ReadOptionalPath(output));
 }
 
-nb::bytes SimplifyModel(const nb::bytes& source, nb::handle dims,
-                        std::optional<int64_t> max_folded_bytes,
-                        const std::vector<std::string>& skip,
-                        bool trust_axis_names, bool store_shapes,
-                        const nb::tuple& claims) {
+// Gives a Graph, or with `as_bytes` the model in the format that it came in.
+nb::object SimplifyModel(nb::handle given,
+                         std::optional<int64_t> max_folded_bytes,
+                         const std::vector<std::string>& skip,
+                         bool trust_axis_names, bool store_shapes,
+                         bool as_bytes) {
+  const ModelSource source(given);
   const ForkDelay fork_delay;
-  const absl::string_view bytes = ViewBytes(source);
-  const InputClaims accepted = ReadClaims(claims);
-  const SimplifyOptions options{.dims = ReadBoundDims(dims),
+  const SimplifyOptions options{.dims = source.dims,
                                 .max_folded_bytes = max_folded_bytes,
                                 .skip = skip,
                                 .trust_axis_names = trust_axis_names,
@@ -128,18 +161,22 @@ nb::bytes SimplifyModel(const nb::bytes& source, nb::handle dims,
   if (const auto passes = SimplifyPasses(options); !passes.ok()) {
     RaiseUsage(passes.status().message());
   }
-  const std::string simplified =
+  std::shared_ptr<Model> model;
+  const std::string bytes =
       Unwrap(WithoutGil([&]() -> absl::StatusOr<std::string> {
-        OPFORGE_ASSIGN_OR_RETURN(const std::unique_ptr<Graph> graph,
-                                 ParseModel(bytes));
-        accepted.ApplyTo(*graph);
-        OPFORGE_RETURN_IF_ERROR(Simplify(*graph, options).status());
-        const ModelReader* reader = FindModelReader(bytes);
+        OPFORGE_ASSIGN_OR_RETURN(model, source.Load(/*verify=*/true));
+        model->conditions.clear();
+        OPFORGE_RETURN_IF_ERROR(source.Choose(*model->graph));
+        OPFORGE_RETURN_IF_ERROR(Simplify(*model->graph, options).status());
+        model->MarkSettled();
+        if (!as_bytes) return "";
+        const ModelReader* reader = FindModelReader(source.bytes);
         return SerializeModel(
-            *graph, {.format = reader != nullptr ? reader->saved_as
-                                                 : ModelFormat::kOnnx});
+            *model->graph, {.format = reader != nullptr ? reader->saved_as
+                                                        : ModelFormat::kOnnx});
       }));
-  return nb::bytes(simplified.data(), simplified.size());
+  if (!as_bytes) return nb::cast(GraphRef{std::move(model)});
+  return nb::bytes(bytes.data(), bytes.size());
 }
 
 }  // namespace
@@ -148,12 +185,12 @@ void BindModels(nb::module_& module) {
   module.def("load", &Load);
   module.def("save", &SaveGraph, nb::arg("graph"), nb::arg("path").none(),
              nb::arg("format").none());
-  module.def("simplify", &SimplifyModel, nb::arg("model"),
-             nb::arg("dims").none(), nb::arg("max_folded_bytes").none(),
-             nb::arg("skip"), nb::arg("trust_axis_names"),
-             nb::arg("store_shapes"), nb::arg("claims"));
-  module.def("infer_shapes", &AnnotateModel, nb::arg("model"),
-             nb::arg("dims").none(), nb::arg("strict"), nb::arg("claims"));
+  module.def("simplify", &SimplifyModel, nb::arg("source"),
+             nb::arg("max_folded_bytes").none(), nb::arg("skip"),
+             nb::arg("trust_axis_names"), nb::arg("store_shapes"),
+             nb::arg("as_bytes"));
+  module.def("infer_shapes", &AnnotateModel, nb::arg("source"),
+             nb::arg("strict"), nb::arg("output").none());
 }
 
 }  // namespace opforge::python

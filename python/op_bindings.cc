@@ -55,7 +55,7 @@ nb::object DescribeOp(const OpFunction& function) {
       nb::tuple(ListOf(op.kernels, kernel_name)),
       op.is_deprecated() ? nb::object(ToStr(spec.deprecation->replacement))
                          : nb::none(),
-      nb::tuple(ListOf(op.traits.Names(), ToStr)));
+      nb::tuple(ListOf(op.traits.Names(), ToStr)), ToStr(op.flops));
 }
 
 void FindOpFunction(OpFunction* self, nb::handle domain, nb::handle name,

@@ -6,7 +6,6 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_join.h"
 #include "graph/dims/dim_formula.h"
 #include "graph/dims/formula.h"
 #include "graph/status.h"
@@ -172,13 +171,6 @@ absl::StatusOr<std::vector<Condition>> ParseConstraints(absl::string_view text,
   std::vector<Condition> constraints;
   OPFORGE_RETURN_IF_ERROR(ReadComparisons(test, find, constraints));
   return constraints;
-}
-
-std::string ConstraintsToText(absl::Span<const Condition> constraints) {
-  return absl::StrJoin(constraints, " and ",
-                       [](std::string* out, const Condition& constraint) {
-                         out->append(constraint.ToString());
-                       });
 }
 
 absl::Status AssumeConstraints(DimTable& table) {

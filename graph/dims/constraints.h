@@ -4,7 +4,6 @@
 // Ranges and relations that a user states of a graph's input sizes, such as
 // `seq <= 2048`. DimTable::constraints() holds them.
 
-#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -24,9 +23,6 @@ namespace opforge {
 absl::StatusOr<std::vector<Condition>> ParseConstraints(
     absl::string_view text, DimTable& table,
     absl::FunctionRef<absl::StatusOr<Dim>(absl::string_view name)> find);
-
-// Writes what ParseConstraints reads.
-std::string ConstraintsToText(absl::Span<const Condition> constraints);
 
 // Takes the table's constraints as facts, with the bounds that follow for each
 // symbol. Fails on one that the others, or the facts so far, rule out.

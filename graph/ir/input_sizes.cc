@@ -22,8 +22,7 @@ HashSet<const DimExpr*> DeclaredInputSymbols(const Graph& graph) {
   return SymbolsOf(declared);
 }
 
-absl::Status AddConstraints(Graph& graph, absl::string_view text) {
-  // A Session could not enforce a constraint on the items of a sequence.
+std::map<absl::string_view, Dim> NamedInputDims(const Graph& graph) {
   std::map<absl::string_view, Dim> symbols;
   for (const Value* input : graph.inputs()) {
     const ValueType* type = input->declared_type();
@@ -34,8 +33,13 @@ absl::Status AddConstraints(Graph& graph, absl::string_view text) {
       }
     }
   }
+  return symbols;
+}
+
+absl::Status AddConstraints(Graph& graph, absl::string_view text) {
+  const std::map<absl::string_view, Dim> symbols = NamedInputDims(graph);
   const auto find = [&](absl::string_view name) -> absl::StatusOr<Dim> {
-    if (symbols.contains(name)) return symbols[name];
+    if (symbols.contains(name)) return symbols.at(name);
     std::vector<absl::string_view> names;
     for (const auto& entry : symbols) names.push_back(entry.first);
     return Invalid("no input has a dim named '", name, "'; the names are: ",
@@ -47,6 +51,10 @@ absl::Status AddConstraints(Graph& graph, absl::string_view text) {
     return WithContext(absl::StrCat("constraint '", text, "'"), added.status());
   }
   std::vector<Condition>& constraints = table.constraints();
+  if (constraints.size() + added->size() > kMaxConstraints) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "there are more constraints than the limit of ", kMaxConstraints));
+  }
   const size_t before = constraints.size();
   for (const Condition& constraint : *added) {
     if (!absl::c_linear_search(constraints, constraint)) {

@@ -3,6 +3,8 @@
 
 // What a graph declares of the sizes of its inputs.
 
+#include <map>
+
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "graph/base/hash_table.h"
@@ -13,8 +15,15 @@
 
 namespace opforge {
 
+// AddConstraints gives a graph no more comparisons than this.
+inline constexpr size_t kMaxConstraints = 1024;
+
 // The symbols in the declared shapes of the inputs.
 HashSet<const DimExpr*> DeclaredInputSymbols(const Graph& graph);
+
+// The symbols that are by themselves a declared dim of an input tensor, by
+// their identifiers. A run can read their sizes off its inputs.
+std::map<absl::string_view, Dim> NamedInputDims(const Graph& graph);
 
 // States ranges and relations of the input sizes, as in "1 <= seq <= 2048" or
 // "total == past + seq". Inference and passes rely on them, a Session enforces

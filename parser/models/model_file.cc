@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "graph/base/out_of_memory.h"
+#include "graph/ir/input_sizes.h"
 #include "graph/status.h"
 #include "parser/files/file_kind.h"
 #include "parser/files/files.h"
@@ -105,24 +106,12 @@ absl::Status WritePieces(const std::vector<absl::string_view>& pieces,
   return file.Write(block);
 }
 
-void BindInputDims(Graph& graph, const StoredModel::BoundDims& dims) {
-  if (dims.empty()) return;
-  for (Value* input : graph.inputs()) {
-    if (input->declared_type() == nullptr) continue;
-    ValueType declared = *input->declared_type();
-    declared.shape = onnx_format::ShapeWithGivenSizes(*input);
-    ValueType inferred = input->type();
-    input->DeclareType(std::move(declared));
-    input->set_type(std::move(inferred));
-  }
-}
-
 }  // namespace
 
 absl::Status SaveAnnotatedGraph(Graph& graph, const std::string& path,
                                 const StoredModel::BoundDims& dims,
                                 const SaveOptions& options) {
-  BindInputDims(graph, dims);
+  if (!dims.empty()) DeclareInferredInputSizes(graph);
   return SaveModel(graph, path, options);
 }
 
@@ -219,15 +208,15 @@ absl::Status StoredModel::State::AnnotateInto(
     }
     return absl::OkStatus();
   };
+  if (!dims.empty()) DeclareInferredInputSizes(*graph);
   if (reader != nullptr) {
-    BindInputDims(*graph, dims);
     OPFORGE_ASSIGN_OR_RETURN(
         const std::string bytes,
         SerializeModel(*graph, {.format = reader->saved_as, .verify = false}));
     return join(bytes.size(), {bytes});
   }
   wire::Splice splice(input.file.get());
-  OPFORGE_RETURN_IF_ERROR(SpliceTypes(layout, dims, splice));
+  OPFORGE_RETURN_IF_ERROR(SpliceTypes(layout, splice));
   const auto& pieces = splice.Apply(input.bytes);
   OPFORGE_ASSIGN_OR_RETURN(const size_t size, TotalSize(pieces));
   return join(size, pieces);
@@ -241,8 +230,9 @@ absl::Status StoredModel::State::SaveAnnotated(const std::string& path,
         {.format = FormatOfPath(path).value_or(reader->saved_as),
          .verify = false});
   }
+  if (!dims.empty()) DeclareInferredInputSizes(*graph);
   wire::Splice splice(input.file.get());
-  OPFORGE_RETURN_IF_ERROR(SpliceTypes(layout, dims, splice));
+  OPFORGE_RETURN_IF_ERROR(SpliceTypes(layout, splice));
   OPFORGE_ASSIGN_OR_RETURN(
       const auto file,
       OutputFile::Create(path, kOnnxModelContents, graph->source_files()));

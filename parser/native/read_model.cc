@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/base/hash_table.h"
+#include "graph/dims/dim_table.h"
 #include "graph/ir/input_contents.h"
 #include "graph/registry.h"
 #include "parser/files/output_file.h"
@@ -109,6 +110,9 @@ class ContentsReader {
       });
     }
     ReadConditions(contents.conditions(), nullptr);
+    for (const stored::Condition& proto : contents.constraints()) {
+      graph->dim_table().constraints().push_back(ReadCondition(proto));
+    }
     OPFORGE_RETURN_IF_ERROR(decoder_.status());
     if (options.conditions != nullptr) {
       *options.conditions = std::move(conditions_);
@@ -314,13 +318,15 @@ class ContentsReader {
     }
   }
 
+  Condition ReadCondition(const stored::Condition& proto) {
+    return {decoder_.Enum(kRelations, proto.relation()),
+            decoder_.Read(proto.left()), decoder_.Read(proto.right())};
+  }
+
   void ReadConditions(const Repeated<stored::Condition>& protos,
                       const Node* node) {
     for (const stored::Condition& proto : protos) {
-      const Condition condition = {decoder_.Enum(kRelations, proto.relation()),
-                                   decoder_.Read(proto.left()),
-                                   decoder_.Read(proto.right())};
-      conditions_.push_back({condition, node, proto.rule()});
+      conditions_.push_back({ReadCondition(proto), node, proto.rule()});
     }
   }
 

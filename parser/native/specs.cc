@@ -48,6 +48,7 @@ class SpecWriter {
     WriteClauses(spec.type_variables, *proto.mutable_type_variables());
     WriteClauses(spec.subgraphs, *proto.mutable_subgraphs());
     WriteClauses(spec.equations, *proto.mutable_equations());
+    WriteClauses(spec.flops, *proto.mutable_flops());
     WriteClauses(spec.traits, *proto.mutable_traits());
   }
 
@@ -183,6 +184,7 @@ class SpecReader {
     ReadClauses(proto.type_variables(), spec.type_variables);
     ReadClauses(proto.subgraphs(), spec.subgraphs);
     ReadClauses(proto.equations(), spec.equations);
+    ReadClauses(proto.flops(), spec.flops);
     ReadClauses(proto.traits(), spec.traits);
   }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/base/hash_table.h"
+#include "graph/dims/dim_table.h"
 #include "graph/ir/input_contents.h"
 #include "graph/registry.h"
 #include "parser/native/encoder.h"
@@ -60,6 +61,9 @@ class ModelWriter {
       if (conditions_.contains(each.node)) {
         WriteCondition(each, *contents_.add_conditions());
       }
+    }
+    for (const Condition& each : graph.dim_table().constraints()) {
+      WriteCondition({each}, *contents_.add_constraints());
     }
     return encoder_.Finish(contents_);
   }

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "graph/base/hash_table.h"
 #include "graph/status.h"
+#include "parser/onnx/constraints.h"
+#include "parser/onnx/proto_writer.h"
 #include "parser/onnx/types.h"
 #include "parser/protobuf/wire.h"
 
@@ -101,10 +104,14 @@ char* WriteHeader(int number, size_t size, char* to) {
 
 class Annotator {
  public:
-  Annotator(const Graph& graph, wire::Splice& splice)
-      : splice_(splice), has_info_(graph.value_id_limit()) {}
+  // A value was edited if its revision is above `loaded_revision`.
+  Annotator(const Graph& graph, int64_t loaded_revision, wire::Splice& splice)
+      : splice_(splice),
+        loaded_revision_(loaded_revision),
+        has_info_(graph.value_id_limit()) {}
 
-  absl::Status Annotate(const GraphLayout& layout) {
+  // `added` are further fields for the graph.
+  absl::Status Annotate(const GraphLayout& layout, std::string added) {
     for (const auto* infos : {&layout.value_infos, &layout.outputs}) {
       for (const StoredInfo& info : *infos) {
         if (info.value == nullptr) continue;
@@ -114,8 +121,12 @@ class Annotator {
         }
       }
     }
-    std::string added;
-    added.reserve(96 * layout.node_outputs.size());
+    for (const StoredInfo& input : layout.inputs) {
+      if (layout.graph->parent() != nullptr && WasEdited(*input.value)) {
+        OPFORGE_RETURN_IF_ERROR(Write(*input.value->declared_type(), input));
+      }
+    }
+    added.reserve(added.size() + 96 * layout.node_outputs.size());
     for (const Value* value : layout.node_outputs) {
       if (value != nullptr && !has_info_[value->id()])
         AppendInfo(*value, added);
@@ -124,24 +135,17 @@ class Annotator {
     return absl::OkStatus();
   }
 
-  // Writes the sizes that inference was given into the type of an input.
-  absl::Status BindInput(const StoredInfo& input) {
-    OPFORGE_RETURN_IF_ERROR(wire::Parse(input.type, *scratch_));
-    TensorTypeProto* tensor = InnerTensor(*scratch_);
-    const ValueType* declared = input.value->declared_type();
-    const Shape shape = ShapeWithGivenSizes(*input.value);
-    if (tensor == nullptr || declared == nullptr ||
-        tensor->shape().dim_size() != shape.rank()) {
-      return absl::OkStatus();
-    }
-    bool changed = false;
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-      if (shape[axis] != declared->shape[axis]) {
-        SetDim(shape[axis], *tensor->mutable_shape()->mutable_dim(axis));
-        changed = true;
-      }
-    }
-    if (changed) ReplaceType(input, scratch_->SerializeAsString());
+  // Writes `type` over the one that is stored.
+  absl::Status Write(const ValueType& type, const StoredInfo& info) {
+    OPFORGE_RETURN_IF_ERROR(wire::Parse(info.type, *scratch_));
+    if (WasEdited(*info.value)) ClearWhatIsUnknown(type.shape, *scratch_);
+    OPFORGE_RETURN_IF_ERROR(MergeType(type, *scratch_));
+    std::string field;
+    wire::AppendBytes(ValueInfoProto::kTypeFieldNumber,
+                      scratch_->SerializeAsString(), field);
+    splice_.Replace(info.message,
+                    wire::ReplaceField(
+                        info.message, ValueInfoProto::kTypeFieldNumber, field));
     return absl::OkStatus();
   }
 
@@ -167,21 +171,16 @@ class Annotator {
   absl::Status Update(const StoredInfo& info) {
     const absl::string_view inferred = encoder_.Encode(info.value->type());
     if (inferred.empty() || inferred == info.type) return absl::OkStatus();
-    OPFORGE_RETURN_IF_ERROR(wire::Parse(info.type, *scratch_));
-    OPFORGE_RETURN_IF_ERROR(MergeType(info.value->type(), *scratch_));
-    ReplaceType(info, scratch_->SerializeAsString());
-    return absl::OkStatus();
+    return Write(info.value->type(), info);
   }
 
-  void ReplaceType(const StoredInfo& info, absl::string_view type) {
-    std::string field;
-    wire::AppendBytes(ValueInfoProto::kTypeFieldNumber, type, field);
-    splice_.Replace(info.message,
-                    wire::ReplaceField(
-                        info.message, ValueInfoProto::kTypeFieldNumber, field));
+  bool WasEdited(const Value& value) const {
+    return value.revision() > loaded_revision_ &&
+           value.declared_type() != nullptr;
   }
 
   wire::Splice& splice_;
+  int64_t loaded_revision_;
   // By Value::id().
   std::vector<bool> has_info_;
   TypeEncoder encoder_;
@@ -198,37 +197,81 @@ absl::Status CopyRange(const ExternalRange& range, ExternalWriter& writer) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
-Shape ShapeWithGivenSizes(const Value& input) {
-  if (input.declared_type() == nullptr) return {};
-  Shape shape = input.declared_type()->shape;
-  const Shape& inferred = input.type().shape;
-  if (inferred.rank() != shape.rank()) return shape;
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    if (shape[axis].is_symbolic() || inferred[axis].is_constant()) {
-      shape[axis] = inferred[axis];
+// Adds `value` to the fields of a GraphProto, in place of any default.
+absl::Status StoreAsInitializer(const Value& value, absl::string_view graph,
+                                wire::Splice& splice, std::string& added) {
+  for (wire::FieldReader field(graph); field.Next();) {
+    absl::string_view tensor;
+    if (field.tag() == wire::BytesTag(GraphProto::kInitializerFieldNumber)) {
+      tensor = field.bytes();
+    } else if (field.tag() ==
+               wire::BytesTag(GraphProto::kSparseInitializerFieldNumber)) {
+      tensor =
+          wire::LastBytes(field.bytes(), SparseTensorProto::kValuesFieldNumber);
+    }
+    if (wire::LastBytes(tensor, TensorProto::kNameFieldNumber) ==
+        value.name()) {
+      splice.Remove(field.bytes());
     }
   }
-  return shape;
+  ArenaMessage<TensorProto> proto;
+  proto->set_name(value.name());
+  OPFORGE_RETURN_IF_ERROR(
+      ProtoWriter(nullptr).WriteTensor(*value.loaded_constant(), *proto));
+  wire::AppendBytes(GraphProto::kInitializerFieldNumber,
+                    proto->SerializeAsString(), added);
+  return absl::OkStatus();
 }
 
-absl::Status SpliceTypes(const ModelLayout& layout,
-                         const StoredModel::BoundDims& dims,
-                         wire::Splice& splice) {
+// Appends to `added` the fields that the main graph gains.
+absl::Status SpliceInputs(const ModelLayout& layout, Annotator& annotator,
+                          wire::Splice& splice, std::string& added) {
   const GraphLayout& main = layout.graphs.front();
-  Annotator annotator(*main.graph, splice);
-  for (const GraphLayout& graph : layout.graphs) {
-    OPFORGE_RETURN_IF_ERROR(annotator.Annotate(graph));
-  }
-  for (const StoredInfo& input : main.inputs) {
-    if (input.value->is_input()) {
-      if (!dims.empty()) OPFORGE_RETURN_IF_ERROR(annotator.BindInput(input));
-    } else if (!main.graph->lists_constants_as_inputs()) {
-      // Its default was frozen, and the shapes hold for no other tensor.
-      splice.Remove(input.message);
+  for (size_t i = 0; i < main.inputs.size(); ++i) {
+    const Value& value = *main.inputs[i].value;
+    const ModelLayout::Input& loaded = layout.inputs[i];
+    const Tensor* constant = value.loaded_constant();
+    if (constant != nullptr && *constant != loaded.small_default) {
+      OPFORGE_RETURN_IF_ERROR(
+          StoreAsInitializer(value, main.message, splice, added));
+    }
+    if (!value.is_input() && !main.graph->lists_constants_as_inputs()) {
+      // It became a constant, and the shapes hold for no other tensor.
+      splice.Remove(main.inputs[i].message);
+    } else if (value.declared_type() != nullptr &&
+               value.declared_type()->shape != loaded.shape) {
+      OPFORGE_RETURN_IF_ERROR(
+          annotator.Write(*value.declared_type(), main.inputs[i]));
     }
   }
+  return absl::OkStatus();
+}
+
+void SpliceConstraints(const ModelLayout& layout, wire::Splice& splice) {
+  const std::string text = StoredConstraints(*layout.graphs.front().graph);
+  if (text == layout.constraints) return;
+  if (!layout.constraints_entry.empty())
+    splice.Remove(layout.constraints_entry);
+  if (text.empty()) return;
+  std::string entry;
+  wire::AppendBytes(EntryProto::kKeyFieldNumber, kConstraintsKey, entry);
+  wire::AppendBytes(EntryProto::kValueFieldNumber, text, entry);
+  std::string field;
+  wire::AppendBytes(ModelProto::kMetadataPropsFieldNumber, entry, field);
+  splice.AppendToWhole(field);
+}
+
+}  // namespace
+
+absl::Status SpliceTypes(const ModelLayout& layout, wire::Splice& splice) {
+  Annotator annotator(*layout.graphs.front().graph, layout.revision, splice);
+  std::string added;
+  OPFORGE_RETURN_IF_ERROR(SpliceInputs(layout, annotator, splice, added));
+  for (const GraphLayout& graph : layout.graphs) {
+    OPFORGE_RETURN_IF_ERROR(
+        annotator.Annotate(graph, std::exchange(added, {})));
+  }
+  SpliceConstraints(layout, splice);
   return absl::OkStatus();
 }
 
@@ -236,7 +279,7 @@ absl::Status MoveExternalData(const ModelLayout& layout, ExternalWriter& writer,
                               wire::Splice& splice) {
   for (const ExternalTensor& tensor : layout.external_tensors) {
     // What is missing here is missing there, under the same name.
-    if (!tensor.range.file.ok()) continue;
+    if (!tensor.range.file.ok() || splice.Removes(tensor.message)) continue;
     OPFORGE_ASSIGN_OR_RETURN(const std::string entries,
                              writer.Begin(tensor.range.size));
     OPFORGE_RETURN_IF_ERROR(CopyRange(tensor.range, writer));

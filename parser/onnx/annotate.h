@@ -2,25 +2,19 @@
 #define OPFORGE_PARSER_ONNX_ANNOTATE_H_
 
 #include "absl/status/status.h"
-#include "parser/model_file.h"
 #include "parser/onnx/external_writer.h"
 #include "parser/onnx/layout.h"
 #include "parser/protobuf/splice.h"
 
 namespace opforge::onnx_format {
 
-// Adds the edits that store each Value::type(); see StoredModel::Annotate.
-absl::Status SpliceTypes(const ModelLayout& layout,
-                         const StoredModel::BoundDims& dims,
-                         wire::Splice& splice);
+// Adds the edits that store each Value::type(), and what has changed of the
+// inputs and the constraints; see StoredModel::Annotate.
+absl::Status SpliceTypes(const ModelLayout& layout, wire::Splice& splice);
 
 // Copies all external data to `writer`, and adds the edits that point there.
 absl::Status MoveExternalData(const ModelLayout& layout, ExternalWriter& writer,
                               wire::Splice& splice);
-
-// The declared shape of a graph input, with the sizes that inference was given.
-// An unnamed axis that was given no size stays unnamed.
-Shape ShapeWithGivenSizes(const Value& input);
 
 }  // namespace opforge::onnx_format
 

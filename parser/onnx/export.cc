@@ -13,6 +13,7 @@
 #include "graph/ir/topological_order.h"
 #include "graph/registry.h"
 #include "graph/status.h"
+#include "parser/onnx/constraints.h"
 #include "parser/onnx/function_attrs.h"
 #include "parser/onnx/metadata.h"
 #include "parser/onnx/names.h"
@@ -111,6 +112,11 @@ class Exporter {
     }
     if (opsets.empty()) opsets[kOnnxDomain] = kFallbackOpset;
     WriteOpsets(opsets, *proto.mutable_opset_import());
+    if (std::string text = StoredConstraints(graph); !text.empty()) {
+      EntryProto& entry = *proto.add_metadata_props();
+      entry.set_key(kConstraintsKey);
+      entry.set_value(std::move(text));
+    }
     if (is_new) {
       proto.set_ir_version(IrVersionFor(opsets));
       proto.set_producer_name("opforge");
@@ -209,6 +215,10 @@ class Exporter {
     proto.set_name(NameOf(&value));
     UpdateMetadata(value, *proto.mutable_metadata_props());
     if (is_unchanged || !type.has_dtype()) return absl::OkStatus();
+    if (value.declared_type() != nullptr &&
+        foreign.declared_type() != value.declared_type()->ToString()) {
+      ClearWhatIsUnknown(type.shape, *proto.mutable_type());
+    }
     return MergeType(type, *proto.mutable_type());
   }
 

@@ -3,8 +3,10 @@
 #include <optional>
 #include <vector>
 
+#include "graph/ir/input_sizes.h"
 #include "graph/registry.h"
 #include "graph/status.h"
+#include "parser/onnx/constraints.h"
 #include "parser/onnx/function_attrs.h"
 #include "parser/onnx/graph_reader.h"
 #include "parser/onnx/metadata.h"
@@ -24,6 +26,8 @@ struct ModelParts {
   std::vector<absl::string_view> foreign_fields;
   // Whole fields, like those above.
   std::vector<absl::string_view> training_infos;
+  // An EntryProto, or empty.
+  absl::string_view constraints;
 };
 
 absl::StatusOr<ModelParts> ScanModel(absl::string_view bytes) {
@@ -45,6 +49,13 @@ absl::StatusOr<ModelParts> ScanModel(absl::string_view bytes) {
         continue;
       case wire::BytesTag(kTrainingInfoField):
         parts.training_infos.push_back(field.whole());
+        continue;
+      case wire::BytesTag(ModelProto::kMetadataPropsFieldNumber):
+        if (wire::LastBytes(field.bytes(), EntryProto::kKeyFieldNumber) !=
+            kConstraintsKey) {
+          break;
+        }
+        parts.constraints = field.bytes();
         continue;
       case wire::VarintTag(ModelProto::kIrVersionFieldNumber):
         parts.ir_version = field.integer();
@@ -140,6 +151,31 @@ absl::Status ImportFunction(absl::string_view message, Graph& graph,
   return WithContext(absl::StrCat("function '", name, "'"), status);
 }
 
+// Another tool may have edited the inputs, and left the metadata as it was.
+void ReadConstraints(absl::string_view entry, Graph& graph,
+                     const ImportContext& context) {
+  const absl::Status status = AddConstraints(
+      graph, wire::LastBytes(entry, EntryProto::kValueFieldNumber));
+  if (status.ok()) return;
+  context.Warn(absl::StrCat("the metadata '", kConstraintsKey,
+                            "' is ignored: ", status.message()));
+}
+
+void NoteStateAsLoaded(const ModelParts& parts, const Graph& graph,
+                       ModelLayout& layout) {
+  layout.revision = graph.revision();
+  layout.constraints_entry = parts.constraints;
+  layout.constraints = StoredConstraints(graph);
+  for (const StoredInfo& input : layout.graphs.front().inputs) {
+    const Value& value = *input.value;
+    layout.inputs.push_back(
+        {value.declared_type() != nullptr ? value.declared_type()->shape
+                                          : Shape(),
+         value.loaded_constant() != nullptr ? *value.loaded_constant()
+                                            : Tensor()});
+  }
+}
+
 void KeepModelFields(const ModelParts& parts, ExternalFiles& files,
                      Graph& graph) {
   std::string fields;
@@ -183,12 +219,16 @@ absl::StatusOr<std::unique_ptr<Graph>> ImportModel(const ModelSource& source,
   }
   AddTwinAttributes(*graph);
   if (context.keeps_foreign()) LiftMetadata(*graph);
+  if (!parts.constraints.empty()) {
+    ReadConstraints(parts.constraints, *graph, context);
+  }
   for (const absl::Status& absence : source.external_files->absences()) {
     context.Warn(
         absl::StrCat("external data is missing, so only its types are "
                      "known: ",
                      absence.message()));
   }
+  if (layout != nullptr) NoteStateAsLoaded(parts, *graph, *layout);
   return graph;
 }
 

@@ -2,7 +2,9 @@
 #define OPFORGE_PARSER_ONNX_LAYOUT_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
+#include <string>
 #include <vector>
 
 #include "absl/strings/string_view.h"
@@ -41,6 +43,19 @@ struct ModelLayout {
   // The main graph first, and none that is in a function.
   std::deque<GraphLayout> graphs;
   std::vector<ExternalTensor> external_tensors;
+  // The EntryProto that holds the constraints, or empty.
+  absl::string_view constraints_entry;
+
+  // The rest is the graph as it was loaded, by which edits are found.
+  struct Input {
+    Shape shape;
+    // No tensor if it has no default, or one that has to be loaded.
+    Tensor small_default;
+  };
+  int64_t revision = 0;
+  std::string constraints;
+  // For each of the main graph's `inputs`.
+  std::vector<Input> inputs;
 };
 
 }  // namespace opforge::onnx_format

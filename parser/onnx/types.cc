@@ -224,6 +224,18 @@ void SetDim(Dim dim, DimProto& proto) {
   if (dim.is_symbolic()) proto.set_dim_param(dim.ToString());
 }
 
+void ClearWhatIsUnknown(const Shape& shape, TypeProto& proto) {
+  TensorTypeProto* tensor = InnerTensor(proto);
+  if (tensor == nullptr) return;
+  if (!shape.has_rank()) tensor->clear_shape();
+  if (tensor->shape().dim_size() != shape.rank()) return;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (shape[axis].is_unknown()) {
+      tensor->mutable_shape()->mutable_dim(axis)->clear_value();
+    }
+  }
+}
+
 absl::Status MergeType(const ValueType& type, TypeProto& proto) {
   if (!type.has_dtype() || type.form == Form::kOther) return absl::OkStatus();
   OPFORGE_ASSIGN_OR_RETURN(const int number, NumberOfType(type.dtype));

@@ -51,6 +51,10 @@ class TypeReader {
 // element type that ONNX lacks.
 absl::Status MergeType(const ValueType& type, TypeProto& proto);
 
+// Takes out of `proto` the rank or the dims that `shape` leaves unknown. After
+// an edit of the declared type, they may no longer hold.
+void ClearWhatIsUnknown(const Shape& shape, TypeProto& proto);
+
 void SetDim(Dim dim, DimProto& proto);
 
 // Of the tensor that `proto` is, or wraps. Null if there is none.

@@ -17,12 +17,14 @@ void Splice::Append(absl::string_view target, std::string fields) {
 
 void Splice::Remove(absl::string_view target) {
   edits_.push_back({target.data(), Action::kRemove});
+  removed_.insert(target.data());
 }
 
 const std::vector<absl::string_view>& Splice::Apply(absl::string_view message) {
   std::sort(edits_.begin(), edits_.end(),
             [](const Edit& a, const Edit& b) { return a.target < b.target; });
   EmitFields(message);
+  Emit(tail_);
   return pieces_;
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,11 @@ class Splice {
   void Append(absl::string_view target, std::string fields);
   // Takes out the whole field that holds `target`.
   void Remove(absl::string_view target);
+  bool Removes(absl::string_view target) const {
+    return removed_.contains(target.data());
+  }
+  // Adds fields to the outermost message.
+  void AppendToWhole(const std::string& fields) { tail_ += fields; }
 
   // The edited `message`, in pieces that point into it and into this object.
   const std::vector<absl::string_view>& Apply(absl::string_view message);
@@ -45,6 +51,8 @@ class Splice {
 
   FileBytes* file_;
   std::vector<Edit> edits_;
+  std::set<const char*> removed_;
+  std::string tail_;
   size_t next_edit_ = 0;
   std::deque<std::string> headers_;
   std::vector<absl::string_view> pieces_;

@@ -94,9 +94,13 @@ nb::object ShapeToPython(const ValueType& type) {
 }
 
 nb::object DescribeValue(const Value& value, const ValueType& type,
-                         nb::handle record) {
-  return record(ToStr(value.name()), DtypeToPython(type), ShapeToPython(type),
-                value.is_constant());
+                         const InferenceReport& report, nb::handle record) {
+  const nb::object shape = ShapeToPython(type);
+  return record(ToStr(value.name()), DtypeToPython(type), shape,
+                value.is_constant(),
+                type.shape.is_static()
+                    ? shape
+                    : ShapeToPython({type.dtype, report.MaxShape(type.shape)}));
 }
 
 ValueType ReadType(nb::handle dtype, nb::handle shape, DimTable& table) {

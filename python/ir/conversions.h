@@ -7,6 +7,7 @@
 
 #include "graph/ir.h"
 #include "python/bindings.h"
+#include "shape_infer/shape_inference.h"
 
 namespace opforge::python {
 
@@ -19,9 +20,9 @@ nb::object DimToPython(Dim dim);
 // These give None for what is not known.
 nb::object DtypeToPython(const ValueType& type);
 nb::object ShapeToPython(const ValueType& type);
-// Makes an opforge.ValueInfo, which `record` is.
+// Makes an opforge.ValueInfo, which `record` is. `report` has the upper bounds.
 nb::object DescribeValue(const Value& value, const ValueType& type,
-                         nb::handle record);
+                         const InferenceReport& report, nb::handle record);
 // Takes what those give, and NumPy's types too.
 ValueType ReadType(nb::handle dtype, nb::handle shape, DimTable& table);
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "graph/dims/dim_table.h"
 #include "python/ir/conversions.h"
 #include "shape_infer/run_conditions.h"
 #include "shape_infer/shape_inference.h"
@@ -22,13 +23,19 @@ nb::list DescribeDiagnostics(absl::Span<const Diagnostic> diagnostics) {
   });
 }
 
-nb::dict DescribeInferred(const Graph& graph) {
+nb::dict DescribeInferred(const Graph& graph, const InferenceReport& report) {
   const nb::object record = RecordType("ValueInfo");
   nb::dict values;
   for (const std::unique_ptr<Value>& value : graph.values()) {
-    values[ToStr(value->name())] = DescribeValue(*value, value->type(), record);
+    values[ToStr(value->name())] =
+        DescribeValue(*value, value->type(), report, record);
   }
   return values;
+}
+
+nb::list DescribeConstraints(const Graph& graph) {
+  return ListOf(graph.dim_table().constraints(),
+                [](const Condition& each) { return ToStr(each.ToString()); });
 }
 
 nb::object Infer(nb::handle self, nb::handle dims) {
@@ -39,8 +46,9 @@ nb::object Infer(nb::handle self, nb::handle dims) {
   std::vector<RunCondition> conditions;
   const InferenceReport report = WithoutGil([&] {
     InferenceReport found =
-        InferShapes(*model.graph,
-                    {.dims = options.dims, .check_stored_element_types = true});
+        InferShapes(*model.graph, {.dims = options.dims,
+                                   .check_stored_element_types = true,
+                                   .find_upper_bounds = true});
     model.conditions = ToStoredConditions(found.requirements);
     model.MarkSettled();
     model.was_inferred = true;
@@ -51,17 +59,21 @@ nb::object Infer(nb::handle self, nb::handle dims) {
   diagnostics.extend(DescribeDiagnostics(report.diagnostics));
   const nb::object record = RecordType("Condition");
   nb::object found = RecordType("Inference")(
-      DescribeInferred(*model.graph), diagnostics,
+      DescribeInferred(*model.graph, report), diagnostics,
       ListOf(
           conditions,
           [&](const RunCondition& condition) {
             return record(
                 ToStr(condition.text),
                 ToStr(condition.node != nullptr ? condition.node->name() : ""),
-                ToStr(condition.rule));
+                ToStr(condition.rule),
+                ToStr(condition.node != nullptr
+                          ? condition.node->op().QualifiedName()
+                          : ""));
           }),
       ListOf(report.unchecked_nodes,
-             [](const Node* node) { return ToStr(node->name()); }));
+             [](const Node* node) { return ToStr(node->name()); }),
+      DescribeConstraints(*model.graph));
   // A warning may run Python code that uses this graph.
   access.reset();
   WarnOfUnchecked(report.DescribeUnchecked(), /*stack_level=*/1);
@@ -96,6 +108,12 @@ void WarnOfUnchecked(const std::string& description, int stack_level) {
 }
 
 void BindInference(nb::class_<GraphRef>& graph) {
+  graph.def_prop_ro("constraints",
+                    Getter<GraphRef>([](const Access&, const Graph& self) {
+                      return DescribeConstraints(self);
+                    }),
+                    "The stated ranges and relations of the input sizes, as "
+                    "Python expressions.");
   graph.def(
       "infer", &Infer, nb::arg("dims") = nb::none(),
       R"(Checks the graph and infers every shape. Faults are reported, not raised.

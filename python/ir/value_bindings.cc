@@ -151,7 +151,7 @@ void BindValue(nb::module_& module) {
           "declared", get([](const Access&, Value& value) -> nb::object {
             const ValueType* declared = value.declared_type();
             if (declared == nullptr) return nb::none();
-            return DescribeValue(value, *declared, RecordType("ValueInfo"));
+            return DescribeValue(value, *declared, {}, RecordType("ValueInfo"));
           }),
           "The type that the model's author wrote, or None.")
       .def_prop_rw("constant", get(&ConstantOf), &SetConstantOf,

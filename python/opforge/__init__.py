@@ -13,16 +13,20 @@ from opforge._errors import (
 )
 from opforge._extensions import declare_op, load_plugin, opcheck, plugin_flags
 from opforge._ir import Match, Part, Pass, PassReport
-from opforge._models import infer_shapes, load, save, serialize, simplify
+from opforge._models import costs, infer_shapes, load, save, serialize, simplify
 from opforge._records import (
     AttrInfo,
     Condition,
+    Costs,
     Diagnostic,
     Inference,
+    NodeCost,
     NodeTime,
     OpCheck,
+    OpCost,
     OpInfo,
     PortInfo,
+    UncountedNode,
     ValueInfo,
 )
 from opforge.ops._functions import list_ops
@@ -30,6 +34,7 @@ from opforge.ops._functions import list_ops
 __all__ = [
     "AttrInfo",
     "Condition",
+    "Costs",
     "Diagnostic",
     "Error",
     "FileError",
@@ -39,8 +44,10 @@ __all__ = [
     "LimitError",
     "Match",
     "Node",
+    "NodeCost",
     "NodeTime",
     "OpCheck",
+    "OpCost",
     "OpInfo",
     "Part",
     "Pass",
@@ -50,11 +57,13 @@ __all__ = [
     "Rewriter",
     "Session",
     "UncheckedWarning",
+    "UncountedNode",
     "UnsupportedError",
     "UsageError",
     "Value",
     "ValueInfo",
     "__version__",
+    "costs",
     "declare_op",
     "infer_shapes",
     "list_ops",

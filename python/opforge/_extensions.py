@@ -68,6 +68,7 @@ def declare_op(
     doc: str = "",
     examples: Iterable[str] = (),
     traits: Iterable[str] = (),
+    flops: str = "",
 ) -> None:
     """Declares an op, so that models that use it are checked and inferred.
 
@@ -75,7 +76,8 @@ def declare_op(
     value is a key of `types`, an element type, or a list of those. An attribute's
     value is its default, or a class such as `int` or `list[int]` if it is required.
     `shape` is the op's shape equation. `traits` are promises that passes may rely
-    on: any of "pure", "random", "elementwise" and "commutative".
+    on: any of "pure", "random", "elementwise" and "commutative". `flops` is a formula
+    over the names of the equation, for `costs`.
     """
     if not name or not domain:
         raise UsageError("an op needs a name and a domain; ONNX's own is 'ai.onnx'")
@@ -93,6 +95,7 @@ def declare_op(
         doc,
         _as_texts(examples),
         _as_texts(traits),
+        flops,
     )
     forget_functions()
 

@@ -1,19 +1,25 @@
 """What opforge reports about graphs, runs and ops."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Arity = Literal["single", "optional", "dynamic"]
+# A number, a Python expression over dims, or None if it is too large to work out.
+Amount = int | str | None
 
 
 @dataclass(frozen=True)
 class ValueInfo:
-    """A value's type. A dim is a size, an expression over symbols, or None if unknown."""
+    """A value's type. A dim is a size, an expression over symbols, or None if unknown.
+
+    `max_shape` has the upper bound of each dim, or None where it has none.
+    """
 
     name: str
     dtype: str | None
     shape: tuple[int | str | None, ...] | None
     is_constant: bool
+    max_shape: tuple[int | None, ...] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Condition:
     text: str
     node: str
     rule: str
+    op: str
 
 
 @dataclass(frozen=True)
@@ -48,11 +55,60 @@ class Inference:
     diagnostics: list[Diagnostic]
     conditions: list[Condition]
     unchecked: list[str]
+    constraints: list[str]
 
     @property
     def ok(self) -> bool:
         """Whether no diagnostic is an error."""
         return all(found.severity != "error" for found in self.diagnostics)
+
+
+@dataclass(frozen=True)
+class NodeCost:
+    """What one node costs, with its subgraphs. `parameters` are the weights that it reads."""
+
+    node: str
+    op: str
+    flops: Amount
+    parameters: int
+    output_bytes: Amount
+
+
+@dataclass(frozen=True)
+class OpCost:
+    """What the `count` nodes of one op cost together."""
+
+    op: str
+    count: int
+    flops: Amount
+
+
+@dataclass(frozen=True)
+class UncountedNode:
+    """A node whose FLOPs are not in the total, and why."""
+
+    node: str
+    op: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What `costs` found. `nodes` and `ops` have the costliest first.
+
+    `flops` leaves out the nodes in `uncounted`, and `peak_bytes` the values in `unsized`.
+    """
+
+    parameters: int
+    parameter_bytes: int
+    flops: Amount
+    peak_bytes: Amount
+    peak_node: str | None
+    bounds: dict[str, int]
+    nodes: list[NodeCost]
+    ops: list[OpCost]
+    uncounted: list[UncountedNode]
+    unsized: list[str]
 
 
 @dataclass(frozen=True)
@@ -110,6 +166,7 @@ class OpInfo:
     kernels: tuple[str, ...]
     replaced_by: str | None
     traits: tuple[str, ...]
+    flops: str
 
 
 @dataclass(frozen=True)

@@ -160,6 +160,12 @@ Knowledge Resolved(const Knowledge& knowledge, DimTable& table) {
   return MapDims(knowledge, [&](Dim dim) { return table.Resolve(dim); });
 }
 
+int64_t UpperBoundOf(Dim dim) {
+  const Dim resolved =
+      dim.is_symbolic() ? dim.expr()->table->Resolve(dim) : dim;
+  return std::min(BoundsOf(dim).upper, BoundsOf(resolved).upper);
+}
+
 bool SameKnowledge(const Knowledge& a, const Knowledge& b) {
   return a.type == b.type && a.symbolic == b.symbolic &&
          a.elements == b.elements && a.least == b.least &&

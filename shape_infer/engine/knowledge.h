@@ -59,6 +59,9 @@ bool IsResolved(const Knowledge& knowledge, DimTable& table);
 ValueType Resolved(const ValueType& type, DimTable& table);
 Knowledge Resolved(const Knowledge& knowledge, DimTable& table);
 
+// The tighter of the bounds of `dim` as it is and with the facts applied.
+int64_t UpperBoundOf(Dim dim);
+
 bool SameKnowledge(const Knowledge& a, const Knowledge& b);
 
 // The number of elements, if it is static and small enough to follow them.

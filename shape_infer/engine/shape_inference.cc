@@ -258,8 +258,7 @@ class ShapeInference::Engine {
     ForEachValue(graph_, [&](const Value& value) {
       for (const Dim dim : value.type().shape.dims()) {
         if (!dim.is_symbolic()) continue;
-        const int64_t bound =
-            std::min(BoundsOf(dim).upper, BoundsOf(table_.Resolve(dim)).upper);
+        const int64_t bound = UpperBoundOf(dim);
         if (bound != Interval::kNoUpper) report.upper_bounds[dim] = bound;
       }
     });

@@ -134,15 +134,24 @@ struct Equation {
   std::vector<Pattern> inputs;
   std::vector<Clause> clauses;
   std::vector<Output> outputs;
+  // Only ParseFlops sets it. It points into the op's FLOPS clause.
+  const Formula* flops = nullptr;
 };
 
 // Parses `op.equation` against the op's ports and attributes.
 absl::StatusOr<Equation> ParseEquation(const Op& op);
 
+// The same, with `op.flops`. The op need not have an equation.
+absl::StatusOr<Equation> ParseFlops(const Op& op);
+
 // Fills in the `rule` of every item and clause. ParseEquation ends with it.
 void WordRules(Equation& equation);
 
 absl::Status ApplyEquation(const Equation& equation, InferContext& context);
+
+// Matches the inputs, and works out `equation.flops`. The outputs in `context`
+// have their inferred shapes.
+Dim CountFlops(const Equation& equation, InferContext& context);
 
 // Gives the equation that found `fault` as a note, if an equation found it.
 std::optional<std::string> EquationNote(const Op& op,

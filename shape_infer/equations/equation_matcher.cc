@@ -20,6 +20,19 @@ class EquationMatcher {
       : equation_(equation), context_(context), values_(equation, context) {}
 
   absl::Status Apply() {
+    BindNames();
+    for (const Equation::Output& output : equation_.outputs) SetShapes(output);
+    return values_.status();
+  }
+
+  Dim Flops() {
+    BindNames();
+    const Dim flops = values_.Evaluate(*equation_.flops).number;
+    return ok() ? flops : Dim::Unknown();
+  }
+
+ private:
+  void BindNames() {
     for (const Clause& clause : equation_.early_clauses) ApplyClause(clause);
     MatchInputs();
     SettleCounts();
@@ -29,11 +42,8 @@ class EquationMatcher {
       if (!waiting_.empty()) CheckWaitingItems(/*is_last_chance=*/false);
     }
     if (!waiting_.empty()) CheckWaitingItems(/*is_last_chance=*/true);
-    for (const Equation::Output& output : equation_.outputs) SetShapes(output);
-    return values_.status();
   }
 
- private:
   using Alternative = Equation::Alternative;
   using Clause = Equation::Clause;
   using Item = Equation::Item;
@@ -597,6 +607,10 @@ class EquationMatcher {
 
 absl::Status ApplyEquation(const Equation& equation, InferContext& context) {
   return EquationMatcher(equation, context).Apply();
+}
+
+Dim CountFlops(const Equation& equation, InferContext& context) {
+  return EquationMatcher(equation, context).Flops();
 }
 
 }  // namespace opforge

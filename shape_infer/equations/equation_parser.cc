@@ -22,8 +22,8 @@ class EquationParser {
         text_(*equation_.text),
         names_(op, equation_.names) {}
 
-  absl::StatusOr<Equation> Parse() && {
-    if (!ConsumeToken(text_, "->")) {
+  absl::StatusOr<Equation> Parse(bool with_flops) && {
+    if (!AtEnd() && !ConsumeToken(text_, "->")) {
       OPFORGE_RETURN_IF_ERROR(ParseEach(&EquationParser::ParsePattern));
       if (!ConsumeToken(text_, "->")) {
         return Invalid("expected '->' at '", text_, "'");
@@ -37,6 +37,7 @@ class EquationParser {
     }
     if (!AtEnd()) return Invalid("unexpected '", text_, "'");
     OPFORGE_RETURN_IF_ERROR(names_.Resolve(equation_.formulas, products_));
+    if (with_flops) OPFORGE_RETURN_IF_ERROR(ParseFlopsClause());
     OPFORGE_RETURN_IF_ERROR(ArrangeClauses());
     ArrangePatterns();
     for (int slot = 0; slot < std::ssize(equation_.names); ++slot) {
@@ -181,6 +182,14 @@ class EquationParser {
     return absl::OkStatus();
   }
 
+  absl::Status ParseFlopsClause() {
+    text_ = op_.flops;
+    OPFORGE_ASSIGN_OR_RETURN(Formula * formula, ParseFormula(Grammar::kAll));
+    equation_.flops = formula;
+    if (!AtEnd()) return Invalid("unexpected '", text_, "'");
+    return names_.ResolveFlops(*formula);
+  }
+
   // Appends the local names that `formula` reads.
   void CollectLocals(const Formula* formula, std::vector<int>& slots) const {
     if (formula == nullptr) return;
@@ -296,9 +305,15 @@ class EquationParser {
 }  // namespace
 
 absl::StatusOr<Equation> ParseEquation(const Op& op) {
-  absl::StatusOr<Equation> equation = EquationParser(op).Parse();
+  absl::StatusOr<Equation> equation = EquationParser(op).Parse(false);
   if (equation.ok()) return equation;
   return WithContext("in its SHAPE equation", equation.status());
+}
+
+absl::StatusOr<Equation> ParseFlops(const Op& op) {
+  absl::StatusOr<Equation> equation = EquationParser(op).Parse(true);
+  if (equation.ok()) return equation;
+  return WithContext("in its FLOPS clause", equation.status());
 }
 
 }  // namespace opforge

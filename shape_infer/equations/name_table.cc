@@ -173,7 +173,7 @@ absl::Status NameTable::ResolveCall(Formula& call) {
   Formula& subject = call.operands[0];
   subject.slot =
       FindInput(subject.text, function != Function::kRank).value_or(-1);
-  if (subject.slot < 0 && function <= Function::kCount) {
+  if (subject.slot < 0 && (function <= Function::kCount || knows_outputs_)) {
     if (const auto port = FindOutputPort(subject.text); port.ok()) {
       subject.slot = Add(
           {.text = subject.text, .kind = Name::Kind::kOutput, .port = *port});

@@ -31,6 +31,11 @@ class NameTable {
   // `products` are the items of inputs that may give a factor its value.
   absl::Status Resolve(std::deque<Formula>& formulas,
                        const std::vector<const Formula*>& products);
+  // Then the same for a FLOPS clause, which may ask for the shapes of outputs.
+  absl::Status ResolveFlops(Formula& formula) {
+    knows_outputs_ = true;
+    return ResolveTree(formula, false);
+  }
 
  private:
   using Name = Equation::Name;
@@ -50,6 +55,7 @@ class NameTable {
   std::vector<Name>& names_;
   // The names that stand only in counts and factors, and how often they do.
   std::map<int, int> implied_uses_;
+  bool knows_outputs_ = false;
 };
 
 }  // namespace opforge

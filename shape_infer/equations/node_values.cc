@@ -112,7 +112,8 @@ Quantity NodeValues::AskAbout(Formula::Function function, int slot) {
   if (function == kCount && range.count > 1) return Quantity::Of(range.count);
   if (function == kGiven || function == kCount) return Quantity::Of(is_given);
   if (!is_given) return function == kSize ? Quantity::Of(0) : Quantity();
-  const Shape& shape = context_.shape(range.begin);
+  const Shape& shape = is_input ? context_.shape(range.begin)
+                                : context_.output(range.begin).shape;
   if (function == kSize) return Quantity::Of(shape.NumElements());
   return shape.has_rank() ? Quantity::Of(shape.rank()) : Quantity::Unknown();
 }

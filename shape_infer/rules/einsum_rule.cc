@@ -114,6 +114,16 @@ class EinsumSizes {
     return Shape(std::move(dims));
   }
 
+  // How many combinations of labels there are, each of which is one term.
+  Dim NumTerms() const {
+    Dim terms = unnamed_.NumElements();
+    for (int label = 'A'; label < kLabelLimit; ++label) {
+      if (seen_[label]) terms = terms * sizes_[label];
+    }
+    return terms;
+  }
+  int num_labels() const { return static_cast<int>(seen_.count()); }
+
  private:
   static constexpr int kLabelLimit = 'z' + 1;
   using Labels = std::bitset<kLabelLimit>;
@@ -154,6 +164,8 @@ absl::Status InferEinsum(InferContext& context) {
                                ? sizes.ImplicitResult()
                                : ParseSubscripts(equation.substr(arrow + 2)));
   OPFORGE_ASSIGN_OR_RETURN(context.output(0).shape, sizes.ShapeOf(result));
+  const bool sums = result.size() < sizes.num_labels();
+  context.set_flops(sizes.NumTerms() * (count - 1 + (sums ? 1 : 0)));
   return absl::OkStatus();
 }
 

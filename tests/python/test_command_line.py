@@ -59,7 +59,7 @@ def test_check_reports_every_fault(tmp_path):
     assert f"{path}: error: node 'first' (Add): " in text
     assert text.endswith(f"{path}: 2 errors\n")
     report = opforge_json("check", path, status=1)
-    assert not report["valid"]
+    assert not report["ok"]
     assert [each["node"] for each in report["diagnostics"]] == ["first", "second"]
 
 
@@ -75,7 +75,7 @@ def test_check_gives_conditions_and_tests_them(tmp_path):
         r"valid; it runs if\n  n % 4 == 0 +node 'fold'", opforge("check", path)
     )
     [condition] = opforge_json("check", path)["conditions"]
-    assert (condition["condition"], condition["op"]) == ("n % 4 == 0", "Reshape")
+    assert (condition["text"], condition["op"]) == ("n % 4 == 0", "Reshape")
     assert opforge_json("check", path, "--dim", "n=8")["conditions"] == []
     assert "node 'fold'" in opforge("check", "--dim", "n=7", path, status=1)
     assert "the names are: n" in opforge("check", path, "--dim", "m=8", status=2)
@@ -257,7 +257,7 @@ def test_ops_json_agrees_with_onnx(opset):
     assert [port["name"] for port in entry["inputs"]] == [
         port.name for port in schema.inputs
     ]
-    assert [attr["name"] for attr in entry["attributes"]] == list(schema.attributes)
+    assert [attr["name"] for attr in entry["attrs"]] == list(schema.attributes)
 
 
 def test_plugin(tmp_path):

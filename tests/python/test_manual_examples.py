@@ -208,6 +208,8 @@ def test_the_usage_lists_what_the_command_takes():
         return set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", text))
 
     lines = "".join(block.text for block in blocks("text", section=USAGE))
+    lines, choices = lines.split("\nCHOICES: ")
+    lines = lines.replace("[CHOICES]", choices.strip())
     listed = dict(re.findall(r"^opforge (\S+)(.*)", lines, re.MULTILINE))
     assert len(listed) == len(lines.splitlines())
     assert opforge("--version").strip() and listed.pop("--version") == ""

@@ -124,7 +124,7 @@ def test_old_attributes_without_a_type(tmp_path):
         each.attribute[0].ClearField("type")
     proto = model(nodes, [info("x", [2, 3])], [info("y", None, INT64)])
     values = opforge_json("infer", save(proto, tmp_path / "m.onnx"))["values"]
-    assert (values[-1]["type"], values[-1]["shape"]) == ("int64", [3, 2])
+    assert (values[-1]["dtype"], values[-1]["shape"]) == ("int64", [3, 2])
 
 
 def reference(each, name, target, kind=AttributeProto.INT):
@@ -162,7 +162,7 @@ def test_function_attribute_is_a_type_and_a_number(tmp_path):
         nodes, [info("x", [1])], [], domains=["local"], functions=[inner, outer]
     )
     values = opforge_json("infer", save(proto, tmp_path / "m.onnx"))["values"]
-    assert [(v["type"], v["shape"]) for v in values[1:]] == [
+    assert [(v["dtype"], v["shape"]) for v in values[1:]] == [
         ("int64", [7]),
         ("int32", [6]),
     ]

@@ -47,11 +47,11 @@ BROKEN = """g(float[batch, 6, 4] x, float[23, 2] w, float[2] z) => (float[] y) {
 
 
 def test_conditions_are_what_dim_tests(report):
-    texts = [each["condition"] for each in report(UNET)["conditions"]]
+    texts = [each["text"] for each in report(UNET)["conditions"]]
     assert "height % 4 == 0" in texts
     for height in range(4, 14):
         expected = all(eval(text, {"height": height}) for text in texts)
-        assert report(UNET, "--dim", f"height={height}")["valid"] == expected, height
+        assert report(UNET, "--dim", f"height={height}")["ok"] == expected, height
 
 
 def test_a_computed_dim_is_traced_to_its_sources(report):
@@ -93,7 +93,7 @@ def test_one_bad_value_is_one_fault(report):
 
 def test_a_stale_stored_shape_is_reported(report):
     found = report("g(float[a, 3] x) => (float[a, 4] y) { y = Relu(x) }")
-    assert found["valid"]
+    assert found["ok"]
     assert (
         "float32[a, 4], is replaced with float32[a, 3]"
         in found["diagnostics"][0]["message"]
@@ -109,8 +109,8 @@ BRANCHES = """g(float[n, 2] x, bool given) => (float[] y) <int64[1] one = {1}> {
 
 
 def test_a_broken_branch_is_a_fault_unless_sizes_can_avoid_it(report):
-    assert not report(BRANCHES % "given")["valid"]
-    assert [each["condition"] for each in report(BRANCHES % "sized")["conditions"]] == [
+    assert not report(BRANCHES % "given")["ok"]
+    assert [each["text"] for each in report(BRANCHES % "sized")["conditions"]] == [
         "n != 1"
     ]
 
@@ -172,7 +172,7 @@ ONE_BAD_BRANCH = """g(float[a] x) => (float[] y) <int64 limit = {%d}> {
 def test_no_size_excuses_a_malformed_branch(report, limit, body, cause):
     found = report(ONE_BAD_BRANCH % (limit, body))
     (fault,) = found["diagnostics"]
-    assert not found["valid"]
+    assert not found["ok"]
     assert cause in fault["message"]
 
 
@@ -182,7 +182,7 @@ def test_the_subgraph_of_an_unknown_op_is_verified(report):
           y = Mystery(x) <body = b() => (float[] p) { p = Relu(nowhere) }>
         }"""
     )
-    assert not found["valid"]
+    assert not found["ok"]
     assert "'nowhere' is not defined" in found["diagnostics"][-1]["message"]
 
 
@@ -198,7 +198,7 @@ LOOP = """g(float[3] x, float[a] z, float[b] w) => (float[] y) {
 @pytest.mark.parametrize(("trips", "valid"), [(0, True), (1, False)])
 def test_a_body_need_fit_only_if_it_runs(report, trips, valid):
     model = LOOP % ("bool", "Identity(c)")
-    assert report(model, "--dim", "a=2", "--dim", f"b={trips}")["valid"] == valid
+    assert report(model, "--dim", "a=2", "--dim", f"b={trips}")["ok"] == valid
 
 
 def test_a_loops_condition_must_be_bool(report):
@@ -226,4 +226,4 @@ def test_a_falling_range_gives_a_condition(report):
           y = Gather(table, indices)
         }"""
     )
-    assert [each["condition"] for each in found["conditions"]] == ["n <= 7"]
+    assert [each["text"] for each in found["conditions"]] == ["n <= 7"]

@@ -191,7 +191,7 @@ def test_a_near_miss_is_a_fault_that_suggests_the_op(file, given, meant):
     ["BatchedNMS_TRT", "Clip_TRT", "Relu6", "Rsqrt", "SiLU", "Sort", "acme.Reluu"],
 )
 def test_a_plugins_op_is_unchecked(file, op):
-    assert opforge_json("check", file(one_node(op)))["unchecked"] == 1
+    assert len(opforge_json("check", file(one_node(op)))["unchecked"]) == 1
 
 
 def test_the_verdict_counts_what_was_not_checked(file):

@@ -29,7 +29,22 @@ def one_output(nodes, inputs, constants=(), **options):
     return model(nodes, inputs, [info("y")], constants, **options)
 
 
+def perceptron(rows):
+    return model(
+        [
+            node("Reshape", ["x", "shape"], ["rows"], name="flat"),
+            node("MatMul", ["rows", "w"], ["hidden"], name="project"),
+            node("Relu", ["hidden"], ["y"], name="relu"),
+        ],
+        [info("x", [1, 4, 6])],
+        [info("y", [1, 16])],
+        [constant("shape", [rows, 24]), constant("w", np.ones((24, 16), np.float32))],
+    )
+
+
 MODELS = {
+    "mlp": perceptron(rows=-1),
+    "fixed": perceptron(rows=1),
     "model": gather_model(shape=["rows", 3]),
     "gnn": network(layer("x", "y")),
     "broken": one_output(
