@@ -1,4 +1,5 @@
-// The files in samples/ are what version 1 wrote for Sample. They never change.
+// The files in samples/ are what each version wrote for Sample. They never
+// change.
 
 #include <bit>
 #include <filesystem>
@@ -15,6 +16,7 @@
 #include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
 #include "graph/dims/dim_table.h"
+#include "graph/ir/input_contents.h"
 #include "gtest/gtest.h"
 #include "parser/model_file.h"
 #include "parser/spec_file.h"
@@ -38,8 +40,9 @@ std::vector<DataType> AllElementTypes() {
   return types;
 }
 
-OpSpec SampleSpec() {
+OpSpec SampleSpec(int version = 2) {
   OpSpecBuilder op(kDomain, "Merge");
+  if (version >= 2) op.Flops("size(out)").AddedIn(3);
   op.Since(2).Doc("Merges two lists.").Example("left=[[1]] -> out=[1]");
   op.Deprecated(7, "Use Concat.", 9);
   op.Input("left", "\"T\"", Arity::kDynamic).AtLeast(1).NamedBefore(3, "lhs");
@@ -93,10 +96,10 @@ std::vector<Attribute> AttributesOfEveryKind(Dim dim) {
       {"groups", AttrValue::OfListNamedAttrs({inner, outer})}};
 }
 
-// A graph that uses every feature of version 1.
+// A graph that uses every feature of a version.
 struct Sample {
-  Sample() {
-    registry.Declare(SampleSpec());
+  explicit Sample(int version = 2) {
+    registry.Declare(SampleSpec(version));
     graph.SetOpset(kOnnxDomain, 21);
     graph.SetOpset(kDomain, 4);
     graph.set_foreign_fields("\xfa\x01\x05graph");
@@ -105,6 +108,23 @@ struct Sample {
     AddConstants();
     AddNodes();
     AddFunction();
+    if (version >= 2) AddVersion2();
+  }
+
+  void AddVersion2() {
+    const Metadata metadata({{"key", "\xff"}, {"", ""}, {"key", "again"}});
+    graph.metadata() = x->metadata() = metadata;
+    graph.FindNode("merge")->metadata() = metadata;
+    const auto add = [&](const char* name, const InputContents& contents) {
+      graph.AddInput(name, {DT_INT64, {2}})
+          ->DeclareContents(std::make_unique<InputContents>(contents));
+    };
+    add("fixed", {.constant = Int64s({2}, {1, -1})});
+    add("shape", {.elements = {batch + 1, Dim::Unknown()}});
+    add("indices", {.least = 0,
+                    .greatest = width - 1,
+                    .column_extremes = {{0, batch}, {Dim::Unknown(), 3}}});
+    dims.constraints() = {LessEqual(batch * width, 4096)};
   }
 
   Node* Add(Graph& to, const char* domain, const char* op,
@@ -210,6 +230,9 @@ class Listing {
  public:
   Listing(const Graph& graph, const std::vector<StoredCondition>& conditions) {
     List(graph);
+    for (const Condition& constraint : graph.dim_table().constraints()) {
+      Line("constraint", constraint.ToString());
+    }
     for (const auto& function : graph.functions()) {
       Line("function", function->domain, function->name);
       List(function->attrs);
@@ -263,6 +286,16 @@ class Listing {
     }
   }
 
+  void List(const Metadata& metadata) {
+    for (const auto& entry : metadata.entries()) Line(entry.key, entry.text);
+  }
+
+  void List(InputContents contents) {
+    List(contents.constant);
+    Line(contents.elements.size(), contents.column_extremes.size());
+    contents.ForEachDim([&](Dim dim) { Line(dim.ToString()); });
+  }
+
   void List(const char* role, absl::Span<Value* const> values) {
     for (const Value* value : values) {
       Line(role, value != nullptr ? numbers_.at(value) : -1);
@@ -279,6 +312,7 @@ class Listing {
     for (const Node* first : node.control_inputs())
       Line("after", first->name());
     List(node.attrs());
+    List(node.metadata());
     for (const Node::Subgraph& subgraph : node.subgraphs()) {
       Line("subgraph", subgraph.name);
       List(*subgraph.graph);
@@ -293,9 +327,12 @@ class Listing {
       numbers_.emplace(value.get(), numbers_.size());
       Line("value", value->name(), value->foreign_fields());
       List(value->type());
+      List(value->metadata());
+      if (value->contents() != nullptr) List(*value->contents());
       if (value->declared_type() != nullptr) List(*value->declared_type());
       if (value->is_constant()) List(value->LoadConstant().value());
     }
+    List(graph.metadata());
     List("input", graph.inputs());
     List("output", graph.outputs());
     for (const auto& node : graph.nodes()) List(*node);
@@ -304,14 +341,14 @@ class Listing {
   std::map<const Value*, int> numbers_;
 };
 
-void ExpectSample(const std::string& bytes) {
-  const Sample sample;
+void ExpectSample(const std::string& bytes, int version = 2) {
+  const Sample sample(version);
   const std::string expected = Listing(sample.graph, sample.conditions).text;
   std::vector<StoredCondition> conditions;
   const auto graph = ParseModel(bytes, {.conditions = &conditions});
   ASSERT_TRUE(graph.ok()) << graph.status();
   EXPECT_EQ(Listing(**graph, conditions).text, expected);
-  EXPECT_TRUE(*(*graph)->FindNode("merge")->op().spec == SampleSpec());
+  EXPECT_TRUE(*(*graph)->FindNode("merge")->op().spec == SampleSpec(version));
   const auto viewed = StoredModel::View(bytes, {.conditions = &conditions});
   EXPECT_EQ(Listing(viewed.value().graph(), conditions).text, expected);
 }
@@ -330,18 +367,24 @@ std::string FailureOf(const std::string& bytes) {
 }
 
 TEST(NativeFormatTest, OpensTheModelsOfVersion1) {
-  ExpectSample(ReadAll(SamplePath("v1_model.opforge")));
+  ExpectSample(ReadAll(SamplePath("v1_model.opforge")), 1);
   const std::string text = ReadAll(SamplePath("v1_model.opforge.txt"));
-  ExpectSample(text);
+  ExpectSample(text, 1);
   ExpectSample("\xef\xbb\xbf# From Windows.\r\n" +
-               absl::StrReplaceAll(text, {{"\n", "\r\n"}}));
+                   absl::StrReplaceAll(text, {{"\n", "\r\n"}}),
+               1);
+}
+
+TEST(NativeFormatTest, OpensTheModelsOfVersion2) {
+  ExpectSample(ReadAll(SamplePath("v2_model.opforge")));
+  ExpectSample(ReadAll(SamplePath("v2_model.opforge.txt")));
 }
 
 TEST(NativeFormatTest, OpensTheSpecsOfVersion1) {
   for (const char* name :
        {"v1_specs.opforge", "v1_specs.opforge.txt", "v1_model.opforge"}) {
     EXPECT_TRUE(LoadSpecs(SamplePath(name)).value() ==
-                std::vector{SampleSpec()})
+                std::vector{SampleSpec(1)})
         << name;
   }
   EXPECT_THAT(FailureOf(ReadAll(SamplePath("v1_specs.opforge"))),
