@@ -49,6 +49,11 @@ def test_wrong_arguments():
     options = onnxruntime.SessionOptions()
     with pytest.raises(opforge.UsageError, match="'faster' or 'all'"):
         opforge.onnxruntime.enable(options, "most")
+    # The library checks it too, for a caller in another language.
+    opforge.onnxruntime.enable(options)
+    options.add_session_config_entry(f"ep.{NAME.lower()}.claim", "most")
+    with pytest.raises(InvalidArgument, match="'claim' is 'most'"):
+        onnxruntime.InferenceSession(TWO_PARTS.SerializeToString(), options)
 
 
 def test_a_missing_library_is_explained(monkeypatch, tmp_path):
