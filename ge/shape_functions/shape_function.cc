@@ -150,14 +150,12 @@ absl::StatusOr<opforge::Shape> ConcreteShape(const std::vector<int64_t>& dims,
   return shape;
 }
 
-// Keeps the parts of `claim` that every sampled call repeats.
+// Keeps the parts of `claim` that every sampled call repeats. A function that
+// refuses all samples wants a small size, which often decides the rank.
 opforge::Shape AgreedShape(const std::vector<int64_t>& claim,
                            const std::vector<ShapeCall>& sampled, int output) {
-  if (claim.size() > opforge::kMaxRank) return {};
+  if (claim.size() > opforge::kMaxRank || sampled.empty()) return {};
   const int rank = static_cast<int>(claim.size());
-  if (sampled.empty()) {
-    return HasRank(claim) ? opforge::Shape::OfRank(rank) : opforge::Shape();
-  }
   opforge::Shape shape = opforge::Shape::OfSizes(claim);
   for (const ShapeCall& call : sampled) {
     const std::vector<int64_t>& dims = call.outputs[output].dims;
@@ -240,6 +238,7 @@ struct Answer {
 
 // It sets the outputs' element types, but not their shapes.
 absl::StatusOr<Answer> AskFunctions(const ShapeFunctions& functions,
+                                    opforge::Layer layer,
                                     InferContext& context) {
   Answer answer;
   const Unknowns unknowns = FindUnknowns(context);
@@ -253,8 +252,13 @@ absl::StatusOr<Answer> AskFunctions(const ShapeFunctions& functions,
   }
   if (absl::Status status = Call(functions, call); !status.ok()) {
     // A refusal is no fault if it may come from what only a run will know.
-    if (sampled.empty() && !unknowns.rank && !call.lacked_elements)
-      return status;
+    // Samples are never small, so the replaced rule has a say as well, unless
+    // the op has a verifier to narrow it.
+    const bool may_pass_in_a_run =
+        !sampled.empty() || unknowns.rank || call.lacked_elements ||
+        (!unknowns.dims.empty() && !functions.verify &&
+         ReplacedRule(layer, context).AgreesWith({}, {}));
+    if (!may_pass_in_a_run) return status;
     OPFORGE_RETURN_IF_ERROR(
         TakeTypes(sampled.empty() ? call : sampled[0], context));
     return answer;
@@ -282,7 +286,8 @@ absl::Status ApplyFunctions(const ShapeFunctions& functions,
   if (!gives_shapes) {
     OPFORGE_RETURN_IF_ERROR(ReplacedRule(layer, context).Apply());
   }
-  OPFORGE_ASSIGN_OR_RETURN(Answer answer, AskFunctions(functions, context));
+  OPFORGE_ASSIGN_OR_RETURN(Answer answer,
+                           AskFunctions(functions, layer, context));
   // A run has no symbols to keep.
   if (gives_shapes && context.reasoner() != nullptr) {
     const ReplacedRule replaced(layer, context);
