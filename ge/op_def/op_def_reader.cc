@@ -14,11 +14,10 @@ namespace ops {
 
 class OpDefReader {
  public:
-  explicit OpDefReader(const OpDef& def)
-      : def_(def),
-        ports_(def.inputs_.begin(), def.inputs_.end()),
-        num_inputs_(ports_.size()) {
-    ports_.insert(ports_.end(), def.outputs_.begin(), def.outputs_.end());
+  explicit OpDefReader(const OpDef& def) : def_(def) {
+    AddPorts(&OpPortDefs::inputs_);
+    num_inputs_ = ports_.size();
+    AddPorts(&OpPortDefs::outputs_);
   }
 
   void Register(const opforge::OpDomain& domain,
@@ -48,6 +47,26 @@ class OpDefReader {
 
   // Such a declaration has no columns: each DataType lists what one port takes.
   bool IsForCpu() const { return def_.cpu_ && def_.core_.configs_.empty(); }
+
+  // A chip may have ports that the op itself does not name. They come last.
+  void AddPorts(std::list<OpParamDef> OpPortDefs::*side) {
+    const std::list<OpParamDef>& own = def_.*side;
+    const auto first = std::ssize(ports_);
+    ports_.insert(ports_.end(), own.begin(), own.end());
+    for (const auto& [name, chip] : def_.core_.configs_) {
+      for (const OpParamDef& port : chip.*side) {
+        const auto is_same = [&](const OpParamDef& other) {
+          return other.name_ == port.name_;
+        };
+        if (std::any_of(ports_.begin() + first, ports_.end(), is_same))
+          continue;
+        OpParamDef& added = ports_.emplace_back(port);
+        // The other chips have other columns, and do without it.
+        added.is_by_column_ = false;
+        if (!own.empty() && added.option_ == REQUIRED) added.option_ = OPTIONAL;
+      }
+    }
+  }
 
   absl::StatusOr<size_t> FindInput(const std::string& name) const {
     for (size_t i = 0; i < num_inputs_; ++i) {
@@ -219,7 +238,7 @@ class OpDefReader {
 
   const OpDef& def_;
   Ports ports_;
-  size_t num_inputs_;
+  size_t num_inputs_ = 0;
 };
 
 OpDefRegistrar::OpDefRegistrar(const opforge::OpDomain& domain,

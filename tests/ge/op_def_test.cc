@@ -38,6 +38,7 @@ struct Rescale : OpDef {
     SetInferShape(ShapeOfFirstInput);
     OpAICoreConfig newer;
     newer.Input("x").DataType({DT_BF16, DT_INT8, DT_INT8});
+    newer.Input("bias").DataType({DT_FLOAT, DT_INT32, DT_INT32});
     newer.DynamicRankSupportFlag(true).ExtendCfgInfo("key", "value");
     AICore().AddConfig("old").AddConfig("new", newer);
   }
@@ -54,15 +55,15 @@ struct Recast : OpDef {
 };
 OP_ADD(Recast);
 
-struct Blend : OpDef {
-  explicit Blend(const char* name) : OpDef(name) {
+struct Mingle : OpDef {
+  explicit Mingle(const char* name) : OpDef(name) {
     Input("a").DataTypeList({DT_FLOAT, DT_INT32});
     Input("b").Follow("a");
     Input("picks").ParamType(DYNAMIC).DataType({DT_BOOL, DT_UINT8});
     Output("y").Follow("a");
   }
 };
-OP_ADD(Blend);
+OP_ADD(Mingle);
 
 struct Lopsided : OpDef {
   explicit Lopsided(const char* name) : OpDef(name) {
@@ -98,16 +99,38 @@ struct Thrice : OpDef {
 OP_ADD(Thrice);
 }  // namespace cpu
 
-// The built-in one's ports, so that it has a rule and kernels to inherit.
-struct GatherElements : OpDef {
-  explicit GatherElements(const char* name) : OpDef(name) {
-    Input("x").DataType({DT_FLOAT, DT_INT8});
-    Input("index").DataType({DT_INT32, DT_INT64});
-    Output("y").DataType({DT_FLOAT, DT_INT8});
-    Attr("dim").AttrType(OPTIONAL).Int(0);
+// Like an index depth, the last dim of the second input must be small.
+template <int64_t kLeast>
+ge::graphStatus ShapePastDepth(gert::InferShapeContext* context) {
+  const gert::Shape& x = *context->GetInputShape(0);
+  const int64_t depth = context->GetInputShape(1)->GetDim(0);
+  const auto rank = static_cast<int64_t>(x.GetDimNum());
+  if (depth < kLeast || depth > rank) return ge::GRAPH_FAILED;
+  context->GetOutputShape(0)->SetDimNum(rank - depth);
+  return ge::GRAPH_SUCCESS;
+}
+
+struct Peel : OpDef {
+  explicit Peel(const char* name) : OpDef(name) {
+    Input("x").DataType({DT_FLOAT});
+    Input("indices").DataType({DT_INT64});
+    Output("y").DataType({DT_FLOAT});
+    SetInferShape(ShapePastDepth<-1>);
   }
 };
-OP_ADD(GatherElements);
+OP_ADD(Peel);
+IMPL_OP(TensorScatterSub).InferShape(ShapePastDepth<0>);
+
+// The built-in one's ports, so that it has a rule and kernels to inherit.
+struct TensorScatterAdd : OpDef {
+  explicit TensorScatterAdd(const char* name) : OpDef(name) {
+    Input("x").DataType({DT_FLOAT, DT_INT8});
+    Input("indices").DataType({DT_INT32, DT_INT64});
+    Input("updates").To("x");
+    Output("y").DataType({DT_FLOAT, DT_INT8});
+  }
+};
+OP_ADD(TensorScatterAdd);
 
 }  // namespace
 }  // namespace ops
@@ -139,8 +162,10 @@ TEST(OpDefTest, PortsAndAttributesBecomeASpec) {
   EXPECT_EQ(op.FindAttr("axes")->default_value, AttrValue::OfListInt({1, 2}));
   EXPECT_EQ(op.FindAttr("mode")->default_value.AsString(), "round");
   EXPECT_TRUE(DefinedOp("Recast").FindAttr("to")->required);
-  // The five others differ only in their format or their chip.
-  EXPECT_EQ(op.num_columns, 3);
+  // Only one chip has this input.
+  EXPECT_EQ(op.inputs[2].arity, Arity::kOptional);
+  // Each chip has two columns that differ only in their format.
+  EXPECT_EQ(op.num_columns, 4);
 }
 
 TEST(OpDefTest, TypesMustStandInOneColumnOfSomeChip) {
@@ -163,12 +188,13 @@ TEST(OpDefTest, ATypeFunctionChoosesOnlyAmongTheColumns) {
 }
 
 TEST(OpDefTest, AFollowerHasTheTypeAndShapeOfItsInput) {
-  const auto blend = [](const char* a, const char* b, const char* last) {
-    return NodeCase{"ge", "Blend", {a, b, "bool[1]", last}};
+  const auto mingle = [](const char* a, const char* b, const char* last) {
+    return NodeCase{"ge", "Mingle", {a, b, "bool[1]", last}};
   };
-  EXPECT_THAT(blend("int32[n, 3]", "int32[]", "bool[]"), Infers("int32[n, 3]"));
-  EXPECT_THAT(blend("int32[2]", "float32[2]", "bool[]"), IsRefused("input b"));
-  EXPECT_THAT(blend("int32[2]", "int32[2]", "uint8[]"), IsRefused("picks"));
+  EXPECT_THAT(mingle("int32[n, 3]", "int32[]", "bool[]"),
+              Infers("int32[n, 3]"));
+  EXPECT_THAT(mingle("int32[2]", "float32[2]", "bool[]"), IsRefused("input b"));
+  EXPECT_THAT(mingle("int32[2]", "int32[2]", "uint8[]"), IsRefused("picks"));
 }
 
 TEST(OpDefTest, ListsOfUnequalLengthsFailTheLookup) {
@@ -191,9 +217,18 @@ TEST(OpDefTest, ARegOpGivesThePortsAndTheDevicesGiveTheTypes) {
   EXPECT_THAT(thrice({"float32[2]", "int32[]", "int8[]"}), IsRefused("mask"));
 }
 
+TEST(OpDefTest, AFunctionThatRefusesEverySampleGivesNoRankAndNoFalseFault) {
+  EXPECT_THAT((NodeCase{"ge", "Peel", {"float32[2, 3]", "int64[k]"}}),
+              Infers("float32[...]"));
+  EXPECT_THAT(
+      (NodeCase{
+          "ge", "TensorScatterSub", {"float32[2]", "int64[k]", "float32[]"}}),
+      Infers("float32[2]"));
+}
+
 TEST(OpDefTest, ItRunsOnTheKernelsThatItInherits) {
-  EXPECT_FALSE(DefinedOp("GatherElements").kernels.empty());
-  EXPECT_THAT("ge::GatherElements", PassesOpCheck());
+  EXPECT_FALSE(DefinedOp("TensorScatterAdd").kernels.empty());
+  EXPECT_THAT("ge::TensorScatterAdd", PassesOpCheck());
 }
 
 }  // namespace
