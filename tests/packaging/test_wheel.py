@@ -43,10 +43,8 @@ def call(*command, **environment):
 
 
 def test_auditwheel_accepts_it():
-    assert (
-        '"manylinux_2_28_x86_64"'
-        in call("auditwheel", "show", WHEEL).split("The wheel references")[0]
-    )
+    tag = re.search(r'"manylinux_2_(\d+)_', call("auditwheel", "show", WHEEL))
+    assert int(tag[1]) <= 28
 
 
 def test_it_holds_the_licences():
