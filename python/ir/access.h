@@ -34,6 +34,9 @@ struct Model {
   std::vector<StoredCondition> conditions;
   int64_t settled_revision = -1;
   bool was_inferred = false;
+  // The revision at which each element type was last right, if it was known.
+  // Unlike inference, adding a node keeps that so in constant time.
+  int64_t dtypes_revision = -1;
   // It is kept, so as to infer only what an edit changed.
   std::unique_ptr<ShapeInference> inference;
 

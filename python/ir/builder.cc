@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "graph/bind_types.h"
 #include "graph/registry.h"
 #include "graph/status.h"
 #include "graph/verify.h"
@@ -21,11 +22,17 @@ namespace {
 class Builder {
  public:
   explicit Builder(const GraphRef& ref)
-      : access_(ref.model, Access::To::kOwn), graph_(&access_.Get(ref)) {}
+      : access_(ref.model, Access::To::kOwn),
+        graph_(&access_.Get(ref)),
+        has_dtypes_(ref.model->dtypes_revision == graph_->revision()) {}
   explicit Builder(const RewriterRef& ref)
       : access_(ref.model, Access::To::kRewrite),
         rewriter_(&access_.rewriter()),
         graph_(ref.model->visited_graph) {}
+
+  ~Builder() {
+    if (has_dtypes_) access_.model().dtypes_revision = graph_->revision();
+  }
 
   const Access& access() const { return access_; }
 
@@ -162,7 +169,7 @@ class Builder {
 
   // That of an operand which must have the same type, or else a usual one.
   DataType LiteralType(const Operand& literal,
-                       const std::vector<Operand>& operands) const {
+                       const std::vector<Operand>& operands) {
     if (literal.port == nullptr) return DT_UNDEFINED;
     const int variable = literal.port->variable;
     DataType widest = WiderLiteralType(DT_UNDEFINED, literal.object);
@@ -173,7 +180,9 @@ class Builder {
       }
       if (other.tensor.has_value()) return other.tensor.dtype();
       if (other.value != nullptr) {
-        access_.RequireTypes();
+        if (!has_dtypes_ || !other.value->type().has_dtype())
+          access_.RequireTypes();
+        has_dtypes_ = rewriter_ == nullptr;
         if (other.value->type().has_dtype()) return other.value->type().dtype;
         Raise(Invalid("the type of '", other.value->name(),
                       "' is not known, so give an array beside it"));
@@ -187,14 +196,30 @@ class Builder {
   void KeepIfValid(Node& node) {
     const absl::Status status =
         WithContext(node.op().QualifiedName(), VerifyStructure(node));
-    if (status.ok()) return;
+    if (status.ok()) return BindOutputs(node);
     RemoveFromGraph(access_, *graph_, {&node}, new_constants_);
     Raise(status);
+  }
+
+  // A fault in the types is left to inference.
+  void BindOutputs(Node& node) const {
+    if (!has_dtypes_ || !node.op().is_declared()) return;
+    std::vector<const ValueType*> inputs;
+    for (const Value* input : node.inputs()) {
+      inputs.push_back(input != nullptr ? &input->type() : nullptr);
+    }
+    std::vector<ValueType> outputs(node.num_outputs());
+    if (!BindTypes(node, inputs, absl::MakeSpan(outputs)).ok()) return;
+    for (int i = 0; i < node.num_outputs(); ++i) {
+      node.output(i)->set_type(std::move(outputs[i]));
+    }
   }
 
   const Access access_;
   Rewriter* rewriter_ = nullptr;
   Graph* graph_;
+  // See Model::dtypes_revision.
+  bool has_dtypes_ = false;
   std::vector<int> dynamic_counts_;
   std::vector<Value*> new_constants_;
 };

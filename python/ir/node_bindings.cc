@@ -9,7 +9,7 @@
 namespace opforge::python {
 namespace {
 
-// `port` is a flat position, or the name of a port in any version of the op.
+// `port` is a flat position, or the name of a port.
 // The position may be that of an optional input that the node leaves out.
 int FindInputPosition(const Node& node, nb::handle port) {
   int position = -1;

@@ -26,7 +26,7 @@ std::vector<std::string> ReadNames(nb::handle names, const char* argument) {
 // Runs passes that are written in Python.
 class PassCaller {
  public:
-  explicit PassCaller(nb::handle passes) {
+  PassCaller(nb::handle passes, nb::handle log) : log_(log) {
     const nb::object type = FromIrModule("Pass");
     for (const nb::handle pass : ItemsOf(passes, "passes")) {
       if (!nb::isinstance(pass, type)) {
@@ -46,18 +46,28 @@ class PassCaller {
   PassCaller(const PassCaller&) = delete;
   PassCaller& operator=(const PassCaller&) = delete;
 
-  // `run` takes the graph and the passes, and gives a report.
+  // `run` takes the graph, the passes and a PassPrinting, and gives a report.
   template <typename Run>
   nb::object RunOn(nb::handle graph, const Run& run) {
     access_.emplace(TopLevel(graph).model, Access::To::kOwn);
+    // No Python code may run between two visits, so the text is written last.
+    std::string text;
+    PassPrinting printing;
+    if (!log_.is_none()) {
+      printing.to = [&](absl::string_view lines) {
+        absl::StrAppend(&text, lines);
+      };
+    }
     const absl::StatusOr<PassReport> report = [&] {
       const absl::Cleanup forget = [&] { access_->ForgetAddresses(); };
       access_->model().settled_revision = -1;
       // Taking the GIL back for each node would be slow beside a busy thread.
       std::optional<ReleasedGil> released;
       if (passes_.empty()) released.emplace();
-      return run(access_->graph(), passes_);
+      return run(access_->graph(), passes_, printing);
     }();
+    access_.reset();
+    if (!log_.is_none()) log_.attr("write")(ToStr(text));
     if (error_) std::rethrow_exception(error_);
     Check(report.status());
     nb::dict rewrites;
@@ -84,6 +94,7 @@ class PassCaller {
     model.rewriter = nullptr;
   }
 
+  nb::handle log_;
   nb::list functions_;
   std::vector<Pass> passes_;
   std::exception_ptr error_;
@@ -91,22 +102,26 @@ class PassCaller {
 };
 
 nb::object RunPassesOn(nb::handle self, nb::handle passes, int max_rounds,
-                       bool trust_axis_names) {
-  return PassCaller(passes).RunOn(
-      self, [&](Graph& graph, const std::vector<Pass>& given) {
-        return RunPasses(
-            graph, given,
-            {.max_rounds = max_rounds, .trust_axis_names = trust_axis_names});
+                       bool trust_axis_names, nb::handle log) {
+  return PassCaller(passes, log)
+      .RunOn(self, [&](Graph& graph, const std::vector<Pass>& given,
+                       const PassPrinting& printing) {
+        return RunPasses(graph, given,
+                         {.max_rounds = max_rounds,
+                          .trust_axis_names = trust_axis_names,
+                          .printing = printing});
       });
 }
 
 nb::object SimplifyGraph(nb::handle self, nb::handle passes, nb::handle skip,
-                         bool trust_axis_names) {
+                         bool trust_axis_names, nb::handle log) {
   SimplifyOptions options = {.skip = ReadNames(skip, "skip"),
                              .trust_axis_names = trust_axis_names};
-  return PassCaller(passes).RunOn(
-      self, [&](Graph& graph, const std::vector<Pass>& given) {
+  return PassCaller(passes, log)
+      .RunOn(self, [&](Graph& graph, const std::vector<Pass>& given,
+                       const PassPrinting& printing) {
         options.extra_passes = given;
+        options.printing = printing;
         return Simplify(graph, options);
       });
 }
@@ -164,13 +179,15 @@ Each must have the type and the shape of the output that it replaces.)")
       .def("run_passes", &RunPassesOn, arg("passes"), nb::kw_only(),
            arg("max_rounds") = PassOptions().max_rounds,
            arg("trust_axis_names") = PassOptions().trust_axis_names,
+           arg("log") = nb::none(),
            R"(Tries the passes on each node, in rounds, until nothing changes.
 
 It also removes unused nodes and constants. If a pass raises an exception, the
-edits made so far stay.)")
+edits made so far stay. `log` is a text file that is shown each rewrite.)")
       .def("simplify", &SimplifyGraph, arg("passes") = nb::tuple(),
            nb::kw_only(), arg("skip") = nb::tuple(),
            arg("trust_axis_names") = SimplifyOptions().trust_axis_names,
+           arg("log") = nb::none(),
            "Runs the built-in passes on this graph, and `passes` with them.");
 }
 

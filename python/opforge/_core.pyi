@@ -1,6 +1,6 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, MutableMapping
 from inspect import Signature
-from typing import Any, Protocol, TypeAlias, type_check_only
+from typing import Any, Protocol, TextIO, TypeAlias, type_check_only
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
@@ -154,6 +154,7 @@ class Graph(_InGraph, _Builder):
         *,
         max_rounds: int = 32,
         trust_axis_names: bool = True,
+        log: TextIO | None = None,
     ) -> PassReport: ...
     def simplify(
         self,
@@ -161,6 +162,7 @@ class Graph(_InGraph, _Builder):
         *,
         skip: Iterable[str] = (),
         trust_axis_names: bool = False,
+        log: TextIO | None = None,
     ) -> PassReport: ...
     def partition(
         self, label_of: Callable[[Node], Hashable], *, connected: bool = True

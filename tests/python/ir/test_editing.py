@@ -1,5 +1,8 @@
 """Building, reading and editing graphs from Python."""
 
+import ast
+from pathlib import Path
+
 import numpy as np
 import onnx
 import opforge
@@ -82,6 +85,15 @@ def test_types_follow_an_edit():
     assert outputs_of(graph)["y"].shape == X.shape and moved.has_shape_of(x)
     x.declare("float32", [5, None])
     assert graph.outputs[0].shape[0] == 5
+
+
+def test_a_literal_takes_the_type_that_its_neighbour_has_now():
+    graph, x = new_graph()
+    cast = graph.add("Cast", graph.add("Add", x, 1), to="int32")
+    total = graph.add("Add", cast, 1)
+    assert total.producer.input(1).constant.dtype == np.int32
+    cast.producer.attrs["to"] = "float64"
+    assert graph.add("Mul", cast, 2).producer.input(1).constant.dtype == np.float64
 
 
 def test_a_node_is_inserted_and_another_removed():
@@ -189,3 +201,16 @@ def test_parts_give_what_the_whole_gives():
     assert ops_of(graph.extract(parts[1].inputs, ["y"])) == ["Exp", "Sqrt", "Neg"]
     with pytest.raises(opforge.InvalidError, match="path"):
         graph.part_of([graph.nodes[0], graph.nodes[2]])
+
+
+@pytest.mark.parametrize("name", ["Graph", "Node", "Value", "Rewriter", "Pattern"])
+def test_the_stubs_list_what_a_class_has(name):
+    stubs = ast.parse(Path(opforge.__file__).with_name("_core.pyi").read_text())
+    classes = {each.name: each for each in stubs.body if isinstance(each, ast.ClassDef)}
+    listed = {
+        member.name if isinstance(member, ast.FunctionDef) else member.target.id
+        for owner in (name, *(base.id for base in classes[name].bases))
+        for member in classes[owner].body
+    }
+    public = {each for each in dir(getattr(opforge, name)) if each[0] != "_"}
+    assert listed - {"__init__"} == public

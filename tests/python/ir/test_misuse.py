@@ -78,6 +78,8 @@ class RandomUser:
             [("Neg", 1), ("Add", 2), ("Shape", 1), ("Identity", 1)]
         )
         inputs = [self.pick(self.values) for _ in range(count)]
+        if count == 2 and self.rng.random() < 0.5:
+            inputs[1] = 1
         self.values.append(builder.add(op, *inputs))
         return self.values[-1]
 

@@ -1,5 +1,7 @@
 """Passes that are written in Python."""
 
+import io
+
 import numpy as np
 import opforge
 import pytest
@@ -18,7 +20,11 @@ DOUBLE_NEGATION = opforge.Pass("double-negation", ["Neg"], drop_double_negation)
 def test_a_pass_rewrites_until_nothing_changes():
     graph = chain("Abs", "Neg", "Neg", "Neg", "Neg", "Relu")
     first = graph.nodes[1]
-    report = graph.run_passes([DOUBLE_NEGATION])
+    before, log = str(graph), io.StringIO()
+    report = graph.run_passes([DOUBLE_NEGATION], log=log)
+    assert all(
+        text in log.getvalue() for text in (before, "double-negation", str(graph))
+    )
     assert report.rewrites == {"double-negation": 2}
     assert (report.nodes_before, report.nodes_after) == (6, 2)
     assert first.is_removed and np.array_equal(outputs_of(graph)["y"], abs(X))
