@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <limits>
+#include <memory>
 #include <string_view>
 
 #include "onnxruntime/host.h"
@@ -106,7 +107,7 @@ extern "C" OrtStatus* CreateEpFactories(const char* /*registered_name*/,
                        " or later, but this is ", version));
     }
     if (room == 0) return opforge::Invalid("there is no room for a factory");
-    factories[0] = new opforge::ort::Factory(host);
+    factories[0] = std::make_unique<opforge::ort::Factory>(host).release();
     *num_factories = 1;
     return absl::OkStatus();
   });

@@ -55,7 +55,11 @@ class FactIndex {
         dims.insert(dims.end(), {facts_[i].left, facts_[i].right});
       }
     };
-    for (size_t i = 0; i < dims.size(); ++i) ForEachSymbol(dims[i], follow);
+    while (!dims.empty()) {
+      const Dim dim = dims.back();
+      dims.pop_back();
+      ForEachSymbol(dim, follow);
+    }
 
     std::vector<Condition> conditions;
     for (const size_t i : found) {

@@ -1,9 +1,12 @@
 #include "runtime/fusion/fused_graph.h"
 
+#include <algorithm>
+#include <string>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "graph/dims/dim_expr.h"
+#include "graph/dims/dim_table.h"
 #include "graph/ir/topological_order.h"
 #include "graph/status.h"
 #include "passes/indexing_passes.h"
@@ -60,6 +63,31 @@ void KeepMeasuredLookups(Graph& graph, absl::Span<Node* const> live) {
   }
 }
 
+// For each axis of a node that broadcasts, the sizes that meet there.
+std::vector<Dims> SizesThatMeet(const Node& node) {
+  const bool expands = IsOp(&node, "Expand");
+  if (node.output() == nullptr ||
+      !(expands || (node.op().traits.elementwise && node.num_inputs() > 1))) {
+    return {};
+  }
+  std::vector<Dims> from_last_axis(node.output()->type().shape.dims().size());
+  const auto add = [&](const Value* value) {
+    if (value == nullptr) return;
+    const Dims& dims = value->type().shape.dims();
+    for (size_t i = 0; i < std::min(dims.size(), from_last_axis.size()); ++i) {
+      const Dim dim = dims[dims.size() - 1 - i];
+      const Dims sizes = IsKind(dim, DimExpr::Kind::kBroadcast)
+                             ? dim.expr()->operands
+                             : Dims{dim};
+      from_last_axis[i].insert(from_last_axis[i].end(), sizes.begin(),
+                               sizes.end());
+    }
+  };
+  add(node.output());
+  absl::c_for_each(node.inputs().first(expands ? 1 : node.num_inputs()), add);
+  return from_last_axis;
+}
+
 absl::StatusOr<PassReport> RewriteForFusion(Graph& graph,
                                             bool may_be_stricter) {
   SimplifyOptions options;
@@ -98,6 +126,8 @@ std::unique_ptr<FusedGraph> FusedGraph::Create(
   const absl::StatusOr<std::vector<Node*>> live = LiveNodes(copy);
   if (num_nodes < 2 || !live.ok()) return nullptr;
   KeepMeasuredLookups(copy, *live);
+  fused->KeepCheckable(graph, requirements);
+  fused->ExpectEqualAxes(graph);
 
   // Whatever fails here, the graph itself either runs or tells why not.
   const absl::StatusOr<PassReport> report =
@@ -109,7 +139,6 @@ std::unique_ptr<FusedGraph> FusedGraph::Create(
       PlanGraph(copy, options);
   if (!planned.ok()) return nullptr;
   fused->executable_ = *std::move(planned);
-  fused->KeepCheckable(graph, requirements);
   return fused;
 }
 
@@ -129,6 +158,53 @@ void FusedGraph::KeepCheckable(const Graph& graph,
     if (FollowsFromInputs(condition.left) && FollowsFromInputs(condition.right))
       conditions_.push_back(condition);
   }
+}
+
+// Input axes that are broadcast against each other nearly always have one size,
+// whatever their names. The rewrites need to know that, so each run checks it.
+void FusedGraph::ExpectEqualAxes(const Graph& graph) {
+  HashSet<Condition> expected;
+  ForEachNodeWithin(graph, [&](const Node& node) {
+    for (Dims& sizes : SizesThatMeet(node)) {
+      sizes.erase(std::remove_if(sizes.begin(), sizes.end(),
+                                 [&](Dim size) { return !IsInputAxis(size); }),
+                  sizes.end());
+      for (const Dim size : sizes) {
+        const Condition same = Equal(sizes[0], size);
+        if (size == sizes[0] || !expected.insert(same).second) continue;
+        conditions_.push_back(same);
+        const Dim first = NameInCopy(sizes[0]);
+        graph_->dim_table().constraints().push_back(
+            Equal(first, NameInCopy(size)));
+      }
+    }
+  });
+}
+
+bool FusedGraph::IsInputAxis(Dim dim) const {
+  const auto found =
+      dim.is_symbolic() ? symbols_.find(dim.expr()) : symbols_.end();
+  if (found == symbols_.end()) return false;
+  const ValueType* type =
+      graph_->inputs()[found->second.input]->declared_type();
+  if (type == nullptr || found->second.axis >= type->shape.rank()) return false;
+  const Dim declared = type->shape[found->second.axis];
+  return declared.is_unknown() || IsKind(declared, DimExpr::Kind::kSymbol);
+}
+
+// What the copy calls an input axis. One that has no name is given one.
+Dim FusedGraph::NameInCopy(Dim size) {
+  const auto [index, axis] = symbols_.find(size.expr())->second;
+  Value& input = *graph_->inputs()[index];
+  ValueType type = *input.declared_type();
+  if (type.shape[axis].is_unknown()) {
+    DimTable& table = graph_->dim_table();
+    std::string name = absl::StrCat("input", index, "_", axis);
+    while (!table.FindSymbol(name).is_unknown()) name += '_';
+    type.shape[axis] = table.Symbol(name);
+    input.DeclareType(type);
+  }
+  return type.shape[axis];
 }
 
 bool FusedGraph::FollowsFromInputs(Dim dim) const {

@@ -28,7 +28,8 @@ class FusedGraph {
   const Program& program() const { return executable_->program; }
 
   // Whether the inputs' sizes meet what the graph's nodes require. The rewrites
-  // rely on that, and may have removed the node that would notice.
+  // rely on that, and may have removed the node that would notice. It is also
+  // false where an input axis of size 1 is broadcast against another input's.
   bool Accepts(absl::Span<const Tensor> inputs) const;
   // The dims that `shape`, one of the graph's, has for accepted inputs. Nothing
   // where they depend on the data.
@@ -48,6 +49,9 @@ class FusedGraph {
     int axis;
   };
 
+  void ExpectEqualAxes(const Graph& graph);
+  bool IsInputAxis(Dim dim) const;
+  Dim NameInCopy(Dim size);
   bool FollowsFromInputs(Dim dim) const;
   Dim ValueOf(Dim dim, absl::Span<const Tensor> inputs) const;
   void KeepCheckable(const Graph& graph,

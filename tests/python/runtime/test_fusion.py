@@ -179,9 +179,23 @@ def test_sizes_that_a_removed_node_requires_are_still_checked():
 def test_rows_with_two_names_may_broadcast(rows):
     made = parse("""g (float[n, 16] a, float[m, 16] b) => (float[?, 16] y) {
       c = Neg(a)  d = Mul(c, b)  y = Relu(d) }""")
-    assert check(made, a=floats(rows[0], 16), b=floats(rows[1], 16)) == [
-        ["Neg", "Mul", "Relu"]
-    ]
+    steps = check(made, a=floats(rows[0], 16), b=floats(rows[1], 16))
+    assert len(steps) == (1 if rows[0] == rows[1] else 3)
+
+
+@pytest.mark.parametrize("names", ["abc", "???"])
+def test_axes_that_meet_in_a_broadcast_need_not_share_a_name(names):
+    a, b, c = names
+    made = parse(
+        f"""g (float[n, 16] x, int64[{a}] src, int64[{b}, 1] dst, float[{c}, 1] w) => (float[n, 16] y) {{
+      rows = Gather(x, src)  messages = Mul(rows, w)
+      size = Shape(messages)  index = Expand(dst, size)
+      y = ScatterElements <reduction = "add"> (x, index, messages) }}"""
+    )
+    feeds = {"x": floats(9, 16), "src": RNG.integers(0, 9, 300)}
+    feeds["dst"] = RNG.integers(0, 9, (300, 1))
+    assert check(made, w=floats(300, 1), **feeds)[-1][-1] == "ScatterND"
+    assert check(made, w=floats(1, 1), **feeds)[-1] == ["ScatterElements"]
 
 
 def test_a_wide_lookup_is_done_again_for_a_second_pass():
