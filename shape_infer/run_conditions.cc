@@ -214,10 +214,13 @@ std::vector<RunCondition> SummarizeRequirements(
   for (auto& [id, entry] : by_symbol) {
     auto& [symbol, group] = entry;
     if (SummarizeSize(symbol, group, summary)) continue;
-    // Alternatives often fit no pattern where the other requirements do.
-    auto rest = std::stable_partition(
-        group.begin(), group.end(),
-        [](const auto& each) { return !HasAlternatives(each.condition); });
+    // Alternatives and powers often fit no pattern where the other requirements
+    // do.
+    auto rest =
+        std::stable_partition(group.begin(), group.end(), [](const auto& each) {
+          return !HasAlternatives(each.condition) &&
+                 !IsNonlinear(each.condition);
+        });
     const std::vector<Requirement> plain(group.begin(), rest);
     if (rest == group.end() || !SummarizeSize(symbol, plain, summary)) {
       rest = group.begin();

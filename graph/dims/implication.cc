@@ -1,5 +1,6 @@
 #include "graph/dims/implication.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <vector>
 
@@ -10,7 +11,7 @@ namespace opforge {
 namespace {
 
 constexpr int kMaxChainLinks = 4;
-constexpr int kMaxChainSteps = 64;
+constexpr int kMaxChainSteps = 128;
 
 // Whether `slack` is at least 0, given that each of `known` is. Each link of a
 // chain subtracts one of those, so that a term cancels.
@@ -26,13 +27,27 @@ bool FollowsByChain(Dim slack, absl::Span<const Dim> known, int links,
           continue;
         }
         if (--steps < 0) return false;
-        const Dim rest = slack * std::abs(theirs.coefficient) -
+        // A whole number is at least 0 if it is above -1.
+        const Dim rest = (slack + 1) * std::abs(theirs.coefficient) - 1 -
                          other * std::abs(term.coefficient);
         if (FollowsByChain(rest, known, links - 1, steps)) return true;
       }
     }
   }
   return false;
+}
+
+// Adds that each quotient in `dim` leaves a remainder below its divisor.
+void AddRemainderBounds(Dim dim, std::vector<Dim>& known) {
+  for (const Polynomial::Term& term : Polynomial(dim).terms) {
+    const Dims& operands = term.monomial->operands;
+    if (term.monomial->kind != DimExpr::Kind::kFloorDiv ||
+        !operands[1].is_constant())
+      continue;
+    const Dim rest = operands[0] - operands[1] * Dim::FromExpr(term.monomial);
+    if (std::count(known.begin(), known.end(), rest) > 0) continue;
+    known.insert(known.end(), {rest, operands[1] - 1 - rest});
+  }
 }
 
 bool FollowsFromSupposed(DimTable& table, absl::Span<const Condition> premises,
@@ -52,6 +67,8 @@ bool FollowsFromSupposed(DimTable& table, absl::Span<const Condition> premises,
     return FollowsByChain(slack, known, kMaxChainLinks, steps);
   };
   const Dim slack = slack_of(conclusion);
+  for (const Dim each : std::vector(known)) AddRemainderBounds(each, known);
+  AddRemainderBounds(slack, known);
   switch (conclusion.relation) {
     case Condition::Relation::kLessEqual:
       return is_at_least_zero(slack);

@@ -31,7 +31,7 @@ class TraitsTest : public testing::Test {
 
 TEST_F(TraitsTest, ATraitMayBeginAtAVersion) {
   // Before version 7, Pow lined its inputs up along `axis`.
-  EXPECT_EQ(TraitsOf("Pow", 6), "pure");
+  EXPECT_EQ(TraitsOf("Pow", 6), "pure legacy");
   EXPECT_EQ(TraitsOf("Pow", 7), "pure elementwise");
 }
 

@@ -1,49 +1,24 @@
-// If, Loop, Scan and SequenceMap. Where a subgraph has a fault, that is
+// Loop, Scan and SequenceMap. Where a subgraph has a fault, that is
 // reported at its own node, and the outputs here stay unknown.
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <vector>
 
-#include "graph/dims/alternatives.h"
 #include "graph/dims/dim_expr.h"
 #include "graph/dims/dim_table.h"
-#include "graph/dims/implication.h"
-#include "graph/evaluation/narrow_types.h"
 #include "graph/evaluation/reasoner.h"
 #include "graph/infer_context.h"
 #include "graph/ir.h"
 #include "ops_proto/domains.h"
 #include "shape_infer/engine/knowledge.h"
-#include "shape_infer/engine/look_ahead.h"
 #include "shape_infer/engine/stored_types.h"
 #include "shape_infer/rules/join.h"
 #include "shape_infer/rules/loop_count.h"
+#include "shape_infer/rules/subgraphs.h"
 
 namespace opforge::onnx {
 namespace {
-
-using Visit = Reasoner::Visit;
-using Needs = std::vector<Reasoner::Need>;
-using Results = std::optional<std::vector<Knowledge>>;
-
-// These rules need the inference engine. A Session has none, so there they do
-// nothing, and a host's kernel for one of these ops sizes its outputs itself.
-Rule WithReasoner(absl::Status (*rule)(InferContext&, Reasoner&)) {
-  return [rule](InferContext& context) {
-    return context.reasoner() != nullptr ? rule(context, *context.reasoner())
-                                         : absl::OkStatus();
-  };
-}
-
-absl::Status CheckOutputCount(const Graph& graph, int expected) {
-  if (static_cast<int>(graph.outputs().size()) == expected)
-    return absl::OkStatus();
-  return Invalid("its subgraph '", graph.name(), "' has ",
-                 graph.outputs().size(), " output(s), but must have ",
-                 expected);
-}
 
 // The element of a tensor that has just one, or unknown.
 Dim OnlyElementOf(const Knowledge& knowledge, Reasoner& reasoner) {
@@ -56,127 +31,6 @@ Knowledge ScalarOf(DataType dtype, Dim value, Shape shape = Shape::Scalar()) {
   Knowledge scalar = {.type = {dtype, std::move(shape)}};
   if (!value.is_unknown()) StoreElements({value}, scalar);
   return scalar;
-}
-
-bool HoldsGiven(Reasoner& reasoner, const Condition& premise,
-                const Condition& conclusion) {
-  const Supposition supposed(reasoner.dim_table(), {premise});
-  return supposed.is_refuted() || Holds(conclusion);
-}
-
-// Makes what a subgraph needs into conditions of the graph around it. The
-// subgraph runs where `chance` is positive.
-void RequireWhereRun(InferContext& context, Dim chance, const Needs& needs) {
-  const auto is_hidden = [](Dim dim) {
-    return dim.is_unknown() || IsInvented(dim);
-  };
-  const Condition runs = LessEqual(1, chance);
-  for (const auto& [condition, rule] : needs) {
-    if (is_hidden(condition.left) || is_hidden(condition.right)) continue;
-    if (IsRangeRule(rule)) {
-      // The subgraph's shapes rest on this, even if only the data selects it.
-      if (Prove(condition) != Truth::kNo) context.Require(condition, rule);
-      continue;
-    }
-    if (is_hidden(chance) || Prove(runs) == Truth::kNo) continue;
-    // A branch often needs just what selects it: it squeezes a dim if it is 1.
-    if (HoldsGiven(*context.reasoner(), runs, condition)) continue;
-    context.Require(WherePositive(chance, condition), rule);
-  }
-}
-
-// Where the branches differ in a size, it is at most the larger of the two.
-void BoundJoinedDims(const Shape& a, const Shape& b, ValueType& joined,
-                     Reasoner& reasoner) {
-  for (int axis = 0; joined.is_tensor() && axis < joined.shape.rank(); ++axis) {
-    if (!joined.shape[axis].is_unknown()) continue;
-    const int64_t most =
-        std::max(BoundsOf(a[axis]).upper, BoundsOf(b[axis]).upper);
-    joined.shape[axis] = reasoner.NewSize(
-        most != Interval::kNoUpper ? Dim(most) : Dim::Unknown());
-  }
-}
-
-absl::Status JoinBranches(const std::vector<Knowledge>& a,
-                          const std::vector<Knowledge>& b, Reasoner& reasoner) {
-  for (size_t i = 0; i < a.size(); ++i) {
-    absl::StatusOr<ValueType> type = JoinTypes(a[i].type, b[i].type);
-    if (!type.ok()) {
-      return Invalid("the branches must give output ", i,
-                     " one type, but give ", type.status().message());
-    }
-    BoundJoinedDims(a[i].type.shape, b[i].type.shape, *type, reasoner);
-    reasoner.SetOutput(static_cast<int>(i), SameKnowledge(a[i], b[i])
-                                                ? a[i]
-                                                : Knowledge{.type = *type});
-  }
-  return absl::OkStatus();
-}
-
-// Exporters write an If for a squeeze that may do nothing, and go on as if they
-// knew the rank. This drops the results of a branch that its readers refuse.
-void DropUnreadableBranch(Dim condition, std::array<Results, 2>& results,
-                          Reasoner& reasoner) {
-  const auto agree = [](const Knowledge& a, const Knowledge& b) {
-    return !Contradicts(a.type, b.type) || a.type.dtype != b.type.dtype ||
-           a.type.form != b.type.form;
-  };
-  // A pass may remove the readers, so it must not rely on them.
-  if (reasoner.is_exact() ||
-      std::ranges::equal(*results[0], *results[1], agree))
-    return;
-  const bool refuse_else =
-      ReadersRefuse(reasoner, *results[0], Equal(condition, 0));
-  const bool refuse_then =
-      ReadersRefuse(reasoner, *results[1], Equal(condition, 1));
-  if (refuse_else != refuse_then) results[refuse_then ? 1 : 0].reset();
-}
-
-absl::Status InferIf(InferContext& context, Reasoner& reasoner) {
-  // The value of the condition is the index into these arrays.
-  const std::array<Graph*, 2> branches = {
-      context.node().subgraph("else_branch"),
-      context.node().subgraph("then_branch")};
-  for (const Graph* branch : branches) {
-    OPFORGE_RETURN_IF_ERROR(CheckOutputCount(*branch, context.num_outputs()));
-  }
-  const Dim condition = context.scalar("cond");
-  std::array<Results, 2> results;
-  std::array<Needs, 2> needs;
-  for (const int taken : {1, 0}) {
-    if (condition.is_constant() && condition != taken) continue;
-    results[taken] = reasoner.InferSubgraph(
-        *branches[taken], {},
-        condition.is_constant() ? Visit::kCertain : Visit::kBranch, {});
-    needs[taken] = reasoner.TakeSubgraphNeeds();
-  }
-  const bool both_sound = results[0] && results[1];
-  if (both_sound) DropUnreadableBranch(condition, results, reasoner);
-  if (results[0] && results[1]) {
-    RequireWhereRun(context, condition, needs[1]);
-    RequireWhereRun(context, 1 - condition, needs[0]);
-    return JoinBranches(*results[1], *results[0], reasoner);
-  }
-  if (!results[0] && !results[1]) return absl::OkStatus();
-
-  const int taken = results[1] ? 1 : 0;
-  if (!condition.is_constant()) {
-    if (!both_sound) {
-      // Exporters write branches that fit only the sizes that select them.
-      if (!condition.is_symbolic() || IsInvented(condition))
-        return absl::OkStatus();
-      reasoner.ExcuseFaults();
-    }
-    context.Require(Equal(condition, taken),
-                    both_sound
-                        ? "only one branch gives what later nodes can read"
-                        : "only one branch can run");
-    RequireWhereRun(context, 1, needs[taken]);
-  }
-  for (int i = 0; i < context.num_outputs(); ++i) {
-    reasoner.SetOutput(i, (*results[taken])[i]);
-  }
-  return absl::OkStatus();
 }
 
 // A body that runs many times, and feeds some of its outputs back as inputs.
@@ -652,7 +506,6 @@ absl::Status InferSequenceMap(InferContext& context, Reasoner& reasoner) {
   return absl::OkStatus();
 }
 
-REG_SHAPE_RULE(If, WithReasoner(InferIf));
 REG_SHAPE_RULE(Loop, WithReasoner(InferLoop));
 REG_SHAPE_RULE(Scan, WithReasoner(InferScan));
 REG_SHAPE_RULE(SequenceMap, WithReasoner(InferSequenceMap));
