@@ -24,8 +24,11 @@ opforge_generic_names(ge/ge_api.h ge_api.h ge_api_types.h ge/ge_api_types.h)
 opforge_generic_names(ge/ge_ir_build.h ge_ir_build.h)
 opforge_generic_names(graph/types.h ge_error_codes.h ge/ge_error_codes.h
   graph/ge_error_codes.h graph/error_codes.h graph/ascend_string.h)
-# Programs include these collections of ops out of habit. Here they declare none.
-opforge_generic_names(graph/operator_reg.h experiment_ops.h nn_other.h)
+# Programs include GraphEngine's collections of ops out of habit, or for Data and
+# Const alone. Here they declare no other op.
+opforge_generic_names(ge/array_ops.h all_ops.h ops_proto_legacy.h)
+opforge_generic_names(graph/operator_reg.h elewise_calculation_ops.h
+  experiment_ops.h nn_other.h ops_proto_nn.h)
 
 foreach(name infer_datatype_context infer_shape_context infer_shape_range_context)
   opforge_generic_names(exe_graph/runtime/${name}.h runtime/${name}.h)

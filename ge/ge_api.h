@@ -35,6 +35,14 @@ class Options {
   std::map<std::string, std::string> values_;
 };
 
+// The names of some options that are ignored.
+// NOLINTBEGIN(readability-identifier-naming)
+inline constexpr char OPTION_EXEC_DEVICE_ID[] = "ge.exec.deviceId";
+inline constexpr char OPTION_GRAPH_RUN_MODE[] = "ge.graphRunMode";
+inline constexpr char OO_LEVEL[] = "ge.oo.level";
+inline constexpr char OO_CONSTANT_FOLDING[] = "ge.oo.constantFolding";
+// NOLINTEND(readability-identifier-naming)
+
 // There is nothing to set up or to tear down.
 inline Status GEInitialize(const Options& /*options*/) { return SUCCESS; }
 inline Status GEFinalize() { return SUCCESS; }

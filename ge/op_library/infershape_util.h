@@ -47,6 +47,13 @@ ge::graphStatus ReduceDimsWithoutKeepDims(const gert::Shape* shape,
   if (count != 0) OP_CHECK_NULL_WITH_CONTEXT("", axes);
   return ReduceShape(*shape, {axes, axes + count}, false, *result);
 }
+template <typename T>
+ge::graphStatus ReduceDims(const gert::Shape* shape, const gert::Tensor* axes,
+                           int32_t count, bool keep_dims, gert::Shape* result) {
+  const auto reduce =
+      keep_dims ? ReduceDimsWithKeepDims<T> : ReduceDimsWithoutKeepDims<T>;
+  return reduce(shape, axes->GetData<T>(), count, result);
+}
 
 }  // namespace opforge::op_library
 
