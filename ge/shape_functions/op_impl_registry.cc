@@ -31,6 +31,16 @@ ge::graphStatus TypesLikeFirstInput(InferDataTypeContext* context) {
   return ge::GRAPH_SUCCESS;
 }
 
+bool LacksElements(const ge::ShapeCall& call, int32_t port) {
+  const opforge::Node& node = call.context->node();
+  if (port < 0 || port >= std::ssize(node.op().inputs)) return false;
+  const opforge::PortRange range = node.InputRange(port);
+  for (int i = range.begin; i < range.end(); ++i) {
+    if (call.context->has_input(i) && call.constants[i] == nullptr) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 ExtendedKernelContext::ExtendedKernelContext(
@@ -127,6 +137,12 @@ OpImplRegister& OpImplRegister::InferOutDataTypeSameWithFirstInput() {
   return InferDataType(TypesLikeFirstInput);
 }
 
+OpImplRegister& OpImplRegister::InputsDataDependency(
+    std::initializer_list<int32_t> ports) {
+  needed_ports_.insert(needed_ports_.end(), ports);
+  return *this;
+}
+
 OpImplRegister& OpImplRegister::OutputShapeDependOnCompute(
     std::initializer_list<int32_t> ports) {
   computed_ports_.insert(computed_ports_.end(), ports);
@@ -166,6 +182,12 @@ OpImplRegister& OpImplRegister::PrivateAttr(const char* /*name*/,
 
 ge::graphStatus OpImplRegistrar::CallShapes(const OpImplRegister& impl,
                                             ge::ShapeCall& call) {
+  // Many functions read these elements without testing for null.
+  for (const int32_t port : impl.needed_ports_) {
+    if (!LacksElements(call, port)) continue;
+    call.lacked_elements = true;
+    return ge::GRAPH_FAILED;
+  }
   InferShapeContext context(call, impl.private_attrs_);
   const ge::graphStatus code = impl.shapes_(&context);
   for (size_t i = 0; i < call.outputs.size(); ++i) {

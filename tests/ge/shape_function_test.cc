@@ -125,10 +125,10 @@ ge::graphStatus JoinType(gert::InferDataTypeContext* context) {
   return context->SetOutputDataType(0, static_cast<ge::DataType>(*type));
 }
 
+// It counts on InputsDataDependency, and does not test for null.
 ge::graphStatus RemoldedShape(gert::InferShapeContext* context) {
   const gert::Tensor* shape = context->GetInputTensor(0);
   const auto* dims = shape->GetData<int64_t>();
-  if (dims == nullptr) return ge::GRAPH_FAILED;
   gert::Shape* y = context->GetOutputShape(0);
   for (int64_t i = 0; i < shape->GetShapeSize(); ++i) y->SetDim(i, dims[i]);
   y->SetDimNum(shape->GetShapeSize());

@@ -32,6 +32,9 @@ class OpImplRegister {
   OpImplRegister& InferShape(Function<InferShapeContext> function);
   OpImplRegister& InferDataType(Function<InferDataTypeContext> function);
   OpImplRegister& InferOutDataTypeSameWithFirstInput();
+  // Says that the shape function needs the elements of these inputs, so it is
+  // not called while they are unknown. It always gets those that are known.
+  OpImplRegister& InputsDataDependency(std::initializer_list<int32_t> ports);
   // Says that only the kernel can size these outputs. The sizes that the shape
   // function gives them are ignored.
   OpImplRegister& OutputShapeDependOnCompute(
@@ -49,12 +52,6 @@ class OpImplRegister {
   OpImplRegister& PrivateAttr(const char* name,
                               const std::vector<float>& value);
 
-  // This does nothing, because a function always gets the elements of every
-  // input whose elements are known.
-  OpImplRegister& InputsDataDependency(
-      std::initializer_list<int32_t> /*ports*/) {
-    return *this;
-  }
   // opforge neither tiles nor calls a range function.
   OpImplRegister& TilingInputsDataDependency(
       std::initializer_list<int32_t> /*ports*/) {
@@ -73,6 +70,7 @@ class OpImplRegister {
   const char* op_;
   Function<InferShapeContext> shapes_ = nullptr;
   Function<InferDataTypeContext> types_ = nullptr;
+  std::vector<int32_t> needed_ports_;
   std::vector<int32_t> computed_ports_;
   std::vector<opforge::AttrValue> private_attrs_;
 };
