@@ -164,18 +164,18 @@ REG_OP(DecoderMaskedSelfAttention)
   "output[b, t, num_heads*v_size], present_key[b, num_heads, kept, size], " \
   "present_value[b, num_heads, kept, v_size], qk[b, num_heads, t, total]"
 
-#define OPFORGE_HEAD_CLAUSES                                             \
-  "num_heads >= 1, "                                                     \
-  "given(past_key) == given(past_value): "                               \
-  "'past_key and past_value must be given together', "                   \
-  "keys = t if not given(key), v_size = size if not given(value), "      \
-  "total = keys if not given(past_key) else filled + keys if is_shared " \
-  "else cached + keys, "                                                 \
-  "kept = cached if given(past_key) and is_shared else total, "          \
-  "total <= cached if is_shared and constant(filled): "                  \
-  "'the cache must have room for the new keys', "                        \
-  "v_size == size if rank(value) == 4: "                                 \
-  "'keys and values that are split by head must be equally wide', "      \
+#define OPFORGE_HEAD_CLAUSES                                                \
+  "num_heads >= 1, "                                                        \
+  "given(past_key) == given(past_value): "                                  \
+  "'past_key and past_value must be given together', "                      \
+  "keys = t if not given(key), v_size = size if not given(value), "         \
+  "total = keys if not given(past_key) else filled + keys if is_shared "    \
+  "else cached + keys, "                                                    \
+  "kept = cached if given(past_key) and is_shared else total, "             \
+  "total <= cached if given(past_key) and is_shared and constant(filled): " \
+  "'the cache must have room for the new keys', "                           \
+  "v_size == size if rank(value) == 4: "                                    \
+  "'keys and values that are split by head must be equally wide', "         \
   "sources*beams == b: 'cache_indirection must have a row for each beam'"
 // clang-format on
 

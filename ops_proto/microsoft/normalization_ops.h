@@ -16,8 +16,8 @@ namespace opforge::microsoft {
   "output[*s], mean[*put(s, -1, 1)], inv_std_var[*put(s, -1, 1)], " \
   "input_skip_bias_sum[*s] "                                        \
   "where rank(skip) <= rank(input), "                               \
-  "b % skips == 0 if not provably(skips == b): "                    \
-  "'skip must repeat to fill the batch'"
+  "skips <= b if not provably(skips == 1): "                        \
+  "'skip repeats to fill the batch, so it must not be larger'"
 // clang-format on
 
 REG_OP(SkipLayerNormalization)

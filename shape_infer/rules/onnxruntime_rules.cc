@@ -1,6 +1,7 @@
 // What the equations of ONNX Runtime's own ops cannot say: shapes that depend
 // on an element type, types that depend on an attribute, and subgraphs.
 
+#include <utility>
 #include <vector>
 
 #include "graph/evaluation/reasoner.h"
@@ -145,7 +146,14 @@ absl::Status InferQuantizedConcat(InferContext& context) {
     }
     OPFORGE_ASSIGN_OR_RETURN(
         axis, NormalizeAxis(context.attr("axis").AsInt(), part.rank()));
-    length = length + std::exchange(part[axis], Dim::Unknown());
+    const bool is_empty = part.NumElements() == 0;
+    const Dim along = std::exchange(part[axis], Dim::Unknown());
+    if (is_empty) {
+      // ONNX Runtime does not compare an empty input with the others.
+      if (along != 0) length = Dim::Unknown();
+      continue;
+    }
+    length = length + along;
     result =
         context.Unify(result, part, "the inputs must agree except along axis");
     OPFORGE_RETURN_IF_ERROR(context.status());
