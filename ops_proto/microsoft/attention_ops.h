@@ -379,6 +379,12 @@ REG_OP(GroupQueryAttention)
         "else max(cached, total)")
     // clang-format on
     .FLOPS("4*b*num_heads*t*total*size")
+    .EXAMPLE(
+        "query=[[[1.0, 0, 0, 0, 0, 0, 0, 0]]], "
+        "key=[[[1.0, 0, 0, 0, 0, 0, 0, 0]]], "
+        "value=[[[1.0, 2, 3, 4, 5, 6, 7, 8]]], seqlens_k=[0], "
+        "total_sequence_length=1, num_heads=1, kv_num_heads=1 "
+        "-> output=[[[1.0, 2, 3, 4, 5, 6, 7, 8]]]")
     .OP_END_FACTORY_REG(GroupQueryAttention);
 
 REG_OP(SparseAttention)

@@ -89,6 +89,10 @@ REG_OP(MRotaryEmbedding)
     .FLOPS(
         "3*(rotary_embedding_dim if rotary_embedding_dim "
         "else size)*(size(input)//size)")
+    .EXAMPLE(
+        "input=[[[[1.0, 2.0]]]], position_ids=[[[0]], [[0]], [[0]]], "
+        "cos_cache=[[0.0]], sin_cache=[[1.0]], mrope_section=[1, 0, 0] "
+        "-> output=[[[[-2.0, 1.0]]]]")
     .OP_END_FACTORY_REG(MRotaryEmbedding);
 
 REG_OP(RelativePositionBias)

@@ -133,6 +133,9 @@ REG_OP(MatMulNBits)
         "blocks = ceildiv(K, block_size), "
         "has_layout = size(B) > 0 and not weight_prepacked")
     .FLOPS("2*prod(rows)*K*N")
+    .EXAMPLE(
+        "A=[2.0], B=[[[3, 0, 0, 0]]], scales=[0.5], K=1, N=1, bits=2, "
+        "block_size=16 -> Y=[1.0]")
     .OP_END_FACTORY_REG(MatMulNBits);
 
 REG_OP(MatMulBnb4)
@@ -161,6 +164,9 @@ REG_OP(MatMulBnb4)
         "size(absmax) >= ceildiv(N*K, block_size): "
         "'absmax must have a scale for each block'")
     .FLOPS("2*prod(rows)*K*N")
+    .EXAMPLE(
+        "A=[1.0, 3.0], B=[255], absmax=[0.5], K=2, N=1, block_size=16, "
+        "quant_type=1 -> Y=[2.0]")
     .OP_END_FACTORY_REG(MatMulBnb4);
 
 REG_OP(MatMulFpQ4)
