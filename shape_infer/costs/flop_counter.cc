@@ -5,8 +5,24 @@
 #include "graph/dims/dim_table.h"
 #include "graph/status.h"
 #include "shape_infer/costs.h"
+#include "shape_infer/engine/passive_reasoner.h"
 
 namespace opforge {
+namespace {
+
+// A clause may need the elements of an input, such as a cache's total length.
+class KnownInputs final : public PassiveReasoner {
+ public:
+  KnownInputs(absl::Span<const Knowledge> inputs, DimTable& table)
+      : PassiveReasoner(table), inputs_(inputs) {}
+
+  const Knowledge& Input(int index) override { return inputs_[index]; }
+
+ private:
+  absl::Span<const Knowledge> inputs_;
+};
+
+}  // namespace
 
 absl::Status CheckFlopsClause(const Op& op) {
   return op.flops.empty() ? absl::OkStatus() : ParseFlops(op).status();
@@ -33,7 +49,9 @@ absl::StatusOr<Dim> FlopCounter::Count(const Node& node) {
   for (const Value* output : node.outputs()) {
     outputs.push_back(output != nullptr ? output->type() : ValueType());
   }
-  InferContext context(node, inputs, constants, absl::MakeSpan(outputs));
+  KnownInputs reasoner(known, node.graph().dim_table());
+  InferContext context(node, inputs, constants, absl::MakeSpan(outputs),
+                       &reasoner);
   OPFORGE_ASSIGN_OR_RETURN(const Dim flops, Evaluate(context));
   if (!flops.is_unknown()) return node.graph().dim_table().Resolve(flops);
   return absl::UnimplementedError(

@@ -14,6 +14,7 @@
 #include "graph/infer_context.h"
 #include "graph/verify.h"
 #include "shape_infer/engine/fold.h"
+#include "shape_infer/engine/passive_reasoner.h"
 #include "shape_infer/equations/equation.h"
 
 namespace opforge {
@@ -33,10 +34,10 @@ struct Spot {
 };
 
 // One run of a node's rules on copies of its inputs, which learns nothing.
-class Experiment final : public Reasoner {
+class Experiment final : public PassiveReasoner {
  public:
   Experiment(const Node& node, ValueStates& states, DimTable& table)
-      : node_(node), table_(table) {
+      : PassiveReasoner(table), node_(node) {
     for (const Value* value : node.inputs()) {
       inputs_.push_back(value == nullptr
                             ? Knowledge()
@@ -96,27 +97,10 @@ class Experiment final : public Reasoner {
     return status;
   }
 
-  DimTable& dim_table() override { return table_; }
-  void Require(const Condition&, const char*) override {}
-  Dim NewSize(Dim) override { return {}; }
   const Knowledge& Input(int index) override { return inputs_[index]; }
-  std::optional<Dims> Elements(int index, bool) override {
-    return ElementsAsDims(inputs_[index], table_);
-  }
   void SetElements(int output, absl::Span<const Dim> elements) override {
     StoreElements(elements, outputs_[output]);
   }
-  void SetExtremes(int, Dim, Dim) override {}
-  std::optional<std::vector<Knowledge>> InferSubgraph(
-      Graph&, absl::Span<Knowledge>, Visit,
-      absl::Span<const Condition>) override {
-    return std::nullopt;
-  }
-  std::vector<Need> TakeSubgraphNeeds() override { return {}; }
-  void ExcuseFaults() override {}
-  Dim NewLoopSize() override { return {}; }
-  bool VariesInLoop(Dim) override { return true; }
-  void SetOutput(int, const Knowledge&) override {}
 
  private:
   absl::Status RunRules() {
@@ -144,7 +128,6 @@ class Experiment final : public Reasoner {
   }
 
   const Node& node_;
-  DimTable& table_;
   std::vector<Knowledge> inputs_;
   std::vector<Knowledge> outputs_;
 };

@@ -194,6 +194,18 @@ def test_what_is_left_out_is_named(tmp_path):
     command("costs", path, "--strict", status=1)
 
 
+def test_a_clause_reads_a_size_out_of_an_input():
+    ports = {"inputs": {"x": "float32", "length": "int64"}, "outputs": {"y": "float32"}}
+    equation = "x[n], length=[total] -> y[n]"
+    opforge.declare_op(
+        "Attend", domain="costed", shape=equation, flops="n*total", **ports
+    )
+    model = parse(
+        "g (float[n] x, float[m] mask) => (float[] y) { length = Size(mask)  y = costed.Attend(x, length) }"
+    )
+    assert opforge.costs(model).flops == "n*m"
+
+
 def test_a_declared_op_has_its_own_clause():
     ports = {
         "domain": "costed",
