@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(opforge VERSION 0.1.0 LANGUAGES CXX)
+project(opforge VERSION 0.2.0 LANGUAGES CXX)
 
 option(OPFORGE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(OPFORGE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})

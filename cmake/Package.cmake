@@ -86,7 +86,7 @@ target_include_directories(opforge_graphengine INTERFACE
 configure_package_config_file(cmake/opforgeConfig.cmake.in opforgeConfig.cmake
   INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(opforgeConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY SameMajorVersion)
 install(FILES cmake/FindSleef.cmake ${PROJECT_BINARY_DIR}/opforgeConfig.cmake
   ${PROJECT_BINARY_DIR}/opforgeConfigVersion.cmake DESTINATION ${package_dir})
 install(EXPORT opforge NAMESPACE opforge:: FILE opforgeTargets.cmake

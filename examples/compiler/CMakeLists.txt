@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(minicc LANGUAGES CXX)
 
-find_package(opforge 0.1 REQUIRED)
+find_package(opforge 0.2 REQUIRED)
 find_package(Eigen3 3.3 REQUIRED NO_MODULE)
 
 # An object library: from a static one, the linker would drop the registrations.

@@ -9,7 +9,7 @@
 #include "graph/base/require_cxx20.h"
 
 // The major and minor version. A plugin works with every release that has it.
-#define OPFORGE_ABI_VERSION "0.1"
+#define OPFORGE_ABI_VERSION "0.2"
 
 // Abseil's inline namespace, which tells one build of it from another.
 #define OPFORGE_ABSEIL_NAME OPFORGE_TEXT_OF(ABSL_OPTION_INLINE_NAMESPACE_NAME)

@@ -10,7 +10,7 @@ elseif(OPFORGE_URL)
   FetchContent_Declare(opforge GIT_REPOSITORY ${OPFORGE_URL} GIT_TAG ${OPFORGE_TAG})
   FetchContent_MakeAvailable(opforge)
 else()
-  find_package(opforge 0.1 REQUIRED)
+  find_package(opforge 0.2 REQUIRED)
 endif()
 
 add_executable(host host.cc)

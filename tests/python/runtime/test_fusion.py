@@ -235,7 +235,7 @@ def test_sums_of_looked_up_rows_keep_their_bits(width):
         "y = ReduceL2(apart, last)",
         "y = ReduceMean(apart, last)",
         "p = Pow(apart, two)  y = ReduceSum(p, last)",
-        "p = Pow(apart, three)  y = ReduceSum(p, last)",
+        "p = Pow(apart, four)  y = ReduceSum(p, last)",
     ],
 )
 def test_distances_keep_their_bits(width, distance):
@@ -244,7 +244,7 @@ def test_distances_keep_their_bits(width, distance):
       a = Gather(x, from)  b = Gather(x, to)  apart = Sub(a, b)  {distance} }}""",
         last=[1],
         two=2,
-        three=np.float32(3),
+        four=np.float32(4),
     )
     x = floats(90, width)
     x[3], x[4, 1], x[5, -1] = -0.0, np.nan, np.inf
