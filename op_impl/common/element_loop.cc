@@ -31,9 +31,9 @@ Operand InputOperand(const PrepareContext& context, int index) {
   const absl::Span<const int64_t> dims = context.dims(index);
   Operand operand = {context.dtype(index), {dims.begin(), dims.end()}};
   if (index == 1 && context.node().op().traits.legacy && ProductOf(dims) != 1 &&
+      dims.size() < context.dims(0).size() &&
       context.node().attr_or_empty("axis").has_value()) {
-    const size_t rank = context.dims(0).size();
-    operand.dims.resize(rank - AxisAttr(context), 1);
+    operand.dims.resize(context.dims(0).size() - AxisAttr(context), 1);
   }
   return operand;
 }
