@@ -42,7 +42,8 @@ int64_t BroadcastSource(int64_t position, const Shape& shape,
                         const Shape& result) {
   int64_t source = 0;
   int64_t stride = 1;
-  for (int back = 1; back <= shape.rank(); ++back) {
+  // Clip's bound may be a list of one, even beside a scalar.
+  for (int back = 1; back <= std::min(shape.rank(), result.rank()); ++back) {
     const int64_t extent = result[result.rank() - back].value();
     const int64_t size = shape[shape.rank() - back].value();
     if (size != 1) source += position % extent * stride;

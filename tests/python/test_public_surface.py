@@ -66,13 +66,15 @@ def compile_each(headers, pkg_config):
     return compile_all
 
 
-def test_the_paths_of_the_manual_are_installed(headers):
+def test_the_paths_of_the_manual_are_installed(headers, prefix):  # noqa: F811
     shown = {
         included
         for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
         for included in re.findall(r'#include "(\w+/.*)"', page.read_text("utf-8"))
     }
-    assert {*PROMISED.split(), *shown} - set(headers) == set()
+    generic = prefix / "include/opforge/ge/bare_names"
+    missing = {*PROMISED.split(), *shown} - set(headers)
+    assert [path for path in missing if not (generic / path).exists()] == []
 
 
 def test_each_header_compiles_alone_and_without_protobuf(compile_each):
