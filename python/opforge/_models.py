@@ -78,14 +78,14 @@ class _Source:
         freeze_defaults: bool,
         trust_axis_formulas: bool,
     ) -> None:
-        self.is_path = isinstance(model, str | os.PathLike)
+        self.is_path = isinstance(model, str) or hasattr(model, "__fspath__")
         self.model = _encoded(model) if self.is_path else _in_memory(model)
         self.dims = dims
         self.shapes = [
             (name, _dim_texts(new)) for name, new in _items(shapes, "shapes")
         ]
         self.values = _items(values, "values")
-        if not isinstance(constraints, Iterable):
+        if not hasattr(constraints, "__iter__"):
             raise UsageError(
                 f"constraints must be a list of tests, not {constraints!r}"
             )
@@ -97,11 +97,13 @@ class _Source:
 
 
 def _items(mapping: object, argument: str) -> list[tuple[str, Any]]:
-    if not isinstance(mapping, Mapping | None):
+    if mapping is None:
+        return []
+    if not isinstance(mapping, Mapping):
         raise UsageError(
             f"`{argument}` must be a mapping, not {type(mapping).__name__}"
         )
-    return list(mapping.items()) if mapping else []
+    return list(mapping.items())
 
 
 def _dim_texts(shape: object) -> list[str]:
