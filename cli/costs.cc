@@ -87,6 +87,7 @@ void PrintWhatIsLeftOut(const Costs& costs) {
     kinds[{node.op, node.reason}].push_back(node.node);
   }
   std::vector<std::vector<std::string>> rows;
+  rows.reserve(kinds.size());
   for (const auto& [kind, names] : kinds) {
     rows.push_back({kind.first, absl::StrCat(names.size()), kind.second,
                     FirstNames(names)});

@@ -36,13 +36,15 @@ struct Host {
 
   // Calls a pair of functions that count and fill a list.
   template <typename Object, typename T>
-  absl::StatusOr<std::vector<T>> List(
-      OrtStatus* (*count)(const Object*, size_t*),
-      OrtStatus* (*fill)(const Object*, T*, size_t),
-      const Object* object) const {
+  absl::StatusOr<std::vector<T>> List(OrtStatus* (*count)(const Object*,
+                                                          size_t*),
+                                      OrtStatus* (*fill)(const Object*, T*,
+                                                         size_t),
+                                      const Object* object) const {
     OPFORGE_ASSIGN_OR_RETURN(const size_t size, Get(count, object));
     std::vector<T> list(size);
-    if (size > 0) OPFORGE_RETURN_IF_ERROR(Check(fill(object, list.data(), size)));
+    if (size > 0)
+      OPFORGE_RETURN_IF_ERROR(Check(fill(object, list.data(), size)));
     return list;
   }
 

@@ -16,7 +16,8 @@ struct Job {
     try {
       job.task(static_cast<int>(index));
     } catch (...) {
-      if (!job.has_failed.exchange(true)) job.failure = std::current_exception();
+      if (!job.has_failed.exchange(true))
+        job.failure = std::current_exception();
     }
   }
 

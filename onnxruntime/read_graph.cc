@@ -132,8 +132,9 @@ absl::StatusOr<std::vector<Attribute>> ReadAttrs(const Host& host,
                              host.Get(api.OpAttr_GetName, attr));
     OPFORGE_ASSIGN_OR_RETURN(const AttrValue value, ReadAttr(host, attr, type));
     const Op::Attr* declared = op.FindAttr(name);
-    attrs.push_back(
-        {name, declared != nullptr ? AttrFromOnnx(value, declared->kind) : value});
+    attrs.push_back({name, declared != nullptr
+                               ? AttrFromOnnx(value, declared->kind)
+                               : value});
   }
   return attrs;
 }
@@ -251,7 +252,8 @@ class ScopeReader {
     OPFORGE_ASSIGN_OR_RETURN(const char* provider,
                              host_.Get(api_.Node_GetEpName, source));
     const Op* op = &graph_.FindOp(DomainOf(domain), op_name);
-    absl::StatusOr<std::vector<Attribute>> attrs = ReadAttrs(host_, source, *op);
+    absl::StatusOr<std::vector<Attribute>> attrs =
+        ReadAttrs(host_, source, *op);
     const bool is_taken =
         outer_ == nullptr && provider != nullptr && *provider != '\0';
     if (is_taken || !attrs.ok()) {
@@ -275,7 +277,8 @@ class ScopeReader {
     }
 
     Node& node = *graph_.AddNode(*op, inputs, outputs, name, SourceLocation());
-    for (Attribute& attr : *attrs) node.SetAttr(attr.name, std::move(attr.value));
+    for (Attribute& attr : *attrs)
+      node.SetAttr(attr.name, std::move(attr.value));
     result_.host_nodes[&node] = source;
     return ReadSubgraphs(source, node);
   }

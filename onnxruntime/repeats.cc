@@ -78,7 +78,8 @@ absl::Status RestoreInConstant(Value& constant, Graph& graph) {
   if (whole.num_elements() <= kMaxTrackedElements) return absl::OkStatus();
   const Sizes dims = DimsWithoutRepeats(whole);
   if (absl::c_equal(dims, whole.dims())) return absl::OkStatus();
-  OPFORGE_ASSIGN_OR_RETURN(Tensor firsts, Tensor::Allocate(whole.dtype(), dims));
+  OPFORGE_ASSIGN_OR_RETURN(Tensor firsts,
+                           Tensor::Allocate(whole.dtype(), dims));
   const size_t element = ElementBytes(whole.dtype());
   const size_t run = whole.num_bytes() / firsts.num_elements();
   for (int64_t i = 0; i < firsts.num_elements(); ++i) {
@@ -103,8 +104,9 @@ absl::Status RestoreInInput(Value& input, int count, Graph& graph) {
   for (const Sizes& list : {Sizes(count, 0), Sizes(count, 1), axes}) {
     OPFORGE_ASSIGN_OR_RETURN(slice.emplace_back(), AddIntegers(graph, list));
   }
-  Value* expanded = Add(
-      graph, "Expand", {Add(graph, "Slice", slice), Add(graph, "Shape", {&input})});
+  Value* expanded =
+      Add(graph, "Expand",
+          {Add(graph, "Slice", slice), Add(graph, "Shape", {&input})});
   for (const Use& use : uses) use.node->SetInput(use.index, expanded);
   return absl::OkStatus();
 }

@@ -326,7 +326,7 @@ DataType UsualLiteralType(const Op::Port& port, DataType widest) {
 
 nb::object ToReadOnlyArray(const Tensor& tensor) {
   if (!tensor.has_value() || !tensor.is_array()) return nb::none();
-  const nb::object array =
+  nb::object array =
       SharesLayout(tensor.dtype())
           ? WrapMemory(tensor.dtype(),
                        Extents(tensor.dims().begin(), tensor.dims().end()),

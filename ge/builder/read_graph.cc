@@ -88,9 +88,9 @@ absl::Status GraphReader::AddLeaf(const opforge::Value& value) {
     op->outputs.at({}).desc = DeclaredDesc(value);
     graph_->inputs.push_back(op);
   } else {
-    OPFORGE_ASSIGN_OR_RETURN(opforge::Tensor elements, value.LoadConstant());
-    op->attrs["value"].value =
-        opforge::AttrValue::OfTensor(std::move(elements));
+    OPFORGE_ASSIGN_OR_RETURN(const opforge::Tensor elements,
+                             value.LoadConstant());
+    op->attrs["value"].value = opforge::AttrValue::OfTensor(elements);
   }
   return absl::OkStatus();
 }

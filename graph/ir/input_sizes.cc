@@ -41,6 +41,7 @@ absl::Status AddConstraints(Graph& graph, absl::string_view text) {
   const auto find = [&](absl::string_view name) -> absl::StatusOr<Dim> {
     if (symbols.contains(name)) return symbols.at(name);
     std::vector<absl::string_view> names;
+    names.reserve(symbols.size());
     for (const auto& entry : symbols) names.push_back(entry.first);
     return Invalid("no input has a dim named '", name, "'; the names are: ",
                    names.empty() ? "none" : absl::StrJoin(names, ", "));

@@ -173,7 +173,8 @@ class IrPrinter {
     std::vector<Node*> as_made;
     for (const auto& node : graph.nodes()) {
       as_made.push_back(node.get());
-      for (const Node* first : node->control_inputs()) waited_for_.insert(first);
+      for (const Node* first : node->control_inputs())
+        waited_for_.insert(first);
     }
     return TopologicalOrder(graph).value_or(std::move(as_made));
   }
@@ -290,7 +291,8 @@ class IrPrinter {
       case AttrKind::kTensor:
         return Show(value.AsTensor());
       case AttrKind::kBytes:
-        return Show(std::string(value.AsBytes().begin(), value.AsBytes().end()));
+        return Show(
+            std::string(value.AsBytes().begin(), value.AsBytes().end()));
       case AttrKind::kNamedAttrs:
         return Show(value.AsNamedAttrs());
       case AttrKind::kValueType:

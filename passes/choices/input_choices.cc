@@ -24,7 +24,8 @@ struct OpenedAxis {
 };
 
 // The axes that had one size, and that the user wants to have any.
-std::vector<OpenedAxis> OpenedAxes(const Graph& graph, const NewShapes& shapes) {
+std::vector<OpenedAxis> OpenedAxes(const Graph& graph,
+                                   const NewShapes& shapes) {
   std::vector<OpenedAxis> opened;
   for (const Value* input : graph.inputs()) {
     const auto found = shapes.find(input);

@@ -301,7 +301,8 @@ class BagLoop {
     const Node* test = MatchProducer(where.input("condition"), "Equal");
     const Node* mean = MatchProducer(where.input("Y"), "ReduceMean");
     if (test == nullptr || mean == nullptr || !IsAllZeros(where.input("X")) ||
-        !SameShape(where.output()->type().shape, mean->output()->type().shape) ||
+        !SameShape(where.output()->type().shape,
+                   mean->output()->type().shape) ||
         OnlyInteger(test->input("B")) != 0 ||
         !SameDim(OnlyElementOf(test->input("A"), rewriter_),
                  mean->input("data")->type().shape.NumElements())) {
@@ -385,7 +386,8 @@ void ReplaceBagLoop(Node& node, const Node& loop, Value* item, bool stacks,
        {"include_last_offset", AttrValue::OfBool(true)},
        {"clamp_offsets",
         AttrValue::OfBool(!bag->zero_if_empty && num_sequences == 0)},
-       {"zero_empty_bags", AttrValue::OfBool(bag->zero_if_empty || bag->zero_if_no_rows)},
+       {"zero_empty_bags",
+        AttrValue::OfBool(bag->zero_if_empty || bag->zero_if_no_rows)},
        {"negative_index_support", AttrValue::OfBool(true)}});
   reduced->producer()->set_name(loop.name());
   rewriter.Replace(node, reduced);

@@ -268,6 +268,7 @@ class CostWalker {
 template <typename Item, typename Weigh>
 std::vector<const Item*> Ranked(const std::vector<Item>& items, Weigh weigh) {
   std::vector<std::pair<double, const Item*>> weighed;
+  weighed.reserve(items.size());
   for (const Item& item : items) weighed.emplace_back(-weigh(item), &item);
   absl::c_sort(weighed);
   std::vector<const Item*> ranked;

@@ -92,7 +92,7 @@ struct HostOutputs {
 std::shared_ptr<Graph> ScatterGraph(int64_t table_rows, int64_t width,
                                     bool squares) {
   auto graph = std::make_shared<Graph>();
-  const auto add = [&](const char* op, std::vector<Value*> inputs,
+  const auto add = [&](const char* op, const std::vector<Value*>& inputs,
                        std::vector<Attribute> attrs = {}) {
     return graph->AddNode(kOnnxDomain, op, inputs, std::move(attrs))->output();
   };

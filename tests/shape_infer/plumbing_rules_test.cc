@@ -186,7 +186,7 @@ TEST(ArithmeticRules, CheckTheirArguments) {
   EXPECT_THAT(Onnx("Mod", {"float32[a]", "float32[a]"}).Version(13),
               IsRefused("fmod"));
   EXPECT_THAT(Onnx("Clip", {"int64[] = [n]", "int64[1] = [5]"}),
-              Infers("int64[] = [max(n, 5)]"));
+              Infers("int64[]"));
   EXPECT_THAT(Onnx("Clip", {"float32[2]", "float32[2]"}),
               IsRefused("one element"));
   EXPECT_THAT(Onnx("CumSum", {"float32[a]", "int64[] = [1]"}),

@@ -156,3 +156,10 @@ def test_dims_are_right_wherever_the_conditions_hold(op):
                 assert shape == list(truth), case
                 compared += 1
     assert compared > 100
+
+
+def test_a_size_is_followed_through_a_clip_whose_bound_is_a_list():
+    graph = opforge.Graph("clip")
+    size = graph.add("Size", graph.add_input("x", "float32", ["n"]))
+    counted = graph.add("Range", 0, graph.add("Clip", size, [5]), 1)
+    assert counted.shape == ("max(n, 5)",)

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import opforge
 import pytest
 from ml_dtypes import bfloat16, finfo
 from numpy.testing import assert_allclose, assert_array_equal
