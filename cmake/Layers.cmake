@@ -47,7 +47,12 @@ function(opforge_add_layer name)
   target_compile_definitions(opforge_${name} PRIVATE OPFORGE_BUILDING_LIBRARY)
   # Inference is many small calls, which gain from more inlining.
   if(name MATCHES "^(graph|parser|shape_infer)$")
-    target_compile_options(opforge_${name} PRIVATE "$<$<CONFIG:Release>:-O3;-fno-plt>")
+    set(more_inlining -O3 -fno-plt)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+      list(APPEND more_inlining --param=inline-unit-growth=150
+        --param=max-inline-insns-auto=60 --param=early-inlining-insns=24)
+    endif()
+    target_compile_options(opforge_${name} PRIVATE "$<$<CONFIG:Release>:${more_inlining}>")
   endif()
   set_property(GLOBAL APPEND PROPERTY OPFORGE_LAYERS ${name})
 endfunction()
