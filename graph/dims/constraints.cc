@@ -35,24 +35,6 @@ absl::StatusOr<Dim> ReadSide(const Formula& side, FindDim find) {
   return Invalid("'", side.text, "' divides by 0, or is too large");
 }
 
-Condition Compared(Dim a, Formula::Comparison comparison, Dim b) {
-  switch (comparison) {
-    case Formula::Comparison::kEqual:
-      return Equal(a, b);
-    case Formula::Comparison::kNotEqual:
-      return NotEqual(a, b);
-    case Formula::Comparison::kLessEqual:
-      return LessEqual(a, b);
-    case Formula::Comparison::kGreaterEqual:
-      return LessEqual(b, a);
-    case Formula::Comparison::kLess:
-      return Less(a, b);
-    case Formula::Comparison::kGreater:
-      break;
-  }
-  return Less(b, a);
-}
-
 absl::Status ReadComparisons(const Formula& test, FindDim find,
                              std::vector<Condition>& constraints) {
   if (test.kind == Formula::Kind::kAnd) {
@@ -68,7 +50,7 @@ absl::Status ReadComparisons(const Formula& test, FindDim find,
   for (const Formula& side : absl::MakeSpan(test.operands).subspan(1)) {
     OPFORGE_ASSIGN_OR_RETURN(const Dim right, ReadSide(side, find));
     const Condition constraint =
-        Compared(std::exchange(left, right), side.comparison, right);
+        ConditionOf(side.comparison, std::exchange(left, right), right);
     const Truth truth = Prove(constraint);
     if (truth == Truth::kNo || constraint.left.is_unknown() ||
         constraint.right.is_unknown()) {

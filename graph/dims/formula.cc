@@ -350,6 +350,24 @@ absl::StatusOr<Formula> ConsumeFormula(absl::string_view& text,
   return formula;
 }
 
+Condition ConditionOf(Formula::Comparison comparison, Dim a, Dim b) {
+  switch (comparison) {
+    case Formula::Comparison::kEqual:
+      return Equal(a, b);
+    case Formula::Comparison::kNotEqual:
+      return NotEqual(a, b);
+    case Formula::Comparison::kLessEqual:
+      return LessEqual(a, b);
+    case Formula::Comparison::kGreaterEqual:
+      return LessEqual(b, a);
+    case Formula::Comparison::kLess:
+      return Less(a, b);
+    case Formula::Comparison::kGreater:
+      break;
+  }
+  return Less(b, a);
+}
+
 bool IsDivisibility(const Formula& test) {
   const Formula& left = test.operands[0];
   const Formula& right = test.operands[1];

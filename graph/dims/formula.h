@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "graph/dims/condition.h"
 #include "graph/dims/dim.h"
 
 namespace opforge {
@@ -87,6 +88,8 @@ enum class Grammar : uint8_t {
 // Reads as much of `text` as is a formula, and leaves the rest there.
 absl::StatusOr<Formula> ConsumeFormula(absl::string_view& text,
                                        Grammar grammar);
+
+Condition ConditionOf(Formula::Comparison comparison, Dim a, Dim b);
 
 // Whether a comparison has the form `a % b == 0`.
 bool IsDivisibility(const Formula& test);

@@ -8,24 +8,6 @@
 namespace opforge {
 namespace {
 
-Condition ConditionOf(Formula::Comparison comparison, Dim a, Dim b) {
-  switch (comparison) {
-    case Formula::Comparison::kEqual:
-      return Equal(a, b);
-    case Formula::Comparison::kNotEqual:
-      return NotEqual(a, b);
-    case Formula::Comparison::kLessEqual:
-      return LessEqual(a, b);
-    case Formula::Comparison::kGreaterEqual:
-      return LessEqual(b, a);
-    case Formula::Comparison::kLess:
-      return Less(a, b);
-    case Formula::Comparison::kGreater:
-      break;
-  }
-  return Less(b, a);
-}
-
 // Most tests are of constants, which need no proof.
 bool PlainlyHolds(Formula::Comparison comparison, Dim a, Dim b) {
   if (!a.is_constant() || !b.is_constant()) return false;
