@@ -8,6 +8,7 @@
 #include "graph/evaluation/reasoner.h"
 #include "graph/status.h"
 #include "shape_infer/equations/equation.h"
+#include "shape_infer/equations/match_log.h"
 #include "shape_infer/equations/node_values.h"
 
 namespace opforge {
@@ -17,7 +18,10 @@ namespace {
 class EquationMatcher {
  public:
   EquationMatcher(const Equation& equation, InferContext& context)
-      : equation_(equation), context_(context), values_(equation, context) {}
+      : equation_(equation),
+        context_(context),
+        values_(equation, context),
+        log_(equation, context.node()) {}
 
   absl::Status Apply() {
     BindNames();
@@ -47,6 +51,8 @@ class EquationMatcher {
   using Alternative = Equation::Alternative;
   using Clause = Equation::Clause;
   using Item = Equation::Item;
+  using Matched = MatchLog::Matched;
+  using Operand = MatchLog::Operand;
   using Pattern = Equation::Pattern;
 
   // These stand in for the length of an item.
@@ -54,12 +60,6 @@ class EquationMatcher {
   static constexpr int kLeftOut = -2;  // Its `if` is false.
   static constexpr int kInDoubt = -3;  // Its `if` is undecided.
 
-  // One input or attribute under one pattern.
-  struct Operand {
-    const Pattern* pattern;
-    // It is -1 for an attribute.
-    int input;
-  };
   // How the items of one alternative share out a rank.
   struct Layout {
     bool Fits(int rank) const {
@@ -70,13 +70,6 @@ class EquationMatcher {
     int taken = 0;
     int num_open = 0;
     bool is_in_doubt = false;
-  };
-  // The dims that an item matched, from `position` on.
-  struct Matched {
-    const Item* item;
-    Operand operand;
-    int position;
-    absl::Span<const Dim> dims;
   };
 
   bool ok() const { return values_.status().ok(); }
@@ -160,14 +153,14 @@ class EquationMatcher {
       // One number may come in any rank.
       const Dim count = shape.NumElements();
       if (!values_.Require(Equal(count, 1), "it must have one element")) {
-        values_.Fail(Invalid(NameOf(operand),
+        values_.Fail(Invalid(log_.NameOf(operand),
                              " must have one element, but has ",
                              count.ToString()));
       }
       if (items[0].kind == Item::Kind::kAny || !ok()) return {};
     } else if (shape.has_rank() && shape.rank() != 1) {
-      values_.Fail(Invalid(NameOf(operand), " must have rank 1, but has rank ",
-                           shape.rank()));
+      values_.Fail(Invalid(log_.NameOf(operand),
+                           " must have rank 1, but has rank ", shape.rank()));
       return {};
     }
     return values_.ElementsOf(operand.input);
@@ -302,7 +295,7 @@ class EquationMatcher {
         ValueOf(count.slot) = Quantity::Of(found.length());
       }
     }
-    matches_.push_back(match);
+    log_.Add(match);
   }
 
   // Requires that a name is `found`, which comes from `match` or else from a
@@ -325,7 +318,7 @@ class EquationMatcher {
       if (Prove(Equal(a, b)) != Truth::kNo) {
         return context_.Unify(a, b, rule.c_str());
       }
-      values_.Fail(Mismatch(rule, slot, index, a, match, b));
+      values_.Fail(log_.Mismatch(rule, slot, index, a, match, b));
       return a;
     };
     if (!known.is_list() && !found.is_list()) return Quantity::Of(unify(0));
@@ -348,8 +341,8 @@ class EquationMatcher {
           Prove(Broadcastable(a, b)) != Truth::kNo) {
         result[result.size() - back] = context_.Broadcast(a, b);
       } else {
-        values_.Fail(Mismatch("the shapes must broadcast", match.item->slot,
-                              index, a, &match, b));
+        values_.Fail(log_.Mismatch("the shapes must broadcast",
+                                   match.item->slot, index, a, &match, b));
       }
     }
     return Quantity::Of(result);
@@ -435,7 +428,7 @@ class EquationMatcher {
     }
     const Dim dim = match.dims[0];
     if (!values_.Require(Divisible(dim, others), item.rule.c_str())) {
-      values_.Fail(Invalid(ReasonBefore(match), Where(match, 0), " is ",
+      values_.Fail(Invalid(match.ReasonBefore(), log_.Where(match, 0), " is ",
                            dim.ToString(), ", which is no multiple of ",
                            others.ToString()));
     }
@@ -450,7 +443,7 @@ class EquationMatcher {
       const Dim dim = match.dims[0];
       if (dim != wanted.number &&
           !values_.Require(Equal(dim, wanted.number), item.rule.c_str())) {
-        values_.Fail(Invalid(ReasonBefore(match), Where(match, 0), " is ",
+        values_.Fail(Invalid(match.ReasonBefore(), log_.Where(match, 0), " is ",
                              dim.ToString(), " where it must be ",
                              wanted.number.ToString()));
       }
@@ -492,69 +485,9 @@ class EquationMatcher {
     return ShapeOf(dims).ToString();
   }
 
-  std::string NameOf(Operand operand) const {
-    if (operand.input >= 0) return context_.node().InputName(operand.input);
-    return std::string(equation_.names[operand.pattern->source].text);
-  }
-
-  std::string Where(const Matched& match, int index) const {
-    return absl::StrCat(match.operand.pattern->of_elements ? "entry " : "dim ",
-                        match.position + index, " of ", NameOf(match.operand));
-  }
-
-  static std::string ReasonBefore(const Matched& match) {
-    const absl::string_view reason = match.operand.pattern->reason;
-    return reason.empty() ? "" : absl::StrCat(reason, ", but ");
-  }
-
-  // Element `index` of a name was `known`, and now has to be `found`.
-  absl::Status Mismatch(absl::string_view rule, int slot, int index, Dim known,
-                        const Matched* match, Dim found) const {
-    const std::string is_known = known.ToString();
-    const std::string is_found = found.ToString();
-    const std::string clash =
-        absl::StrCat(rule, ", but ", is_known, " != ", is_found);
-    const std::string now =
-        match != nullptr ? absl::StrCat(Where(*match, index), " is ", is_found)
-                         : "";
-    for (const Matched& earlier : matches_) {
-      // Groups that broadcast are lined up at their ends.
-      const auto there = static_cast<int>(
-          index + (match != nullptr
-                       ? std::ssize(earlier.dims) - std::ssize(match->dims)
-                       : 0));
-      if (earlier.item->slot != slot || there < 0 ||
-          there >= std::ssize(earlier.dims) || earlier.dims[there] != known) {
-        continue;
-      }
-      if (match == nullptr) {
-        return Invalid(rule, ", but ", Where(earlier, there), " is ", is_known,
-                       " where it must be ", is_found);
-      }
-      if (earlier.position + there == match->position + index &&
-          earlier.operand.pattern->of_elements ==
-              match->operand.pattern->of_elements) {
-        return Invalid(clash, ": ", now, " where ", NameOf(earlier.operand),
-                       " has ", is_known);
-      }
-      return Invalid(clash, ": ", now, " where ", Where(earlier, there), " is ",
-                     is_known);
-    }
-    if (match == nullptr) {
-      return Invalid(clash);
-    }
-    std::string reason = ReasonBefore(*match);
-    for (const Clause& clause : equation_.early_clauses) {
-      if (clause.target == slot && !clause.reason.empty()) {
-        reason = absl::StrCat(clause.reason, ", but ");
-      }
-    }
-    return Invalid(reason, now, " where it must be ", is_known);
-  }
-
   absl::Status RankFault(Operand operand, const Alternative& last, int rank) {
     const bool of_elements = operand.pattern->of_elements;
-    const std::string name = NameOf(operand);
+    const std::string name = log_.NameOf(operand);
     std::string causes;
     for (const Item& item : last.items) {
       const Dim count = item.has_count ? CountOf(item) : Dim::Unknown();
@@ -564,13 +497,7 @@ class EquationMatcher {
           equation_.names[formula.slot].only_counts) {
         continue;
       }
-      // The count is an attribute, or comes from an input.
-      std::string source(formula.text);
-      for (const Matched& match : matches_) {
-        if (match.item->slot != formula.slot) continue;
-        source = match.operand.pattern->of_elements ? NameOf(match.operand)
-                                                    : Where(match, 0);
-      }
+      const std::string source = log_.SourceOf(formula);
       if (count.value() < -rank || count.value() >= rank) {
         return Invalid(source, " is ", count.value(),
                        ", which is out of range, since ", name,
@@ -597,8 +524,7 @@ class EquationMatcher {
   const Equation& equation_;
   InferContext& context_;
   NodeValues values_;
-  // The items that gave values to names, so that a fault can tell which.
-  absl::InlinedVector<Matched, 16> matches_;
+  MatchLog log_;
   // The items that are formulas, until they are checked.
   absl::InlinedVector<Matched, 4> waiting_;
 };
