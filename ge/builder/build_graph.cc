@@ -214,6 +214,7 @@ absl::Status GraphBuilder::AddLeaf(Built& built) {
   if (op.outputs.All().size() != 1) return Invalid("it must have one output");
   const Position output = op.outputs.All()[0];
   Value& value = *(built.at(output) = ir_.AddValue(op.name));
+  value.metadata() = op.outputs.at(output).metadata;
   if (op.is_data()) return DeclareType(op.OutputDesc(output), value);
   const opforge::Tensor& elements = op.attr("value").AsTensor();
   if (!elements.has_value()) return Invalid("attribute 'value' is not set");
@@ -258,6 +259,7 @@ absl::Status GraphBuilder::AddNode(Built& built, InputFinder find_input) {
       built.at(at) = ir_.AddValue(
           is_plain ? op.name
                    : absl::StrCat(op.name, ":", op.outputs.NameAt(at)));
+      built.at(at)->metadata() = op.outputs.at(at).metadata;
       OPFORGE_RETURN_IF_ERROR(
           blame(DeclareType(op.OutputDesc(at), *built.at(at))));
     }
@@ -269,6 +271,7 @@ absl::Status GraphBuilder::AddNode(Built& built, InputFinder find_input) {
   if (out->dynamic_counts.empty()) DropTrailingNulls(outputs);
 
   built.node = ir_.AddNode(ir_op, inputs, outputs, op.name, op.where);
+  built.node->metadata() = op.metadata;
   if (in->dynamic_counts.size() > 1 || out->dynamic_counts.size() > 1) {
     built.node->SetDynamicCounts(in->dynamic_counts, out->dynamic_counts);
   }
@@ -364,6 +367,7 @@ absl::Status GraphBuilder::Finish(const Built& built) {
 
 absl::Status GraphBuilder::Build(const GraphState& graph) {
   OPFORGE_RETURN_IF_ERROR(graph.error());
+  ir_.metadata() = graph.metadata;
   for (const OperatorState* op : graph.inputs) {
     if (op->is_data()) OPFORGE_RETURN_IF_ERROR(AddWithSources(*op));
   }

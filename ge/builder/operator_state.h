@@ -15,6 +15,7 @@
 #include "absl/strings/string_view.h"
 #include "ge/builder/pool.h"
 #include "graph/graph.h"
+#include "graph/ir/metadata.h"
 #include "graph/ir/node.h"
 #include "graph/operator.h"
 #include "graph/specs/op.h"
@@ -48,6 +49,7 @@ struct Slot {
   const opforge::Tensor* elements = nullptr;
   // Only for an output.
   bool is_used = false;
+  opforge::Metadata metadata;
 };
 
 // An operator's inputs, or its outputs.
@@ -139,6 +141,8 @@ struct OperatorState : Pooled {
   Ports inputs{"input"};
   Ports outputs{"output"};
   std::map<std::string, Attr> attrs;
+  // Only a file brings metadata, and it is kept for the next one.
+  opforge::Metadata metadata;
   // Indexed by name and then by instance. An entry is null until it is set.
   std::map<std::string, std::vector<GraphState*>> subgraphs;
   std::vector<Source> control_inputs;
@@ -163,6 +167,7 @@ struct GraphContents {
   std::vector<OperatorState*> added;
   std::map<std::string, OperatorState*> added_by_name;
   std::map<std::string, int> opsets;
+  opforge::Metadata metadata;
 };
 
 struct GraphState : Pooled, GraphContents {

@@ -84,6 +84,7 @@ absl::Status GraphReader::AddLeaf(const opforge::Value& value) {
                                value.is_input() ? "Data" : "Const"));
   names_.insert(value.name());
   sources_[&value] = op->Use(Position(), {});
+  op->outputs.at({}).metadata = value.metadata();
   if (value.is_input()) {
     op->outputs.at({}).desc = DeclaredDesc(value);
     graph_->inputs.push_back(op);
@@ -110,6 +111,7 @@ absl::Status GraphReader::AddNode(const opforge::Node& node) {
       OperatorState * op,
       Add(FreeName(node), node.op().domain, node.op().name));
   op->where = node.location();
+  op->metadata = node.metadata();
   operators_[&node] = op;
   OPFORGE_ASSIGN_OR_RETURN(const NodeFormats formats, RecordedFormats(node));
   const auto [inputs, outputs] = op->MatchPorts(node);
@@ -126,8 +128,9 @@ absl::Status GraphReader::AddNode(const opforge::Node& node) {
     const opforge::Value* output = node.output(i);
     if (output == nullptr) continue;
     sources_[output] = op->Use(*outputs[i], {});
-    op->outputs.at(*outputs[i]).desc =
-        DeclaredDesc(*output, formats.outputs[i]);
+    Slot& slot = op->outputs.at(*outputs[i]);
+    slot.desc = DeclaredDesc(*output, formats.outputs[i]);
+    slot.metadata = output->metadata();
     is_needed |= output->is_output() || !output->uses().empty();
   }
   if (!is_needed) graph_->targets.push_back(op);
@@ -159,6 +162,7 @@ absl::Status GraphReader::AddSubgraphs(const opforge::Node& node,
 
 absl::StatusOr<Graph> GraphReader::Read() {
   graph_->opsets = ir_.opsets();
+  graph_->metadata = ir_.metadata();
   for (const opforge::Value* input : ir_.inputs()) {
     OPFORGE_RETURN_IF_ERROR(AddLeaf(*input));
   }

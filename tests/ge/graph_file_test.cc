@@ -74,6 +74,21 @@ TEST(GraphFileTest, ALoadedGraphBuildsWhatWasSaved) {
   }
 }
 
+TEST(GraphFileTest, MetadataSurvivesLoadingAndSaving) {
+  const auto ir = Built(LookupGraph());
+  ir->metadata().Set("target", "npu");
+  ir->nodes()[0]->metadata().Set("device", "core1");
+  for (const auto& value : ir->values()) {
+    value->metadata().Set("offset", "of " + value->name());
+  }
+  const std::string path = ::testing::TempDir() + "placed_graph.opforge";
+  ASSERT_EQ(opforge::SaveModel(*ir, path), absl::OkStatus());
+  Graph loaded;
+  ASSERT_EQ(loaded.LoadFromFile(path), GRAPH_SUCCESS) << GEGetErrorMsg();
+  ASSERT_EQ(loaded.SaveToFile(path), GRAPH_SUCCESS) << GEGetErrorMsg();
+  EXPECT_EQ(StoredText(*opforge::LoadModel(path).value()), StoredText(*ir));
+}
+
 TEST(GraphFileTest, ADumpLoadsAndRuns) {
   const std::string path = ::testing::TempDir() + "dumped_graph";
   ASSERT_EQ(aclgrphDumpGraph(LookupGraph(), path.c_str(), path.size()),
