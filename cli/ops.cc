@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -100,8 +101,12 @@ class OpsCommand : public Command {
     // Whatever ops were asked for, a stray may have been meant for one of them.
     for (const Registry::Stray& stray : registry.FindStrays())
       add(stray.op, stray.message);
-    const std::vector<Registry::OpName> implemented =
-        registry.ListImplementedHere();
+    std::set<Registry::OpName> implemented;
+    for (auto layer = static_cast<int>(Layer::kUser); layer > 0; --layer) {
+      const auto here =
+          Registry::Of(static_cast<Layer>(layer)).ListImplementedHere();
+      implemented.insert(here.begin(), here.end());
+    }
     for (const Registry::OpName& name : names) {
       for (const std::string& message : LintOp(registry, name))
         add(name, message);
@@ -109,8 +114,7 @@ class OpsCommand : public Command {
         const absl::Status flops = CheckFlopsClause(**op);
         if (!flops.ok()) add(name, std::string(flops.message()));
       }
-      if (!std::binary_search(implemented.begin(), implemented.end(), name))
-        continue;
+      if (!implemented.contains(name)) continue;
       // Only running a plugin's code shows the names and types that it asks
       // for.
       const OpCheckResult result = CheckOp(name.domain, name.name);
