@@ -51,6 +51,8 @@ def test_torch_tensors():
 
 @pytest.mark.parametrize("order", list(itertools.permutations(PACKAGES)), ids="-".join)
 def test_import_order(order):
-    script = f"import sys; sys.path.append({str(Path(__file__).parent)!r})\n"
+    script = (
+        f"import sys; sys.path.append({str(Path(__file__).parent / 'support')!r})\n"
+    )
     script += f"import {', '.join(order)}\n{USE_ALL}"
     subprocess.run([sys.executable, "-c", script], check=True, timeout=300)

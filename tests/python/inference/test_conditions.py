@@ -208,7 +208,7 @@ def test_conditions_read_as_a_person_would_write_them(name):
         assert all(eval(text, {"b": b, "h": h, "w": w}) for text in texts) == runs
 
 
-@pytest.mark.parametrize("pairs", itertools.permutations(["bh", "hw", "bw"]))
+@pytest.mark.parametrize("pairs", list(itertools.permutations(["bh", "hw", "bw"])))
 def test_a_condition_that_a_chain_implies_is_left_out(pairs):
     nodes = "zero = Squeeze(first)  one = Squeeze(second)  y = Identity(x)"
     for index, table in pairs:

@@ -8,7 +8,16 @@ import onnx
 import opforge
 import pytest
 from node_runs import build, check, onnxruntime, run
-from random_microsoft_nodes import MAKERS, SCALE, ZERO, fed, floats, ids, node, scaled
+from random_microsoft_nodes.parts import (
+    MAKERS,
+    SCALE,
+    ZERO,
+    fed,
+    floats,
+    ids,
+    node,
+    scaled,
+)
 from random_nodes import Node
 
 CASES = 8
