@@ -49,6 +49,9 @@ def keep_model(fuzzer, data):
         graph = load(data)
         graph.infer()
         keep("stored", opforge.serialize(graph, format="opforge"))
+        # Only a model that has all its kernels gets past this.
+        opforge.Session(graph, threads=1)
+        keep("run", data)
 
 
 def keep_graph_def(text):
@@ -148,3 +151,4 @@ def pytest_sessionfinish():
                 r"\b[a-z]\w*\b(?!\()", lambda n: "abc"[ord(n[0][0]) % 3], shape
             )
             keep("dim", f"max({sizes})".encode())
+            keep("constraints", f"1 <= a and max({sizes}) <= 96 + b".encode())

@@ -21,17 +21,6 @@ absl::Status CheckLoads(absl::string_view what,
   return WithContext(what, status);
 }
 
-bool HasLargeConstant(const Graph& graph) {
-  for (const auto& value : graph.values()) {
-    if (value->is_constant() &&
-        CountElements(value->constant_type().shape.ToSizes()).value_or(0) >
-            1 << 20) {
-      return true;
-    }
-  }
-  return false;
-}
-
 absl::Status CheckRewriting(absl::string_view bytes, ModelFormat format) {
   const absl::StatusOr<std::unique_ptr<Graph>> loaded = ParseModel(bytes);
   if (!loaded.ok()) return absl::OkStatus();
@@ -53,14 +42,23 @@ absl::Status CheckEveryStep(absl::string_view bytes, ModelFormat format) {
   const InferenceReport report = InferShapes(model->graph());
   if (!report.status().ok()) return absl::OkStatus();
   SummarizeRequirements(model->graph(), report.requirements);
-  // Writing fills a sparse or repeated tensor, which may rightly take
-  // gigabytes.
   if (HasLargeConstant(model->graph())) return absl::OkStatus();
   OPFORGE_RETURN_IF_ERROR(CheckLoads("annotated", model->Annotate()));
   return CheckRewriting(bytes, format);
 }
 
 }  // namespace
+
+bool HasLargeConstant(const Graph& graph) {
+  for (const auto& value : graph.values()) {
+    if (value->is_constant() &&
+        CountElements(value->constant_type().shape.ToSizes()).value_or(0) >
+            1 << 20) {
+      return true;
+    }
+  }
+  return false;
+}
 
 absl::Status CheckModel(absl::string_view bytes) {
   return CheckEveryStep(bytes, ModelFormat::kOnnx);

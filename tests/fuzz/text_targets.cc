@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
+#include "graph/dims/constraints.h"
 #include "graph/dims/dim_formula.h"
 #include "graph/dims/dim_table.h"
 #include "graph/op_spec.h"
@@ -17,6 +18,9 @@ namespace opforge::fuzz {
 namespace {
 
 using Point = std::array<int64_t, 3>;
+
+constexpr std::array<Point, 6> kPoints = {
+    {{0, 0, 0}, {1, 1, 1}, {0, 1, 2}, {7, 0, 3}, {5, 96, 1}, {1001, 8, 30}}};
 
 // With plain integers in place of the names, so nothing is simplified.
 Dim EvaluateText(absl::string_view text, const Point& point) {
@@ -41,6 +45,15 @@ absl::Status CheckAtPoint(absl::string_view text, Dim dim, const Point& point) {
                  wanted.value(), ", but ", dim.ToString(), " is ",
                  found.value(), " and lies from ", bounds.lower, " to ",
                  bounds.upper);
+}
+
+// With plain integers in place of the names, as above.
+bool HoldsAt(absl::string_view text, const Point& point) {
+  DimTable table;
+  const auto find = [&](absl::string_view name) {
+    return absl::StatusOr<Dim>(point.at(name[0] - 'a'));
+  };
+  return ParseConstraints(text, table, find).ok();
 }
 
 OpSpec SpecWithEquation(const std::string& equation) {
@@ -69,13 +82,35 @@ absl::Status CheckDimExpression(absl::string_view text) {
   if (!dim.ok() || text.find("broadcast") != absl::string_view::npos) {
     return absl::OkStatus();
   }
-  for (const Point& point : std::vector<Point>{{0, 0, 0},
-                                               {1, 1, 1},
-                                               {0, 1, 2},
-                                               {7, 0, 3},
-                                               {5, 96, 1},
-                                               {1001, 8, 30}}) {
+  for (const Point& point : kPoints) {
     OPFORGE_RETURN_IF_ERROR(CheckAtPoint(text, *dim, point));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckConstraints(absl::string_view text) {
+  DimTable table;
+  const Dims sizes = {table.Symbol("a"), table.Symbol("b"), table.Symbol("c")};
+  const auto find = [&](absl::string_view name) -> absl::StatusOr<Dim> {
+    const Dim size = table.FindSymbol(name);
+    if (size.is_unknown()) return Invalid("there is no such size");
+    return size;
+  };
+  const auto constraints = ParseConstraints(text, table, find);
+  if (!constraints.ok() || text.find("broadcast") != absl::string_view::npos) {
+    return absl::OkStatus();
+  }
+  table.constraints() = *constraints;
+  const absl::Status assumed = AssumeConstraints(table);
+  // Nothing that follows from them may rule out a point at which they hold.
+  for (const Point& point : kPoints) {
+    if (!HoldsAt(text, point)) continue;
+    OPFORGE_RETURN_IF_ERROR(assumed);
+    for (size_t i = 0; i < point.size(); ++i) {
+      if (Prove(Equal(sizes[i], point[i])) == Truth::kNo) {
+        return Invalid(sizes[i].ToString(), " is said not to be ", point[i]);
+      }
+    }
   }
   return absl::OkStatus();
 }

@@ -9,7 +9,8 @@ target_link_libraries(model_mutator PUBLIC opforge_headers protobuf::libprotobuf
 target_compile_options(model_mutator PRIVATE -fno-sanitize=all)
 
 add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL
-  ../file_targets.cc ../graph_targets.cc ../text_targets.cc ../../support/tensors.cc)
+  ../file_targets.cc ../graph_targets.cc ../run_target.cc ../text_targets.cc
+  ../../support/tensors.cc)
 target_link_libraries(fuzz_targets PUBLIC opforge::testing)
 
 # Only `fuzzers` builds these, which takes the `fuzz` preset.
@@ -29,7 +30,9 @@ add_fuzzer(graph_def CheckModel model_mutator)
 add_fuzzer(stored CheckStoredModel model_mutator)
 add_fuzzer(npy CheckNpy)
 add_fuzzer(dim CheckDimExpression)
+add_fuzzer(constraints CheckConstraints)
 add_fuzzer(equation CheckEquation)
 add_fuzzer(type_set CheckTypeSet)
 add_fuzzer(pattern CheckPattern)
 add_fuzzer(fusion CheckFusion)
+add_fuzzer(run CheckRun model_mutator)
