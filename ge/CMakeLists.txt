@@ -9,26 +9,39 @@ target_link_libraries(opforge_graphengine INTERFACE opforge)
 target_include_directories(opforge_graphengine INTERFACE
   $<BUILD_INTERFACE:${generic_folder}>)
 
-# Makes each further argument a name for `header`.
-function(opforge_generic_names header)
+# Makes each further argument a name for the list `headers`.
+function(opforge_generic_names headers)
+  list(TRANSFORM headers REPLACE "(.+)" "#include <\\1>\n")
+  list(JOIN headers "" includes)
   foreach(name IN LISTS ARGN)
-    file(CONFIGURE OUTPUT ${generic_folder}/${name} CONTENT "#include <${header}>\n")
+    file(CONFIGURE OUTPUT ${generic_folder}/${name} CONTENT "${includes}")
   endforeach()
 endfunction()
 
 foreach(name gnode graph operator operator_factory operator_reg tensor types)
   opforge_generic_names(graph/${name}.h ${name}.h)
 endforeach()
-opforge_generic_names(ge/array_ops.h array_ops.h)
 opforge_generic_names(ge/ge_api.h ge_api.h ge_api_types.h ge/ge_api_types.h)
 opforge_generic_names(ge/ge_ir_build.h ge_ir_build.h)
 opforge_generic_names(graph/types.h ge_error_codes.h ge/ge_error_codes.h
   graph/ge_error_codes.h graph/error_codes.h graph/ascend_string.h)
-# Programs include GraphEngine's collections of ops out of habit, or for Data and
-# Const alone. Here they declare no other op.
-opforge_generic_names(ge/array_ops.h all_ops.h ops_proto_legacy.h)
-opforge_generic_names(graph/operator_reg.h elewise_calculation_ops.h
-  experiment_ops.h nn_other.h ops_proto_nn.h)
+
+# GraphEngine's collections of ops. Here each has those that are built in.
+function(opforge_op_collections families)
+  list(TRANSFORM families REPLACE "(.+)" "ops_proto/ge/\\1_ops.h")
+  opforge_generic_names("ge/array_ops.h;${families}" ${ARGN})
+endfunction()
+opforge_op_collections(plumbing array_ops.h elewise_calculation_ops.h)
+opforge_op_collections("gather;scatter;segment" selection_ops.h)
+opforge_op_collections(scatter matrix_calculation_ops.h)
+opforge_op_collections(segment math_ops.h)
+opforge_op_collections(ragged
+  ragged_array_ops.h ragged_conversion_ops.h ragged_math_ops.h)
+opforge_op_collections("gather;plumbing;ragged;scatter;segment"
+  all_ops.h ops_proto_legacy.h)
+# These have none. Sources include them beside the prototype that they need.
+opforge_generic_names(graph/operator_reg.h experiment_ops.h nn_detect_ops.h
+  nn_norm.h nn_other.h nn_training_ops.h ops_proto_nn.h reduce_ops.h)
 
 foreach(name infer_datatype_context infer_shape_context infer_shape_range_context)
   opforge_generic_names(exe_graph/runtime/${name}.h runtime/${name}.h)

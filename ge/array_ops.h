@@ -2,8 +2,7 @@
 #define OPFORGE_GE_ARRAY_OPS_H_
 
 // The ops that stand for a graph's inputs and constants. They are in the
-// built-in layer, so GraphEngine's own array_ops.h may declare them again. One
-// source file can include only one of the two headers.
+// built-in layer, so GraphEngine's own array_ops.h may declare them again.
 
 #include "graph/operator_reg.h"
 #include "graph/specs/op.h"
@@ -43,10 +42,15 @@ REG_OP(Constant)
 
 }  // namespace opforge::ge_leaves
 
+namespace opforge::ge_ops::op {}
+
+// `ge::op::X` is the built-in op that has been included, unless the program
+// declares an X of its own. An alias for each op would clash with that one.
 namespace ge::op {
-using Const = opforge::ge_leaves::op::Const;
-using Constant = opforge::ge_leaves::op::Constant;
-using Data = opforge::ge_leaves::op::Data;
+// NOLINTBEGIN(google-build-using-namespace)
+using namespace opforge::ge_leaves::op;
+using namespace opforge::ge_ops::op;
+// NOLINTEND(google-build-using-namespace)
 }  // namespace ge::op
 
 #pragma GCC visibility pop

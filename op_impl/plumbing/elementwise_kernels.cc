@@ -260,10 +260,10 @@ Kernel::Function PrepareCast(PrepareContext& context) {
   return PrepareStoredRows(context, {0}, ConvertingRow(context.dtype(0), to));
 }
 
-Kernel CastKernel() {
+Kernel CastKernel(const char* from = "input", const char* to = "output") {
   return Kernel::Prepared("convert", PrepareCast)
-      .Types("input", kComputedTypes)
-      .Types("output", kComputedTypes);
+      .Types(from, kComputedTypes)
+      .Types(to, kComputedTypes);
 }
 
 }  // namespace
@@ -293,3 +293,7 @@ REG_KERNEL(Cast, CastKernel());
 REG_KERNEL(CastLike, CastKernel());
 
 }  // namespace opforge::onnx::plumbing
+
+namespace opforge::ge_ops {
+REG_KERNEL(Cast, onnx::plumbing::CastKernel("x", "y"));
+}  // namespace opforge::ge_ops

@@ -169,6 +169,13 @@ Kernel::Function PrepareIdentity(PrepareContext& context) {
   };
 }
 
+absl::Status ShareEachInput(KernelContext& context) {
+  for (int i = 0; i < context.num_inputs(); ++i) {
+    context.SetOutput(i, context.input(i));
+  }
+  return absl::OkStatus();
+}
+
 Kernel Sharing(const char* port) {
   return Kernel::Prepared("share", PrepareReshape)
       .Types(port, kAnyTensor)
@@ -197,3 +204,21 @@ REG_KERNEL(Concat, Copying(PrepareConcat, "inputs"));
 REG_KERNEL(Split, Copying(PrepareSplit, "input"));
 
 }  // namespace opforge::onnx::plumbing
+
+namespace opforge::ge_ops {
+
+using onnx::plumbing::Sharing;
+
+REG_KERNEL(Identity, Sharing("x"));
+REG_KERNEL(IdentityN,
+           Kernel("share", onnx::plumbing::ShareEachInput).Moves({"x"}));
+REG_KERNEL(Reshape, Sharing("x"));
+REG_KERNEL(Squeeze, Sharing("x"));
+REG_KERNEL(SqueezeV2, Sharing("x"));
+REG_KERNEL(SqueezeV3, Sharing("x"));
+REG_KERNEL(Unsqueeze, Sharing("x"));
+REG_KERNEL(UnsqueezeV2, Sharing("x"));
+REG_KERNEL(UnsqueezeV3, Sharing("x"));
+REG_KERNEL(ExpandDims, Sharing("x"));
+
+}  // namespace opforge::ge_ops

@@ -1,4 +1,4 @@
-// Reshape's shape rule.
+// The shape rule of ONNX's Reshape and of GraphEngine's.
 
 #include <algorithm>
 #include <optional>
@@ -45,7 +45,7 @@ bool FailsOnZero(const Shape& input, const Dims& target, int axis) {
 
 // The dim that a symbolic element gives, where a 0 would copy the input's.
 Dim UnlessCopied(InferContext& context, const Dims& target, int axis) {
-  const Shape& input = context.shape("data");
+  const Shape& input = context.shape(0);
   const Dim element = target[axis];
   const Dim copied = axis < input.rank() ? input[axis] : Dim::Unknown();
   if (element == copied || IsPositive(element) ||
@@ -95,11 +95,11 @@ absl::StatusOr<Dim> TargetDim(InferContext& context, const Dims& target,
                               int axis, bool allow_zero) {
   const Dim element = target[axis];
   if (element == 0 && !allow_zero) {
-    const Shape& input = context.shape("data");
+    const Shape& input = context.shape(0);
     if (!input.has_rank()) return Dim::Unknown();
     if (axis < input.rank()) return input[axis];
     return Invalid("the 0 at position ", axis,
-                   " of the new shape copies a dim, but data has rank ",
+                   " of the new shape copies a dim, but the input has rank ",
                    input.rank());
   }
   if (element.is_constant()) {
@@ -197,7 +197,7 @@ void RequireLeftOver(InferContext& context, Dim element, int axis,
   context.Require(WherePositive(allow_zero ? element + 1 : element, is_same),
                   kRule);
   if (allow_zero) return;
-  const Shape& input = context.shape("data");
+  const Shape& input = context.shape(0);
   const Condition copy_fits = axis < input.rank()
                                   ? Equal(input[axis], left_over)
                                   : NotEqual(element, 0);
@@ -236,7 +236,7 @@ absl::Status InferReshape(InferContext& context) {
     OPFORGE_ASSIGN_OR_RETURN(output[i],
                              TargetDim(context, target, i, allow_zero));
   }
-  if (const Shape& input = context.shape("data"); input.has_rank()) {
+  if (const Shape& input = context.shape(0); input.has_rank()) {
     if (const int open = OpenAxis(target, output); open >= 0) {
       output[open] = LeftOver(context, input.dims(), output, open, allow_zero);
       RequireLeftOver(context, target[open], open, output[open], allow_zero);
@@ -253,3 +253,7 @@ absl::Status InferReshape(InferContext& context) {
 REG_SHAPE_RULE(Reshape, InferReshape);
 
 }  // namespace opforge::onnx
+
+namespace opforge::ge_ops {
+REG_SHAPE_RULE(Reshape, onnx::InferReshape);
+}  // namespace opforge::ge_ops

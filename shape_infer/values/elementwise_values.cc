@@ -290,3 +290,8 @@ REG_VALUE_RULE(Where, Elementwise([](const Operands& x) {
 
 }  // namespace
 }  // namespace opforge::onnx
+
+namespace opforge::ge_ops {
+REG_VALUE_RULE(Cast,
+               onnx::WithExtremes(onnx::CastExtremes, onnx::Converted, 1));
+}  // namespace opforge::ge_ops
