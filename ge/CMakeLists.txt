@@ -40,8 +40,8 @@ opforge_op_collections(ragged
 opforge_op_collections("gather;plumbing;ragged;scatter;segment"
   all_ops.h ops_proto_legacy.h)
 # These have none. Sources include them beside the prototype that they need.
-opforge_generic_names(graph/operator_reg.h experiment_ops.h nn_detect_ops.h
-  nn_norm.h nn_other.h nn_training_ops.h ops_proto_nn.h reduce_ops.h)
+opforge_generic_names(graph/operator_reg.h experiment_ops.h nn_norm.h
+  nn_other.h ops_proto_nn.h)
 
 foreach(name infer_datatype_context infer_shape_context infer_shape_range_context)
   opforge_generic_names(exe_graph/runtime/${name}.h runtime/${name}.h)

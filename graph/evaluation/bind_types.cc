@@ -111,6 +111,16 @@ absl::Status CheckAttr(const Node& node, const std::string& name,
   return absl::OkStatus();
 }
 
+// A negative number is left alone: GraphEngine's ops take -1 for no type.
+absl::Status CheckTypeNumber(const Node& node, const std::string& name) {
+  const AttrValue& attr = node.attr(name);
+  const bool is_number =
+      attr.kind() == AttrKind::kType || attr.kind() == AttrKind::kInt;
+  if (!is_number || attr.AsInt() < kDataTypeLimit) return absl::OkStatus();
+  return Invalid("attribute '", name, "' is ", attr.AsInt(),
+                 ", which is not the number of a type");
+}
+
 DataType DeriveType(const Node& node, const Op::TypeVariable& variable,
                     const Bindings& bindings, bool hidden) {
   if (!variable.attr.empty()) {
@@ -145,6 +155,9 @@ absl::Status BindTypes(const Node& node,
     if (bindings[i].input < 0) {
       bindings[i].dtype =
           DeriveType(node, variable, bindings, bindings[i].hidden);
+      if (bindings[i].dtype == DT_UNDEFINED && !variable.attr.empty()) {
+        OPFORGE_RETURN_IF_ERROR(CheckTypeNumber(node, variable.attr));
+      }
     } else if (!variable.attr.empty()) {
       OPFORGE_RETURN_IF_ERROR(CheckAttr(node, variable.attr, bindings[i]));
     }

@@ -78,6 +78,18 @@ TEST(CollectionsTest, SizesKeepTheirSymbols) {
   EXPECT_EQ(ir->dim_table().Resolve(ir->dim_table().FindSymbol("n")), 4);
 }
 
+TEST(CollectionsTest, ATypeMayBeGivenAsItsNumber) {
+  const op::Data bound = Input("bound", {2}, DT_INT32);
+  auto range = op::RaggedRange()
+                   .set_input_starts(bound)
+                   .set_input_limits(bound)
+                   .set_input_deltas(bound);
+  EXPECT_EQ(range.set_attr_Tsplits(9).get_attr_Tsplits(), DT_INT64);
+  EXPECT_EQ(BuildError(range), "");
+  EXPECT_THAT(Ge("Cast", {"float32[2]"}, {{"dst_type", 1000}}),
+              IsRefused("1000, which is not the number of a type"));
+}
+
 TEST(CollectionsTest, AZeroInANewShapeIsASize) {
   EXPECT_THAT(Ge("Reshape", {"float32[3, 0]", "int32[2] = [0, 7]"}),
               Infers("float32[0, 7]"));

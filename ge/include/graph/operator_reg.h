@@ -178,6 +178,11 @@ void AddListTensor(Spec& spec, const char* name,
   ::ge::graphStatus get_attr##id(T& value) const { \
     return GetAttr(text, value);                   \
   }
+// Programs also give a type as its number.
+#define OPFORGE_TYPE_NUMBER_METHODS(id, text)         \
+  OpforgeSelf& set_attr##id(int32_t number) {         \
+    return set_attr##id(static_cast<OpType>(number)); \
+  }
 #define OPFORGE_NO_METHODS(id, text)
 // NOLINTBEGIN(readability-identifier-naming)
 #define OPFORGE_KIND_OpString , OPFORGE_ANY_TYPE_METHODS
@@ -185,6 +190,7 @@ void AddListTensor(Spec& spec, const char* name,
 #define OPFORGE_KIND_OpListString , OPFORGE_ANY_TYPE_METHODS
 #define OPFORGE_KIND_OpListAscendString , OPFORGE_ANY_TYPE_METHODS
 #define OPFORGE_KIND_OpTensor , OPFORGE_ANY_TYPE_METHODS
+#define OPFORGE_KIND_OpType , OPFORGE_TYPE_NUMBER_METHODS
 // NOLINTEND(readability-identifier-naming)
 #define OPFORGE_SECOND(...) OPFORGE_SECOND_OF(__VA_ARGS__)
 #define OPFORGE_SECOND_OF(first, second, ...) second
