@@ -32,7 +32,8 @@ def parsing_flags(command: str) -> list[str]:
     return [
         word
         for before, word in zip(["", *words], words, strict=False)
-        if word.startswith(("-D", "-I", "-std=", "-isystem")) or before == "-isystem"
+        if word.startswith(("-D", "-I", "-march=", "-maes", "-std=", "-isystem"))
+        or before == "-isystem"
     ]
 
 
@@ -55,7 +56,7 @@ def find_units(build: Path, wanted: set[Path]) -> list[Unit]:
             if source not in wanted and not generated_ops:
                 continue
             if source.name.endswith("_simd.cc"):
-                # It includes itself once for each SIMD target. One will do.
+                # It chooses its own SIMD targets. One will do.
                 unit = Unit(source.stem, [*flags, "-DHWY_COMPILE_ONLY_STATIC"])
             else:
                 unit = Unit(target, flags)
