@@ -68,6 +68,16 @@ Kernel::Kernel(std::string name, Function run)
     : name(std::move(name)), run(std::move(run)) {}
 
 Kernel Kernel::Prepared(std::string name, Prepare prepare) {
+  // A prepare step multiplies sizes before Allocate() could refuse them.
+  prepare = [unchecked = std::move(prepare)](
+                PrepareContext& context) -> absl::StatusOr<Function> {
+    for (int i = 0; i < context.num_outputs(); ++i) {
+      const Shape& shape = context.output_type(i).shape;
+      if (!shape.is_static()) continue;
+      OPFORGE_RETURN_IF_ERROR(CountElements(shape.ToSizes()).status());
+    }
+    return unchecked(context);
+  };
   Kernel kernel(std::move(name), [prepare](KernelContext& context) {
     PrepareContext shapes(context.node(), context.inputs(),
                           context.output_types(),

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <numeric>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -112,6 +113,13 @@ class PlansTest : public ::testing::Test {
   std::atomic<int> prepare_calls_ = 0;
   int64_t most_rows_ = 0;
 };
+
+TEST_F(PlansTest, RefusesAnOverflowingOutputBeforePreparing) {
+  const absl::Status status =
+      Repeater()->Run({Int64s({1}, {7}), Int64s({}, {1LL << 62})}).status();
+  EXPECT_THAT(std::string(status.message()), ::testing::HasSubstr("overflows"));
+  EXPECT_EQ(prepare_calls_, 0);
+}
 
 TEST_F(PlansTest, ShapesSeenBeforeNeedNoRuleAndNoPreparing) {
   const std::unique_ptr<Session> session = Repeater();
