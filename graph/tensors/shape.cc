@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "graph/base/mistake.h"
 
 namespace opforge {
 
@@ -14,6 +15,11 @@ bool Shape::is_static() const {
 
 Sizes Shape::ToSizes() const {
   Sizes sizes;
+  if (!is_static()) {
+    ReportMistake(absl::StrCat("ToSizes() was called on the shape ", ToString(),
+                               ", which is not static"));
+    return sizes;
+  }
   for (const Dim dim : dims_) sizes.push_back(dim.value());
   return sizes;
 }

@@ -146,8 +146,22 @@ absl::Status InferCompress(InferContext& context) {
   return absl::OkStatus();
 }
 
+// The first versions of Split and Tile take their counts as floats. An equation
+// reads a fraction as unknown, which would leave the output without a size.
+absl::Status CheckWholeCounts(InferContext& context) {
+  for (int i = 1; i < context.num_inputs(); ++i) {
+    if (!context.has_input(i) || !IsFloating(context.input(i).dtype)) continue;
+    if (context.constant(i) != nullptr && !context.constant_values(i)) {
+      return Invalid(context.node().InputName(i), " must hold whole numbers");
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
+REG_SHAPE_RULE(Split, CheckWholeCounts);
+REG_SHAPE_RULE(Tile, CheckWholeCounts);
 REG_SHAPE_RULE(Squeeze, RefineSqueeze);
 REG_SHAPE_RULE(Slice, InferSlice);
 REG_SHAPE_RULE(DynamicSlice, InferDynamicSlice);

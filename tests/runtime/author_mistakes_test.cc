@@ -120,6 +120,13 @@ TEST_F(AuthorMistakesTest, ElementsOfAnotherType) {
               HasSubstr("at input 'X': a tensor of float64 is read as int64"));
 }
 
+TEST_F(AuthorMistakesTest, TheSizesOfAShapeThatIsNotStatic) {
+  EXPECT_THAT(RunLeaky(Leaky([](KernelContext&) {
+                Shape({2, Dim::Unknown()}).ToSizes();
+              })),
+              HasSubstr("the shape [2, ?], which is not static"));
+}
+
 TEST_F(AuthorMistakesTest, AMistakeOnAnotherThread) {
   EXPECT_THAT(
       RunLeaky(Leaky([](KernelContext& context) {

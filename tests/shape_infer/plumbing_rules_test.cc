@@ -128,6 +128,19 @@ TEST(SplitRule, SizesEachPart) {
               IsRefused("long enough"));
 }
 
+TEST(LayoutRules, RefuseFractionsInTheFirstVersions) {
+  const auto tile = [](const char* axis) {
+    return Onnx("Tile", {"float32[4, 3]", "float32[1] = [2]", axis}).Version(1);
+  };
+  EXPECT_THAT(tile("float32[1] = [1]"), Infers("float32[4, 6]"));
+  EXPECT_THAT(tile("float32[1] = [0.5]"),
+              IsRefused("axis must hold whole numbers"));
+  EXPECT_THAT(Onnx("Split", {"float32[4]", "float32[2] = [1.5, 2.5]"})
+                  .Version(1)
+                  .Outputs(2),
+              IsRefused("split must hold whole numbers"));
+}
+
 TEST(LayoutRules, CheckTheirLists) {
   EXPECT_THAT(Onnx("Transpose", {"float32[a, b]"}, {{"perm", {0, 0}}}),
               IsRefused("repeated"));
