@@ -33,6 +33,22 @@ absl::StatusOr<bool> Outcome(const absl::Status& status) {
   return status.ok();
 }
 
+// Inference may leave a size open that a run's rule gives or refuses, and a
+// kernel relies on that rule.
+absl::Status RunOnConstants(const FoldRequest& request, const Kernel& kernel,
+                            absl::Span<Tensor> results) {
+  const Node& node = request.context.node();
+  const absl::Span<const ValueType> types = request.output_types;
+  if (std::all_of(types.begin(), types.end(), [](const ValueType& type) {
+        return type.shape.is_static();
+      })) {
+    return RunKernel(node, kernel, request.constants, types, results);
+  }
+  absl::InlinedVector<DataType, 2> dtypes;
+  for (const ValueType& type : types) dtypes.push_back(type.dtype);
+  return EvaluateNode(node, kernel, request.constants, dtypes, results);
+}
+
 absl::StatusOr<bool> FoldConstants(const FoldRequest& request,
                                    absl::Span<Knowledge* const> outputs) {
   const Kernel* kernel = SelectKernel(
@@ -41,8 +57,7 @@ absl::StatusOr<bool> FoldConstants(const FoldRequest& request,
   if (kernel == nullptr) return false;
   Tensors results(outputs.size());
   const absl::Status status =
-      RunKernel(request.context.node(), *kernel, request.constants,
-                request.output_types, absl::MakeSpan(results));
+      RunOnConstants(request, *kernel, absl::MakeSpan(results));
   for (size_t i = 0; status.ok() && i < outputs.size(); ++i) {
     if (outputs[i] == nullptr) continue;
     if (!outputs[i]->type.shape.is_static())

@@ -127,9 +127,10 @@ bool Cancel(Dim dim, Dims& dims) {
 // since a product of sums is costly to expand and to divide.
 Dim LeftOver(InferContext& context, Dims input, const Dims& output, int open,
              bool allow_zero) {
-  // With allowzero, ONNX Runtime takes a 0 beside the -1, and then leaves every
-  // 0 out of the division.
-  const bool takes_zero = allow_zero && IsExact(context);
+  // With allowzero, ONNX Runtime takes a 0 beside the -1 for an empty input,
+  // and then leaves every 0 out of the division.
+  const bool takes_zero = allow_zero && IsExact(context) &&
+                          !std::all_of(input.begin(), input.end(), IsPositive);
   bool may_have_zero = false;
   Dim divisor = 1;
   for (int i = 0; i < static_cast<int>(output.size()); ++i) {

@@ -227,6 +227,13 @@ TEST_F(EngineTest, AnOverflowedSizeMeetsNoRequirement) {
               HasSubstr("must stay the same, but a size overflows"));
 }
 
+TEST_F(EngineTest, OnlyAnEmptyInputFitsAZeroBesideAMinusOne) {
+  Add("Reshape", {In("float32[6]"), In("int64[2] = [-1, 0]")},
+      {{"allowzero", 1}});
+  EXPECT_THAT(InferShapes(graph_, {.exact = true}).status().ToString(),
+              HasSubstr("must not be 0"));
+}
+
 TEST_F(EngineTest, AxesOfOneNameAreEqualOnlyWhereAnOpForcesIt) {
   Value* x = In("float32[n, n]");
   Value* y = In("float32[n, 4]");
