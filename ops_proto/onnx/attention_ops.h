@@ -67,7 +67,7 @@ REG_OP(Attention)
         "kv_heads >= 1: 'there must be a key head', heads % kv_heads == 0: "
         "'the heads must share the key heads in equal groups', "
         "total = past + keys if given(past_key) else keys, "
-        "width <= total if version >= 24 and not provably(width == 1): "
+        "width <= max(total, 1) if version >= 24: "
         "'attn_mask must not be longer than the keys', "
         "masked = width if version >= 24 else total")
     .FLOPS("2*b*heads*queries*total*(size + v_size)")

@@ -127,6 +127,12 @@ TEST(AttentionRule, TakesShortMasksFromVersion24) {
               IsRefused("attn_mask"));
 }
 
+TEST(AttentionRule, LetsAMaskOfWidthOneBroadcastToNoKeys) {
+  const std::string kv = "float32[1, 2, 0, 8]";
+  EXPECT_THAT(Onnx("Attention", {"float32[1, 2, 5, 8]", kv, kv, "bool[w]"}),
+              Requires("w <= 1"));
+}
+
 TEST(LinearAttentionRule, NeedsTheGatesOfItsUpdateRule) {
   const std::vector<std::string> inputs = {
       "float32[b, t, 32]", "float32[b, t, 16]", "float32[b, t, 6]"};
