@@ -28,12 +28,21 @@ def infer(case):
     return opforge.load(build(case, lambda name, sizes: sizes), verify=False).infer()
 
 
+def run_on_this_processor(case):
+    try:
+        return run(case)
+    except onnxruntime.capi.onnxruntime_pybind11_state.Fail as error:
+        if "not yet supported on this hardware" not in str(error):
+            raise
+        pytest.skip(f"ONNX Runtime cannot run {case.op} on this processor")
+
+
 @pytest.mark.parametrize("make", MAKERS)
 def test_shapes_match_a_run(make):
     for seed in range(CASES):
         rng = random.Random(seed)
         for case in make(rng):
-            results = run(case)
+            results = run_on_this_processor(case)
             for symbol_share in (0, 1):
                 check(case, results, rng, symbol_share)
             check(case, results, rng, 0.5, rankless_share=0.3)

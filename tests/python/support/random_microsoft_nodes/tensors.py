@@ -112,9 +112,6 @@ def block_product(rng):
             bias=maybe(rng, floats([n])),
         ),
         node(
-            "MatMulFpQ4", A=a, B=fed([n * math.ceil(k / 32) * 21]), B_shape=ints([k, n])
-        ),
-        node(
             "MatMulBnb4",
             attrs | {"quant_type": 1},
             A=a,
@@ -122,6 +119,14 @@ def block_product(rng):
             absmax=[math.ceil(n * k / block)],
         ),
     ]
+
+
+@maker
+def packed_product(rng):
+    k, n = rng.randint(1, 70), rng.randint(1, 4)
+    a = [*sizes(rng, rng.randint(0, 2)), k]
+    weights = fed([n * math.ceil(k / 32) * 21])
+    return [node("MatMulFpQ4", A=a, B=weights, B_shape=ints([k, n]))]
 
 
 @maker
