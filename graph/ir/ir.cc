@@ -8,6 +8,7 @@
 #include "graph/base/hash_table.h"
 #include "graph/dims/dim_table.h"
 #include "graph/ir/block_pool.h"
+#include "graph/ir/input_contents.h"
 #include "graph/ir/near_miss.h"
 #include "graph/registry.h"
 #include "graph/status.h"

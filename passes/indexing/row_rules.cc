@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "absl/algorithm/container.h"
+#include "graph/dims/condition.h"
 #include "graph/ir/value.h"
 #include "graph/row_rule.h"
 #include "ops_proto/domains.h"
