@@ -1,6 +1,8 @@
 #include "parser/tensorflow/import.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <limits>
 #include <map>
 #include <string>
 #include <utility>
@@ -407,24 +409,47 @@ int TracedResultNumber(const pb::NodeDef& def) {
              : -1;
 }
 
-// A GraphDef lists no outputs.
+// For each node, whether it is read on the way to a node named as a result.
+std::vector<bool> ReadForResults(const NodeDefs& nodes, const Wiring& wiring) {
+  std::vector<bool> needed(nodes.size());
+  std::vector<bool> read(nodes.size());
+  for (auto it = wiring.order().rbegin(); it != wiring.order().rend(); ++it) {
+    if (!needed[*it] && TracedResultNumber(nodes[*it]) < 0) continue;
+    for (const Edge& edge : wiring.inputs(*it)) {
+      needed[edge.node] = true;
+      if (!edge.is_control) read[edge.node] = true;
+    }
+  }
+  return read;
+}
+
+// A GraphDef lists no outputs. Nothing reads the first of tf.function's
+// results, but it may leave nodes behind that read a later one, such as the
+// Size of a ragged result's splits.
 void Scope::MarkOutputs() {
+  const NodeDefs& nodes = import_.proto.node();
+  const std::vector<bool> read_for_results = ReadForResults(nodes, wiring_);
   std::multimap<int, Value*> traced;
   std::vector<Value*> unread;
-  for (int i = 0; i < import_.proto.node_size(); ++i) {
+  int64_t first_result = std::numeric_limits<int64_t>::max();
+  for (int i = 0; i < nodes.size(); ++i) {
+    if (read_for_results[i]) continue;
     const std::vector<Edge>& uses = wiring_.uses(i);
-    if (std::any_of(uses.begin(), uses.end(),
-                    [](const Edge& use) { return !use.is_control; })) {
-      continue;
+    const int number = TracedResultNumber(nodes[i]);
+    if (number >= 0 && number < first_result &&
+        std::all_of(uses.begin(), uses.end(),
+                    [](const Edge& use) { return use.is_control; })) {
+      first_result = number;
     }
-    const int number = TracedResultNumber(import_.proto.node(i));
     for (Value* output : imported_[i].outputs) {
       if (number >= 0) traced.emplace(number, output);
       if (uses.empty() && !output->is_input()) unread.push_back(output);
     }
   }
-  for (const auto& [number, output] : traced) graph_.AddOutput(output);
-  if (!traced.empty()) return;
+  for (const auto& [number, output] : traced) {
+    if (number >= first_result) graph_.AddOutput(output);
+  }
+  if (!graph_.outputs().empty()) return;
   for (Value* output : unread) graph_.AddOutput(output);
 }
 

@@ -345,6 +345,31 @@ def test_outputs_of_a_traced_function_are_its_identities():
     assert [output.name for output in graph.outputs] == ["Identity", "Identity_1"]
 
 
+def test_a_result_may_be_read_by_nodes_that_tracing_left_behind():
+    graph = load(
+        placeholder("x", [2]),
+        node("Identity", "Identity", "x"),
+        node("unused", "Neg", "Identity"),
+        node("Identity_1", "Identity", "x"),
+        node("Identity_2", "Identity", "x"),
+        node("Size", "Size", "Identity_2"),
+        node("Neg", "Neg", "Size"),
+    )
+    assert [output.name for output in graph.outputs] == ["Identity_1", "Identity_2"]
+
+
+@pytest.mark.parametrize(("last", "others"), [("y", []), ("Identity_2", ["Identity"])])
+def test_an_identity_on_the_way_to_an_output_is_no_output(last, others):
+    graph = load(
+        placeholder("x", [2]),
+        *(node(name, "Identity", "x") for name in others),
+        node("Identity_1", "Identity", "x"),
+        node("Neg", "Neg", "Identity_1"),
+        node(last, "Identity", "Neg"),
+    )
+    assert [output.name for output in graph.outputs] == [*others, last]
+
+
 def test_unsupported_ops_are_unknown_ops(tmp_path):
     path = tmp_path / "graph.pbtxt"
     path.write_bytes(
