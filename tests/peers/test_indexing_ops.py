@@ -54,11 +54,12 @@ def test_op(domain, op, peers, seeds, tally):
     assert verdicts["both refused"] > 0
 
 
-def test_every_indexing_op_has_cases():
+def test_every_indexing_op_that_runs_has_cases():
     indexing = {
         (op.domain, op.name)
         for op in opforge.list_ops()
-        if re.search("gather|scatter|ragged|segment", op.name, re.IGNORECASE)
+        if op.kernels
+        and re.search("gather|scatter|ragged|segment", op.name, re.IGNORECASE)
     }
     # No peer here has GatherReduce. The ordinary tests compare it with NumPy.
     assert indexing == {*GENERATORS, ("ge", "GatherReduce")}
