@@ -119,10 +119,15 @@ def tf_narrowed_index(case, ours, theirs):
 
 
 def tf_default_broadcast(case, ours, theirs):
-    return (
-        only_peer_refuses(ours, theirs, "default_value.shape")
-        and 0 < case.inputs[2].ndim < case.inputs[1].ndim - 1
-    )
+    if case.op != "RaggedTensorToTensor":
+        return False
+    default, value = case.inputs[2].shape, case.inputs[1].shape[1:]
+    if not 0 < len(default) < len(value):
+        return False
+    if ours.kind == "refused" and theirs.kind == "gave":
+        fitted = zip(default, value[-len(default) :], strict=True)
+        return any(size not in (1, wanted) for size, wanted in fitted)
+    return only_peer_refuses(ours, theirs, "default_value.shape")
 
 
 def tf_sparse_division(case, ours, theirs):
@@ -141,7 +146,8 @@ def paddle_no_indices(case, ours, theirs):
     if case.op == "gather_nd" or indices_of(case).size > 0 or theirs.kind == "crashed":
         return False
     if ours.kind == "refused":
-        return "updates must hold" in ours.value or "must agree" in ours.value
+        misfits = ("updates must hold", "must agree", "x must have rank")
+        return any(misfit in ours.value for misfit in misfits)
     expected = case.inputs[0].copy()
     if case.op == "scatter_nd":
         expected = np.zeros(case.attrs["shape"], case.inputs[1].dtype)

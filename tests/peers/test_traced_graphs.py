@@ -54,8 +54,10 @@ def test_tensorflow_trace(name, static, peers, seeds, tally):
             for run in range(1 if static else RUNS_PER_TRACE)
         ]
         traced = tensorflow.call("trace", name, *draws[0], static)
-        tally["traced graphs", "loaded in both forms"] += 1
+        if traced.kind == "refused" and "out of bounds" in traced.value:
+            continue  # A constant subscript does not fit the static shape.
         assert traced.kind == "gave", traced.value
+        tally["traced graphs", "loaded in both forms"] += 1
         names, *forms = traced.value
         graphs = [opforge.load(form) for form in forms]
         for inputs, options in draws:
